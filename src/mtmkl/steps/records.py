@@ -1,0 +1,102 @@
+"""The small files that steps pass to each other.
+
+A record is a dataclass of arrays, lists of names and scalars, stored one field a dataset.
+"""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from mtmkl.storage import create_hdf5, open_hdf5, read_names, write_array, write_names
+
+TRAIN, VALIDATION, TEST = range(3)
+
+
+@dataclass(frozen=True)
+class Record:
+    def save(self, path: Path) -> None:
+        with create_hdf5(path, type(self).__name__.lower()) as file:
+            for field in fields(self):
+                value = getattr(self, field.name)
+                if isinstance(value, np.ndarray):
+                    write_array(file, field.name, value)
+                elif isinstance(value, list):
+                    write_names(file.require_group("names"), field.name, value)
+                elif value is not None:
+                    file.require_group("scalars").attrs[field.name] = value
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with open_hdf5(path, cls.__name__.lower()) as file:
+            values = {name: file[name][()] for name in file if name not in ("names", "scalars")}
+            values |= {name: read_names(file["names"], name) for name in file.get("names", ())}
+            if "scalars" in file:
+                scalars = file["scalars"].attrs
+                values |= {name: np.asarray(scalars[name]).item() for name in scalars}
+            return cls(**values)
+
+
+@dataclass(frozen=True)
+class Labels(Record):
+    """``work/labels.h5``: the checked data set, without its pixels or features."""
+
+    items: list[str]
+    classes: list[str]
+    labels: np.ndarray
+    """int8 (items, classes): 1 present, -1 absent, 0 left out of that class."""
+    groups: np.ndarray | None = None
+    parts: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Split(Record):
+    """``work/splits/{split}.h5``; splits are numbered from 1."""
+
+    number: int
+    parts: np.ndarray
+    """int8 (items,): TRAIN, VALIDATION or TEST."""
+    folds: np.ndarray
+    """int (training items,): the cross-validation fold of each."""
+
+    @property
+    def train(self) -> np.ndarray:
+        return np.flatnonzero(self.parts == TRAIN)
+
+    @property
+    def validation(self) -> np.ndarray:
+        return np.flatnonzero(self.parts == VALIDATION)
+
+    @property
+    def test(self) -> np.ndarray:
+        return np.flatnonzero(self.parts == TEST)
+
+
+@dataclass(frozen=True)
+class Fit(Record):
+    """``work/fits/{split}/{method}.h5``: one method on one split, at each class's chosen C."""
+
+    split: int
+    method: str
+    feature_kernels: list[str]
+    C: np.ndarray
+    """(classes,)"""
+    validation_ap: np.ndarray
+    """(classes, candidates for C)"""
+    gap: np.ndarray
+    """(classes,): the relative duality gap."""
+    feature_weights: np.ndarray
+    """(classes, feature kernels)"""
+    scores: np.ndarray
+    """(items, classes); in-sample for the training items."""
+    output_weights: np.ndarray | None = None
+    """(target class, source class), zero on the diagonal; None for the baselines."""
+
+
+@dataclass(frozen=True)
+class StageOne(Record):
+    """``work/stage1/{split}.h5``: the scores that the output kernels are made from."""
+
+    scores: np.ndarray
+    """(items, classes); cross-validated for the training items."""

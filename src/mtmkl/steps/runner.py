@@ -1,0 +1,103 @@
+"""Run one step: ``python -m mtmkl.steps MODULE.FUNCTION --log FILE [--PARAMETER VALUE ...]``.
+
+A step is a plain function. Its files arrive as flags, converted as its annotations say,
+and its other arguments as one JSON object in ``--settings``.
+"""
+
+import argparse
+import inspect
+import json
+import logging
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+from mtmkl.errors import InputError
+
+logger = logging.getLogger("mtmkl")
+Item = TypeVar("Item")
+
+SECONDS_BETWEEN_PROGRESS_LINES = 20
+THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+FLAG_OF_TYPE: dict[Any, dict[str, Any]] = {
+    Path: {"type": Path},
+    Path | None: {"type": Path, "nargs": "?"},
+    list[Path]: {"type": Path, "nargs": "*"},
+    int: {"type": int},
+    str: {"type": str},
+}
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m mtmkl.steps", allow_abbrev=False)
+    parser.add_argument("step")
+    parser.add_argument("--log", type=Path, required=True)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--settings", type=json.loads, default={})
+    parser.add_argument("--code", help="a hash of the step's code, so that an edit reruns it")
+    job, flags = parser.parse_known_args(arguments)
+
+    # Set before numpy loads. Threaded BLAS would make the last digits depend on --cores.
+    os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_VARIABLES})
+    started = time.time()
+    _start_logging(job.log)
+    module, _, function = job.step.rpartition(".")
+    try:
+        step = getattr(import_module(f"mtmkl.steps.{module}"), function)
+        if "threads" in inspect.signature(step).parameters:
+            job.settings["threads"] = job.threads
+        step(**_parse_flags(step, flags), **job.settings)
+    except InputError as error:
+        logger.error("Error: %s", error)
+        return 1
+    except Exception:
+        logger.exception("%s failed", job.step)
+        return 1
+    _record_cost(job.step, job.log.with_suffix(".json"), started)
+    return 0
+
+
+def progress(items: Sequence[Item], what: str) -> Iterator[Item]:
+    """Yield the items, with a line now and then: jobs that share a terminal cannot share a bar."""
+    last_line = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - last_line > SECONDS_BETWEEN_PROGRESS_LINES:
+            logger.info("%s: %d of %d", what, done, len(items))
+            last_line = time.monotonic()
+        yield item
+
+
+def _start_logging(log: Path) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    handlers = [logging.FileHandler(log, "w", encoding="utf-8"), logging.StreamHandler()]
+    logging.basicConfig(format="%(message)s", handlers=handlers)
+    logging.captureWarnings(True)
+    logger.setLevel(logging.INFO)
+
+
+def _parse_flags(step: Callable[..., None], flags: list[str]) -> dict[str, Any]:
+    parser = argparse.ArgumentParser(prog=step.__name__, argument_default=argparse.SUPPRESS)
+    for name, parameter in inspect.signature(step, eval_str=True).parameters.items():
+        if parameter.annotation in FLAG_OF_TYPE:
+            parser.add_argument(f"--{name.replace('_', '-')}", **FLAG_OF_TYPE[parameter.annotation])
+    return vars(parser.parse_args(flags))
+
+
+def _record_cost(step: str, path: Path, started: float) -> None:
+    from mtmkl.storage import write_json  # loads numpy
+
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    cost = {
+        "step": step,
+        "started": round(started, 2),
+        "seconds": round(time.time() - started, 2),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 2),
+        "peak_mb": round(usage.ru_maxrss * bytes_per_unit / 1e6),
+    }
+    write_json(path, cost)
