@@ -1,0 +1,63 @@
+"""Average precision, as the PASCAL VOC challenges define it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mtmkl.errors import InputError
+
+METHODS = ("voc2009", "voc2010")
+
+
+def average_precision(y: ArrayLike, scores: ArrayLike, method: str = "voc2009") -> float:
+    """Return the average precision of a ranking, between 0 and 1.
+
+    Parameters
+    ----------
+    y : (n,) in {1, -1, 0}
+        Positive, negative, or ignored (VOC's "difficult").
+    scores : (n,)
+        Higher means more likely positive. Equal scores enter the ranking together, so the
+        result does not depend on the order of the rows.
+    method : "voc2009" or "voc2010"
+        The mean of the interpolated precision at the recalls 0, 0.1, ..., 1, or the whole area
+        under it.
+    """
+    if method not in METHODS:
+        raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
+    is_positive, scores = _judged_rows(np.asarray(y), np.asarray(scores, dtype=np.float64))
+
+    order = np.argsort(-scores)
+    ranked = scores[order]
+    last_of_each_tie = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
+    hits = np.cumsum(is_positive[order])[last_of_each_tie]
+    precision = hits / (last_of_each_tie + 1)
+    interpolated = np.maximum.accumulate(precision[::-1])[::-1]
+
+    n_positives = hits[-1]
+    if method == "voc2010":
+        return float(np.diff(hits, prepend=0) @ interpolated / n_positives)
+    # Compared as integers: in floating point a recall of 3/10 falls short of 3 * 0.1.
+    first_at_recall = np.searchsorted(10 * hits, np.arange(11) * n_positives)
+    return float(interpolated[first_at_recall].mean())
+
+
+def _judged_rows(y: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Check the arguments and drop the ignored rows."""
+    if y.ndim != 1 or y.shape != scores.shape:
+        raise InputError(
+            f"y and scores must both have shape (n,), not {y.shape} and {scores.shape}."
+        )
+    is_positive = y == 1
+    is_judged = is_positive | (y == -1)
+    if not (is_judged | (y == 0)).all():
+        raise InputError("y may hold only 1 (positive), -1 (negative) and 0 (ignored).")
+    if not is_positive.any():
+        raise InputError("Average precision needs at least one positive, and y has none.")
+    if np.array_equal(is_positive, is_judged) and not is_judged.all():
+        raise InputError(
+            "y has no negative: 0 means 'ignore this row'. For 0/1 labels pass 2 * y - 1."
+        )
+    scores = scores[is_judged]
+    if np.isnan(scores).any():
+        raise InputError("scores contain NaN, which has no place in a ranking.")
+    return is_positive[is_judged], scores
