@@ -1,6 +1,6 @@
 """What every reader returns: labelled items, and what was found wrong with them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -37,3 +37,37 @@ class Dataset:
     parts: np.ndarray | None = None
     """int8 (items,): the user's own split; 0 training, 1 validation, 2 test."""
     problems: list[Problem] = field(default_factory=list)
+    chosen_task: str | None = None
+    """Overrides what the labels say about `task`."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The files that were left out, each with the reason."""
+    as_read: "Dataset | None" = field(default=None, repr=False)
+    """After inspection: the readable items with all their classes, the rare ones too."""
+
+    @property
+    def task(self) -> str:
+        """'multiclass' if every item has exactly one class, and 'multilabel' otherwise."""
+        one_each = ((self.labels == 1).sum(axis=1) == 1).all() and (self.labels != 0).all()
+        return self.chosen_task or ("multiclass" if one_each else "multilabel")
+
+    @property
+    def errors(self) -> list[Problem]:
+        """The problems that stop a run."""
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    def select(self, keep: np.ndarray) -> "Dataset":
+        """A copy with only the items where the boolean ``keep`` is true."""
+        copy = replace(self, problems=list(self.problems), skipped=dict(self.skipped))
+        if keep.all():
+            return copy
+        rows = np.flatnonzero(keep)
+        return replace(
+            copy,
+            names=[self.names[row] for row in rows],
+            labels=self.labels[rows],
+            checksums=[self.checksums[row] for row in rows] if self.checksums else [],
+            views={name: view[rows] for name, view in self.views.items()},
+            kernels={name: kernel[np.ix_(rows, rows)] for name, kernel in self.kernels.items()},
+            groups=None if self.groups is None else self.groups[rows],
+            parts=None if self.parts is None else self.parts[rows],
+        )

@@ -1,0 +1,116 @@
+"""Unpacking tar and zip archives: whole or not at all, and never outside their folder."""
+
+import hashlib
+import re
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+
+import pooch
+
+from mtmkl.datasets import limits
+from mtmkl.datasets.files import READ_ERRORS, list_files
+from mtmkl.datasets.images import is_image
+from mtmkl.errors import InputError
+
+ARCHIVE_NAME = re.compile(r"\.(zip|tgz|tbz2|txz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
+# zipfile raises RuntimeError for passwords and unknown methods, and ValueError for bad offsets.
+DAMAGE = (*READ_ERRORS, tarfile.TarError, zipfile.BadZipFile, RuntimeError, ValueError, KeyError)
+
+
+def is_archive(path: Path) -> bool:
+    return bool(ARCHIVE_NAME.search(path.name)) and path.is_file()
+
+
+def unpacked(archive: Path, parent: Path | None = None) -> Path:
+    """The folder with an archive's contents. It is unpacked once, into ``parent`` or the cache."""
+    status = archive.stat()
+    identity = ascii((archive.resolve(), status.st_size, status.st_mtime_ns))
+    name = (
+        f"{ARCHIVE_NAME.sub('', archive.name)}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+    )
+    destination = (parent or pooch.os_cache("mtmkl") / "unpacked") / name
+    if not destination.is_dir():
+        with new_folder(destination) as folder:
+            extract(archive, folder)
+    return destination
+
+
+@contextmanager
+def new_folder(destination: Path) -> Iterator[Path]:
+    """A folder to fill, which takes the name ``destination`` only if all goes well."""
+    try:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=destination.parent) as scratch:
+            folder = Path(scratch) / "contents"
+            folder.mkdir()
+            yield folder
+            folder.rename(destination)
+    except OSError as error:
+        raise InputError(f"{destination} cannot be written: {error.strerror}.") from error
+
+
+def extract(archive: Path, folder: Path) -> None:
+    """Unpack an archive. One that only wraps other archives, as Caltech-101's does, is opened twice."""
+    _extract_one(archive, folder)
+    files = list_files(folder)
+    if not any(map(is_image, files)):
+        for inner in filter(is_archive, files):
+            _extract_one(inner, inner.parent)
+            inner.unlink()
+
+
+def _extract_one(archive: Path, folder: Path) -> None:
+    try:
+        (_extract_zip if archive.suffix.lower() == ".zip" else _extract_tar)(archive, folder)
+    except InputError:
+        raise
+    except tarfile.FilterError as error:
+        raise InputError(f"{archive} is not safe to unpack: {error}.") from error
+    except DAMAGE as error:
+        cause = str(error).partition("\n")[0].rstrip(":")
+        raise InputError(f"{archive} is damaged or cannot be unpacked: {cause}.") from error
+
+
+def _extract_zip(archive: Path, folder: Path) -> None:
+    with zipfile.ZipFile(archive) as opened:
+        members = opened.infolist()
+        total = sum(member.file_size for member in members)
+        for member in members:
+            member.filename = member.filename.replace("\\", "/")  # As Windows PowerShell writes.
+            _check_member(archive, member.filename, len(members), total)
+        opened.extractall(folder, members)
+
+
+def _extract_tar(archive: Path, folder: Path) -> None:
+    with tarfile.open(archive) as opened:
+        total = 0
+        for count, member in enumerate(opened, start=1):
+            total += member.size
+            _check_member(archive, member.name, count, total)
+            opened.extract(member, folder, filter="data")
+        # tarfile takes a cut or a damaged header for the end. A true end is followed by zeros,
+        # and reading them makes the decompressor test its checksum.
+        padding = 0
+        while block := opened.fileobj.read(1 << 20):
+            if block.strip(b"\0"):
+                raise tarfile.ReadError("a file's header is damaged")
+            padding += len(block)
+        if not padding:
+            raise tarfile.ReadError("it ends too early")
+
+
+def _check_member(archive: Path, name: str, count: int, total_bytes: int) -> None:
+    path = PureWindowsPath(name)  # Understands both kinds of slash.
+    if path.root or ".." in path.parts:
+        raise InputError(f"{archive} is not safe to unpack: the path {name!r} leaves its folder.")
+    if len(path.parts) > limits.MAX_FOLDER_DEPTH:
+        raise InputError(f"{archive} nests more than {limits.MAX_FOLDER_DEPTH} folders deep.")
+    if count > limits.MAX_ARCHIVE_MEMBERS or total_bytes > limits.MAX_ARCHIVE_BYTES:
+        raise InputError(
+            f"{archive} is past the limit of {limits.MAX_ARCHIVE_MEMBERS:,} files or "
+            f"{limits.MAX_ARCHIVE_BYTES:,} bytes. Unpack it yourself and give the folder."
+        )

@@ -1,0 +1,1 @@
+"""One module for each way of writing down the labels of images."""
