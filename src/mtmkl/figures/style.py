@@ -1,0 +1,100 @@
+"""The one style of all figures, and files whose bytes depend only on what is drawn."""
+
+import functools
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import matplotlib.style
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.textpath import text_to_path
+
+from mtmkl.storage import atomic
+
+Arguments = ParamSpec("Arguments")
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
+PURPLE, SKY, INK, GREY = "#CC79A7", "#56B4E9", "#222222", "#8A8A8A"
+COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+SEQUENTIAL, DIVERGING = "Blues", "RdBu"
+
+FONT_POINTS = 8
+PAGE_WIDTH = 6.5  # inches of text on A4 or Letter
+LONGEST_NAME = 40
+
+# Used where installed, for the scripts that matplotlib's own DejaVu Sans lacks.
+FALLBACK_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei"),
+    *("WenQuanYi Zen Hei", "Droid Sans Fallback", "PingFang SC", "Hiragino Sans"),
+    *("Noto Sans Devanagari", "Noto Sans Bengali", "Noto Sans Tamil", "Noto Sans Thai"),
+    "Arial Unicode MS",
+)
+
+
+def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Decorate a function that builds a `Figure`, so that it does so in the common style."""
+
+    @functools.wraps(draw)
+    def draw_in_style(*arguments: Arguments.args, **options: Arguments.kwargs) -> Figure:
+        with _style():
+            return draw(*arguments, **options)
+
+    return draw_in_style
+
+
+def save_figure(figure: Figure, *paths: Path) -> None:
+    """Write a figure to each path, as PDF or PNG by its suffix, cropped to what it shows."""
+    without_dates = {"pdf": {"CreationDate": None}, "png": {"Software": None}}
+    for path in paths:
+        kind = path.suffix.removeprefix(".")
+        # Large figures get fewer dots, so that no PNG grows much past 4,000 pixels a side.
+        dots_per_inch = min(300, int(4000 / max(figure.get_size_inches())))
+        with _style(), atomic(path) as partial:
+            figure.savefig(partial, format=kind, dpi=dots_per_inch, metadata=without_dates[kind])
+
+
+def label(name: str) -> str:
+    """A user's name as one line, shortened in the middle if it would crowd out the figure."""
+    name = " ".join(name.split())
+    half = LONGEST_NAME // 2
+    return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def text_width(text: str) -> float:
+    """The width in inches of one line in the current style."""
+    font = font_manager.FontProperties()
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
+
+
+def _style() -> AbstractContextManager[None]:
+    installed = set(font_manager.get_font_names())
+    settings: dict[Any, Any] = {
+        "font.family": ["DejaVu Sans", *(font for font in FALLBACK_FONTS if font in installed)],
+        "font.size": FONT_POINTS,
+        "text.parse_math": False,  # a class may be named $x$
+        "text.color": INK,
+        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+        "axes.titlesize": FONT_POINTS + 1,
+        "axes.titlelocation": "left",
+        "axes.labelcolor": INK,
+        "axes.edgecolor": INK,
+        "axes.linewidth": 0.6,
+        "axes.axisbelow": True,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "grid.color": "#E4E4E4",
+        "grid.linewidth": 0.5,
+        "lines.linewidth": 1.3,
+        "lines.markersize": 4,
+        "legend.frameon": False,
+        "savefig.bbox": "tight",
+        "savefig.pad_inches": 0.05,
+        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    }
+    for axis in ("xtick", "ytick"):
+        settings |= {f"{axis}.color": INK, f"{axis}.major.width": 0.6, f"{axis}.major.size": 2.5}
+    return matplotlib.style.context(settings, after_reset=True)

@@ -1,0 +1,1 @@
+"""Tables as CSV, Markdown and LaTeX, in which users' text stays text."""

@@ -1,0 +1,59 @@
+"""CSV files in which ``NA`` and ``007`` are not parsed, and ``=1+1`` is not run."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mtmkl.errors import InputError
+from mtmkl.storage import REBUILD, write_text
+
+NAME_COLUMNS = ("class", "given", "image", "kernel", "method", "source", "target")
+
+# Spreadsheets run a cell that starts with one of these signs, unless an apostrophe comes first.
+# Text that already has such apostrophes gets one more, so that reading can undo it exactly.
+_FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+
+
+def csv_line(cells: Iterable[Any]) -> str:
+    """Return one row with its line end. Missing values are empty; numbers lose no digits."""
+    return ",".join(map(_format_cell, cells)) + "\n"
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    """Write the columns of a table (not its index) as UTF-8, whole or not at all."""
+    rows = table.itertuples(index=False, name=None)
+    write_text(path, csv_line(table.columns) + "".join(map(csv_line, rows)))
+
+
+def read_csv(path: Path, text: Collection[str] = NAME_COLUMNS) -> pd.DataFrame:
+    """Read a file from `write_csv`. Columns not named in ``text`` become numbers if they can."""
+    try:
+        table = pd.read_csv(
+            path,
+            dtype=dict.fromkeys(text, str),
+            keep_default_na=False,
+            na_values=[""],
+        )
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). {REBUILD}") from error
+    for column in table.columns:
+        if not pd.api.types.is_numeric_dtype(table[column]):
+            table[column] = table[column].map(_unprotect, na_action="ignore")
+    return table.rename(columns=_unprotect)
+
+
+def _format_cell(value: Any) -> str:
+    if not isinstance(value, str):
+        return "" if pd.isna(value) else str(value)
+    if _FORMULA.match(value):
+        value = "'" + value
+    return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
+
+
+def _unprotect(cell: Any) -> Any:
+    is_protected = isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell)
+    return cell[1:] if is_protected else cell
