@@ -1,0 +1,125 @@
+"""A small synthetic image set in VOC's layout, with planted relations between its classes.
+
+Each object is a patch with its own outline and texture, on a cluttered background. Colours are
+random, so that only shape and texture tell the classes apart.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+CLASSES = ("ball", "basket", "bee", "flower", "moon", "sun", "tiger", "zebra")
+PLANTED_RELATIONS = {
+    # A bee is small and easily missed, but seldom far from a flower.
+    "appear_together": ("flower", "bee"),
+    # Both are striped; only the waviness of the stripes differs.
+    "look_alike": ("tiger", "zebra"),
+    # No image has both.
+    "exclude_each_other": ("sun", "moon"),
+}
+SIDE = 96
+
+# A function of a point (x, y) in an object's own frame, where the object's radius is 1.
+Field = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def _disc(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return 1 - np.hypot(x, y)
+
+
+def _box(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.minimum(1 - abs(x), 0.8 - abs(y))
+
+
+def _oval(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return _disc(x / 1.15, y / 0.8)
+
+
+def _petals(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return _disc(x, y) + 0.2 * np.cos(6 * np.arctan2(y, x))
+
+
+def _crescent(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.minimum(_disc(x, y), -_disc(1.3 * x - 0.9, 1.3 * y))
+
+
+@dataclass(frozen=True)
+class Look:
+    outline: Field  # positive inside
+    texture: Field  # its sign picks one of the object's two colours
+    radius: float  # pixels
+
+
+LOOKS = {
+    "ball": Look(_disc, lambda x, y: np.cos(13 * np.hypot(x, y)), 17),
+    "basket": Look(_box, lambda x, y: np.sin(6 * (x + y)) * np.sin(6 * (x - y)), 16),
+    "bee": Look(_oval, lambda x, y: np.sin(5 * (x + y)), 7),
+    "flower": Look(_petals, lambda x, y: np.cos(9 * x) + np.cos(9 * y) - 0.5, 21),
+    "moon": Look(_crescent, lambda x, y: np.sin(10 * y), 15),
+    "sun": Look(_disc, lambda x, y: np.sin(9 * np.arctan2(y, x)), 21),
+    "tiger": Look(_oval, lambda x, y: np.sin(12 * x + 1.2 * np.sin(7 * y)), 19),
+    "zebra": Look(_oval, lambda x, y: np.sin(12 * x), 19),
+}
+
+
+def generate_demo(folder: Path, n_images: int = 600, seed: int = 0) -> None:
+    """Write ``JPEGImages`` and ``ImageSets/Main`` of a VOC devkit into ``folder``."""
+    images, image_sets = Path(folder, "JPEGImages"), Path(folder, "ImageSets", "Main")
+    images.mkdir(parents=True, exist_ok=True)
+    image_sets.mkdir(parents=True, exist_ok=True)
+
+    objects_of = {}
+    for number in range(1, n_images + 1):
+        rng = np.random.default_rng([seed, number])
+        name = f"demo_{number:05d}"
+        objects_of[name] = _choose_objects(rng)
+        _paint(objects_of[name], rng).save(images / f"{name}.jpg", quality=92)
+
+    (image_sets / "trainval.txt").write_text("".join(f"{name}\n" for name in objects_of))
+    for kind in CLASSES:
+        lines = (f"{name} {1 if kind in held else -1:2d}\n" for name, held in objects_of.items())
+        (image_sets / f"{kind}_trainval.txt").write_text("".join(lines))
+
+
+def _choose_objects(rng: np.random.Generator) -> list[str]:
+    objects = [kind for kind in ("ball", "basket", "tiger", "zebra") if rng.random() < 0.2]
+    has_flower = rng.random() < 0.3
+    if has_flower:
+        objects.append("flower")
+    if rng.random() < (0.75 if has_flower else 0.03):
+        objects.append("bee")
+    sky = rng.choice(["sun", "moon", "empty"], p=[0.45, 0.4, 0.15])
+    return objects if sky == "empty" else [*objects, str(sky)]
+
+
+def _paint(objects: list[str], rng: np.random.Generator) -> Image.Image:
+    clouds = Image.fromarray(rng.integers(90, 170, (3, 3, 3), dtype=np.uint8))
+    canvas = np.array(clouds.resize((SIDE, SIDE), Image.Resampling.BICUBIC), dtype=float)
+    for _ in range(rng.integers(2, 6)):
+        pebble = Look((_disc, _box, _oval)[rng.integers(3)], _disc, rng.uniform(5, 12))
+        _stamp(canvas, pebble, rng.uniform(0, SIDE, 2), rng.uniform(0, np.pi), rng)
+
+    # Objects take the corners first, so that none hides another.
+    corners = rng.permutation([(0.27, 0.27), (0.27, 0.73), (0.73, 0.27), (0.73, 0.73)])
+    places = [*corners, (0.5, 0.5), (0.5, 0.15), (0.5, 0.85)]
+    for kind, place in zip(objects, places, strict=False):
+        centre = SIDE * np.array(place) + rng.normal(0, 3, 2)
+        _stamp(canvas, LOOKS[kind], centre, rng.normal(0, 0.15), rng)
+
+    canvas += rng.normal(0, 4, (SIDE, SIDE, 1))
+    return Image.fromarray(canvas.clip(0, 255).astype(np.uint8))
+
+
+def _stamp(
+    canvas: np.ndarray, look: Look, centre: np.ndarray, angle: float, rng: np.random.Generator
+) -> None:
+    radius = look.radius * rng.uniform(0.85, 1.15)
+    rows, columns = np.ogrid[:SIDE, :SIDE]
+    point = ((columns - centre[0]) + 1j * (rows - centre[1])) * np.exp(1j * angle) / radius
+    coverage = np.clip(look.outline(point.real, point.imag) * radius + 0.5, 0, 1)[..., None]
+    lightness = np.clip(2 * look.texture(point.real, point.imag) + 0.5, 0, 1)[..., None]
+    dark, light = rng.uniform(10, 110, 3), rng.uniform(150, 250, 3)
+    canvas += coverage * (dark + lightness * (light - dark) - canvas)
