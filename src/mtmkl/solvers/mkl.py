@@ -1,0 +1,222 @@
+"""lp-norm multiple kernel learning along a path of C, for one problem or many."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.exceptions import ConvergenceWarning
+
+from mtmkl.errors import InputError
+from mtmkl.solvers.path import MKLSolution, PathSolver
+from mtmkl.solvers.stack import KernelStack
+from mtmkl.solvers.svm import Tasks
+
+MAX_ITER = 200
+
+
+def mkl_path(
+    kernels: Any,
+    y: Any,
+    Cs: Any,
+    p: float = 2.0,
+    tol: float = 1e-3,
+    *,
+    sample_weight: Any = None,
+    max_iter: int = MAX_ITER,
+) -> list[MKLSolution]:
+    """Solve binary lp-norm MKL for each C, each solve starting from the last.
+
+    Parameters
+    ----------
+    kernels : sequence of m arrays of shape (n, n)
+        Symmetric and positive semi-definite. They are used as given, and not copied if all are
+        float32 or all float64.
+    y : array-like of shape (n,)
+        The labels, 1 or −1.
+    Cs : array-like of shape (c,)
+        The costs of the hinge loss, in any order.
+    p : float
+        The norm on the kernel weights, from 1 (few kernels) to `inf` (their plain sum).
+    tol : float
+        The relative duality gap to stop at.
+    sample_weight : array-like of shape (n,), optional
+        Factors on C.
+    max_iter : int
+        The most SVM solves for one C. A `ConvergenceWarning` says if they were too few.
+
+    Returns
+    -------
+    list of MKLSolution
+        One for each C, in the order of `Cs`.
+    """
+    y = np.asarray(y)
+    if y.ndim != 1 or set(y.tolist()) != {1, -1}:
+        raise InputError("y must have shape (n,) and hold both labels, 1 and -1, and no other.")
+    return mkl_paths(
+        kernels, y[:, None], Cs, p, tol, sample_weight=sample_weight, max_iter=max_iter
+    )[0]
+
+
+def mkl_paths(
+    kernels: Any,
+    labels: Any,
+    Cs: Any,
+    p: float = 2.0,
+    tol: float = 1e-3,
+    *,
+    allowed: Any = None,
+    n_jobs: int | None = 1,
+    sample_weight: Any = None,
+    max_iter: int = MAX_ITER,
+) -> list[list[MKLSolution]]:
+    """Solve k binary problems over the same kernels, each as `mkl_path` does.
+
+    Parameters
+    ----------
+    kernels : sequence of m arrays of shape (n, n)
+        As for `mkl_path`.
+    labels : array-like of shape (n, k)
+        1 or −1; 0 leaves that sample out of that class. A class with one sign only gets a
+        constant score.
+    Cs : array-like of shape (c,) or (k, c)
+        The costs: one grid for all classes, or one for each.
+    p, tol, sample_weight, max_iter
+        As for `mkl_path`.
+    allowed : array-like of bool, of shape (k, m), optional
+        The kernels that each class may use. The others get weight 0.
+    n_jobs : int
+        Threads over classes. They share the kernels and do not change the result.
+
+    Returns
+    -------
+    list of list of MKLSolution
+        Indexed as [class][C].
+    """
+    stack = KernelStack.of(kernels)
+    costs = checked_sample_weight(sample_weight, stack.n_samples)
+    tasks = Tasks.classification(checked_labels(labels, stack.n_samples).T, costs)
+    return solve_paths(stack, tasks, Cs, p, tol, allowed=allowed, n_jobs=n_jobs, max_iter=max_iter)
+
+
+def solve_paths(
+    stack: KernelStack,
+    tasks: Tasks,
+    Cs: Any,
+    p: float,
+    tol: float,
+    *,
+    allowed: Any = None,
+    shared: bool = False,
+    n_jobs: int | None = 1,
+    max_iter: int = MAX_ITER,
+) -> list[list[MKLSolution]]:
+    """Solve any tasks, as [task][C]. With `shared`, all have the same weights, grid and kernels."""
+    _check_settings(p, tol, max_iter)
+    grids = _checked_grids(Cs, len(tasks))
+    allowed = _checked_mask(allowed, len(tasks), len(stack))
+
+    usable = allowed
+    if p == np.inf:
+        # The weights are known, so the kernels that every task uses are added up once.
+        common = stack.dense[allowed[:, stack.dense].all(axis=0)]
+        if len(common) > 1 and tol >= 100 * np.finfo(stack.dtype).eps:
+            stack = stack.merged(common)
+            usable = np.insert(np.delete(allowed, common, axis=1), 0, True, axis=1)
+    factorised = stack.factorised()
+
+    def solve(first: int, group: Tasks) -> list[list[MKLSolution]]:
+        chosen = usable[first]
+        solver = PathSolver(
+            factorised.select(chosen), stack.select(chosen), group, p, tol, max_iter
+        )
+        return [
+            [replace(each, weights=_spread(each.weights, allowed[first], p)) for each in path]
+            for path in solver.path(grids[first])
+        ]
+
+    groups = [tasks] if shared else [tasks.only(task) for task in range(len(tasks))]
+    threads = Parallel(n_jobs=n_jobs, require="sharedmem")
+    paths = [
+        path
+        for group in threads(delayed(solve)(*each) for each in enumerate(groups))
+        for path in group
+    ]
+    _warn_if_unconverged(paths, tol)
+    return paths
+
+
+def _spread(weights: np.ndarray, allowed: np.ndarray, p: float) -> np.ndarray:
+    spread = np.zeros(len(allowed))
+    spread[allowed] = 1.0 if p == np.inf else weights
+    return spread
+
+
+def _warn_if_unconverged(paths: Sequence[Sequence[MKLSolution]], tol: float) -> None:
+    worst = max((each for path in paths for each in path), key=lambda each: each.gap)
+    if not worst.gap <= tol:
+        warnings.warn(
+            f"MKL did not converge: at C={worst.C:g} the duality gap is {worst.gap:.2g}, above "
+            f"tol={tol:g}. Normalise the kernels, lower C, or raise tol or max_iter.",
+            ConvergenceWarning,
+            stacklevel=4,
+        )
+
+
+def checked_labels(labels: Any, n_samples: int) -> np.ndarray:
+    """Labels (n, k) in {1, −1, 0}."""
+    labels = np.asarray(labels)
+    if labels.ndim != 2 or len(labels) != n_samples or not labels.size:
+        raise InputError(
+            f"The labels have shape {labels.shape}; expected {n_samples} rows, as in the kernels, "
+            "and one column a class."
+        )
+    if not np.isin(labels, (1, -1, 0)).all():
+        raise InputError("The labels must be 1, -1, or 0 for a sample that is left out.")
+    return labels
+
+
+def checked_sample_weight(sample_weight: Any, n_samples: int) -> np.ndarray:
+    """Weights (n,) that are finite, not negative and not all zero; ones if there are none."""
+    if sample_weight is None:
+        return np.ones(n_samples)
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_samples, weights)
+    if weights.shape != (n_samples,):
+        raise InputError(f"sample_weight has shape {weights.shape}; expected ({n_samples},).")
+    if not np.isfinite(weights).all() or weights.min() < 0:
+        raise InputError("sample_weight must be finite and not negative.")
+    if not weights.any():
+        raise InputError("sample_weight is zero for every sample; at least one must be positive.")
+    return weights
+
+
+def _check_settings(p: float, tol: float, max_iter: int) -> None:
+    if not p >= 1:
+        raise InputError(f"p is {p}; the norm on the kernel weights must be from 1 to inf.")
+    if not 0 < tol < 1:
+        raise InputError(f"tol is {tol}; a relative duality gap must lie between 0 and 1.")
+    if not 1 <= max_iter < np.inf:
+        raise InputError(f"max_iter is {max_iter}; it must be a whole number, at least 1.")
+
+
+def _checked_grids(Cs: Any, n_tasks: int) -> np.ndarray:
+    grids = np.atleast_2d(np.asarray(Cs, dtype=np.float64))
+    if grids.ndim != 2 or len(grids) not in (1, n_tasks) or not grids.size:
+        raise InputError(f"Cs has shape {np.shape(Cs)}; expected (c,) or ({n_tasks}, c), c ≥ 1.")
+    if not (np.isfinite(grids) & (grids > 0)).all():
+        raise InputError(f"Every C must be positive and finite; got {Cs}.")
+    return np.broadcast_to(grids, (n_tasks, grids.shape[1]))
+
+
+def _checked_mask(allowed: Any, n_tasks: int, n_kernels: int) -> np.ndarray:
+    shape = (n_tasks, n_kernels)
+    mask = np.ones(shape, dtype=bool) if allowed is None else np.asarray(allowed, dtype=bool)
+    if mask.shape != shape:
+        raise InputError(f"allowed has shape {mask.shape}; expected {shape}: classes by kernels.")
+    if not mask.any(axis=1).all():
+        raise InputError(f"allowed leaves class {mask.any(axis=1).argmin()} with no kernel.")
+    return mask

@@ -1,0 +1,140 @@
+"""The kernels of one problem, dense or low-rank, and their weighted sum."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mtmkl.errors import InputError
+from mtmkl.kernels.checks import as_float_matrix, check_finite, check_kernel
+from mtmkl.kernels.low_rank import LowRankKernel, factorise
+from mtmkl.solvers.passes import add_combined_rows, add_rows
+
+Kernel = np.ndarray | LowRankKernel
+
+# A dense kernel of low rank is worth replacing by its factor from this size on.
+_SMALLEST_TO_FACTORISE = 400
+_LARGEST_RANK = 24
+FACTOR_ERROR = 5e-7
+"""How far such a factor may be from the matrix, relative to its largest entry."""
+
+
+class KernelStack:
+    """m checked (n, n) kernels, each times a scale. Build one with `KernelStack.of`."""
+
+    def __init__(self, kernels: Sequence[Kernel], names: Sequence[str], scales: np.ndarray) -> None:
+        self.kernels, self.names, self.scales = list(kernels), list(names), scales
+        self.n_samples = self.kernels[0].shape[0]
+        dense = {at: each for at, each in enumerate(kernels) if isinstance(each, np.ndarray)}
+        self.dense = np.array(list(dense), dtype=np.int64)
+        self.dtype = np.result_type(np.float32, *{each.dtype for each in dense.values()})
+        self.addresses = np.array([each.ctypes.data for each in dense.values()], dtype=np.int64)
+        self.strides = np.array([each.strides[0] for each in dense.values()], dtype=np.int64)
+        self.factors = {
+            at: each.factor for at, each in enumerate(kernels) if isinstance(each, LowRankKernel)
+        }
+        self.diagonals = np.empty((len(self), self.n_samples))
+        for at, matrix in dense.items():
+            self.diagonals[at] = matrix.diagonal()
+        for at, factor in self.factors.items():
+            self.diagonals[at] = np.einsum("ri,ri->i", factor, factor)
+        self.entries_read = 0
+        """How many entries of dense kernels the solver has streamed, for benchmarks."""
+
+    @classmethod
+    def of(
+        cls, kernels: Any, names: Sequence[str] | None = None, check: bool = True
+    ) -> "KernelStack":
+        """Check a sequence of kernels, and copy only those whose rows are not contiguous."""
+        if isinstance(kernels, KernelStack):
+            return kernels
+        kernels = list(kernels)
+        if not kernels:
+            raise InputError("There are no kernels; expected at least one (n, n) matrix.")
+        names = [f"Kernel {name!r}" for name in names or range(len(kernels))]
+        for at, name in enumerate(names):
+            if not isinstance(kernels[at], LowRankKernel):
+                kernels[at] = as_float_matrix(kernels[at], name)
+            size = kernels[0].shape[0]
+            if kernels[at].shape != (size, size) or size == 0:
+                raise InputError(
+                    f"{name} has shape {kernels[at].shape}; expected ({size or 'n'}, "
+                    f"{size or 'n'}): one row and one column for each training sample."
+                )
+        dtype = np.result_type(np.float32, *{getattr(each, "dtype", "f4") for each in kernels})
+        for at, name in enumerate(names):
+            if isinstance(kernels[at], LowRankKernel):
+                check_finite(kernels[at].factor, name)
+                continue
+            kernels[at] = _with_contiguous_rows(kernels[at], dtype)
+            if check:
+                check_kernel(kernels[at], name)
+        return cls(kernels, names, np.ones(len(kernels)))
+
+    def __len__(self) -> int:
+        return len(self.kernels)
+
+    def scaled(self, scales: np.ndarray) -> "KernelStack":
+        """The same kernels times `scales` (m,), without a copy."""
+        return KernelStack(self.kernels, self.names, self.scales * scales)
+
+    def select(self, chosen: np.ndarray) -> "KernelStack":
+        """The kernels where the mask `chosen` (m,) is true, without a copy."""
+        if chosen.all():
+            return self
+        kept = np.flatnonzero(chosen)
+        return KernelStack(
+            [self.kernels[at] for at in kept], [self.names[at] for at in kept], self.scales[kept]
+        )
+
+    def factorised(self) -> "KernelStack":
+        """The stack with each dense kernel of low rank replaced by its factor."""
+        if self.n_samples < _SMALLEST_TO_FACTORISE or len(self) == 1:
+            return self
+        kernels = list(self.kernels)
+        for at in self.dense:
+            matrix, diagonal = kernels[at], self.diagonals[at]
+            assert isinstance(matrix, np.ndarray)
+            max_error = FACTOR_ERROR * diagonal.max()
+            found = factorise(diagonal, matrix.__getitem__, max_error, _LARGEST_RANK)
+            # The diagonal bounds the error only if the matrix is PSD, so compare some rows too.
+            rows = slice(None, None, self.n_samples // 8)
+            if found and np.allclose(
+                found.factor[:, rows].T @ found.factor, matrix[rows], rtol=0, atol=4 * max_error
+            ):
+                kernels[at] = found
+        return KernelStack(kernels, self.names, self.scales)
+
+    def merged(self, chosen: np.ndarray) -> "KernelStack":
+        """The sum of the dense kernels at the indices `chosen`, followed by all the others."""
+        among = np.isin(self.dense, chosen)
+        total = np.zeros((self.n_samples, self.n_samples), self.dtype)
+        weights = self.scales[self.dense[among]].astype(self.dtype)
+        samples = np.arange(self.n_samples)
+        add_combined_rows(total, samples, self.addresses[among], self.strides[among], weights)
+        others = np.setdiff1d(np.arange(len(self)), chosen)
+        return KernelStack(
+            [total, *(self.kernels[at] for at in others)],
+            ["The sum of the kernels", *(self.names[at] for at in others)],
+            np.append(1.0, self.scales[others]),
+        )
+
+    def add_products(self, outputs: np.ndarray, vectors: np.ndarray) -> None:
+        """outputs[t, j] += K_j @ vectors[t] in float64, reading only the rows of non-zeros."""
+        like = np.empty(self.n_samples, self.dtype)
+        supports = [np.flatnonzero(vector) for vector in vectors]
+        for at, address, stride in zip(self.dense, self.addresses, self.strides, strict=True):
+            for task, rows in enumerate(supports):
+                factors = self.scales[at] * vectors[task, rows]
+                add_rows(outputs[task, at], address + rows * stride, factors, like)
+                self.entries_read += len(rows) * self.n_samples
+        for at, factor in self.factors.items():
+            outputs[:, at] += (self.scales[at] * (vectors @ factor.T)) @ factor
+
+
+def _with_contiguous_rows(kernel: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    # A kernel is its own transpose, so Fortran order needs no copy either.
+    for view in (kernel, kernel.T):
+        if view.dtype == dtype and view.strides[1] == view.itemsize and view.flags.aligned:
+            return view
+    return np.array(kernel, dtype=dtype, order="C")

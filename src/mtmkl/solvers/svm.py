@@ -1,0 +1,191 @@
+"""Support vector machines on a weighted sum of kernels, warm-started as weights and C change."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtmkl.kernels.checks import not_definite
+from mtmkl.solvers.combined import CombinedKernel
+from mtmkl.solvers.smo import initial_slopes, take_steps
+from mtmkl.solvers.stack import KernelStack
+
+# Compiled code cannot be interrupted, so it returns after about this many kernel entries.
+_ENTRIES_PER_CALL = 2e8
+_MAX_STEPS_PER_SAMPLE = 100
+
+
+@dataclass(frozen=True)
+class Tasks:
+    """t problems on the same n samples. Classification and regression share one dual:
+
+    maximise  targetᵀa − ε‖a‖₁ − ½ aᵀKa  over  C·lower ≤ a ≤ C·upper,  Σa = 0.
+    """
+
+    targets: np.ndarray
+    """(t, n)."""
+    box: np.ndarray
+    """(t, 2, n): the lower and upper bounds at C = 1. Both are 0 for a sample left out."""
+    epsilon: float = 0.0
+
+    @classmethod
+    def classification(cls, labels: np.ndarray, costs: np.ndarray | float = 1.0) -> "Tasks":
+        """From labels (t, n) in {1, −1, 0}, and factors on C that broadcast to that shape."""
+        labels = np.ascontiguousarray(labels, dtype=np.float64)
+        bounds = labels * costs
+        return cls(labels, np.stack([np.minimum(bounds, 0), np.maximum(bounds, 0)], axis=1))
+
+    @classmethod
+    def regression(
+        cls, targets: np.ndarray, epsilon: float, costs: np.ndarray | float = 1.0
+    ) -> "Tasks":
+        """From targets (t, n), and factors on C that broadcast to that shape."""
+        targets = np.ascontiguousarray(targets, dtype=np.float64)
+        bounds = np.ones_like(targets) * costs
+        return cls(targets, np.stack([-bounds, bounds], axis=1), float(epsilon))
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def only(self, task: int) -> "Tasks":
+        """One of the problems."""
+        return Tasks(self.targets[task : task + 1], self.box[task : task + 1], self.epsilon)
+
+    def without(self, left_out: np.ndarray) -> "Tasks":
+        """The same problems without the samples where the mask `left_out` (n,) is true."""
+        return Tasks(self.targets, self.box * ~left_out, self.epsilon)
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The exact state of the SVMs under some kernel weights, summed over the tasks."""
+
+    weights: np.ndarray
+    norms: np.ndarray
+    """(m,): s_j = aᵀK_j a."""
+    linear: float
+    """targetᵀa − ε‖a‖₁, which is Σα for a classifier."""
+    loss: float
+    """C times the hinge or ε-insensitive loss, at the best intercepts."""
+    intercepts: np.ndarray
+
+    @property
+    def primal(self) -> float:
+        return float(self.weights @ self.norms) / 2 + self.loss
+
+    @property
+    def svm_dual(self) -> float:
+        """The dual objective with the weights held fixed."""
+        return self.linear - float(self.weights @ self.norms) / 2
+
+
+class SVMs:
+    """One SVM a task, all on the same weighted sum of kernels. Each solve starts from the last.
+
+    >>> svms = SVMs(KernelStack.of(kernels), Tasks.classification(labels.T), C=1.0)
+    >>> objective = svms.solve(weights, tolerance=1e-3)  # then read svms.dual_coef
+    """
+
+    def __init__(self, stack: KernelStack, tasks: Tasks, C: float) -> None:
+        self.tasks, self.C, self.box = tasks, C, C * tasks.box
+        self.dual_coef = np.zeros(tasks.targets.shape)
+        """(t, n): a = α·y."""
+        self.steps = 0
+        self._intercepts = np.median(tasks.targets, axis=1)
+        self._two_sided = bool((tasks.box[:, 0] * tasks.box[:, 1]).any())
+        self.use(stack)
+
+    def use(self, stack: KernelStack) -> None:
+        """Go on from the present coefficients with other kernels."""
+        self.stack, self.combined = stack, CombinedKernel(stack)
+        self.outputs = np.zeros((len(self.tasks), len(stack), stack.n_samples))
+        """(t, m, n): K_j a."""
+        if self.dual_coef.any():
+            stack.add_products(self.outputs, self.dual_coef)
+
+    def set_C(self, C: float, growth: float = 1.0) -> None:
+        """Change C, and multiply the coefficients by `growth`, or by as much as the box allows."""
+        growth = min(growth, C / self.C)
+        self.C, self.box = C, C * self.tasks.box
+        self.dual_coef *= growth
+        self.outputs *= growth
+        for bound in (self.box[:, 0], self.box[:, 1]):
+            np.copyto(self.dual_coef, bound, where=abs(self.dual_coef - bound) < 1e-14 * abs(bound))
+
+    def free(self, task: int) -> np.ndarray:
+        """The samples whose coefficient is neither zero nor at a bound."""
+        coef, (lower, upper) = self.dual_coef[task], self.box[task]
+        return np.flatnonzero((coef != 0) & (coef > lower) & (coef < upper))
+
+    def solve(self, weights: np.ndarray, tolerance: float) -> Objective:
+        """Run SMO until no pair violates optimality by `tolerance`, or its steps run out."""
+        before = self.dual_coef.copy()
+        typical_coef = np.sqrt(np.mean(before**2)) or self.box.max() or 1.0
+        self.combined.set_weights(weights, negligible=tolerance / typical_coef)
+        # Aim just past the margin. A support vector that falls short of it costs the gap C times
+        # the error, and one that overshoots only α times, which is far less when C is large.
+        epsilon = self.tasks.epsilon - 0.55 * tolerance
+        if self._two_sided:
+            epsilon = max(epsilon, 0.0)
+        for task in range(len(self.tasks)):
+            self._run_smo(task, weights, epsilon, tolerance)
+        self.stack.add_products(self.outputs, self.dual_coef - before)
+        return self.objective(weights)
+
+    def _run_smo(self, task: int, weights: np.ndarray, epsilon: float, tolerance: float) -> None:
+        coef, box, kernel = self.dual_coef[task], self.box[task], self.combined
+        residuals = self.tasks.targets[task] - weights @ self.outputs[task] - self._intercepts[task]
+        slopes = initial_slopes(residuals, coef, box, epsilon)
+        if slopes[0].max() - slopes[1].min() <= tolerance:
+            return
+        kernel.build(self.free(task))
+        steps_left = _MAX_STEPS_PER_SAMPLE * max(len(coef), 1000)
+        batch = max(16, int(_ENTRIES_PER_CALL / len(coef) / len(self.stack)))
+        while steps_left > 0:
+            steps = take_steps(
+                coef,
+                slopes,
+                box,
+                epsilon,
+                kernel.rows,
+                kernel.diagonal,
+                kernel.scale,
+                tolerance,
+                batch,
+            )
+            self.steps += steps
+            steps_left = steps_left - steps if steps == batch else 0
+
+    def objective(self, weights: np.ndarray) -> Objective:
+        """Evaluate the present coefficients in float64."""
+        tasks, coef = self.tasks, self.dual_coef
+        norms = np.matmul(self.outputs, coef[:, :, None]).sum(axis=(0, 2))
+        if norms.min() < 0:
+            sizes = self.stack.diagonals.max(axis=1) * self.stack.scales
+            rounding = 1e-3 * np.sqrt(coef.shape[1]) * sizes * np.sum(coef**2)
+            if (norms < -rounding).any():
+                raise not_definite(self.stack.names[np.argmax(norms < -rounding)])
+        residuals = tasks.targets - weights @ self.outputs
+        self._intercepts = np.array(
+            [best_intercept(*task, tasks.epsilon) for task in zip(residuals, self.box, strict=True)]
+        )
+        residuals -= self._intercepts[:, None]
+        loss = np.vdot(self.box[:, 1], np.maximum(residuals - tasks.epsilon, 0))
+        loss += np.vdot(self.box[:, 0], np.minimum(residuals + tasks.epsilon, 0))
+        linear = np.vdot(tasks.targets, coef) - tasks.epsilon * abs(coef).sum()
+        return Objective(
+            weights, np.maximum(norms, 0), float(linear), float(loss), self._intercepts
+        )
+
+
+def best_intercept(residuals: np.ndarray, box: np.ndarray, epsilon: float) -> float:
+    """The intercept of least loss: a weighted quantile of the points where the loss bends."""
+    bends = np.concatenate([residuals + epsilon, residuals - epsilon])
+    slope_changes = abs(box).ravel()
+    present = np.flatnonzero(slope_changes)
+    if not len(present):
+        return 0.0
+    order = present[np.argsort(bends[present])]
+    slopes, level = np.cumsum(slope_changes[order]), box[1].sum()
+    # Where the loss is flat between two bends, take the middle, as LIBSVM does.
+    ends = np.searchsorted(slopes, [level * (1 - 1e-12), level * (1 + 1e-12)])
+    return float(bends[order[np.minimum(ends, len(order) - 1)]].mean())

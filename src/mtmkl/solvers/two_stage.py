@@ -1,0 +1,106 @@
+"""The parts of multi-task MKL: held-out scores, the second stage, and scoring new rows."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mtmkl.errors import InputError
+from mtmkl.kernels.output import low_rank_output_kernel
+from mtmkl.solvers.mkl import MAX_ITER, checked_labels, checked_sample_weight, solve_paths
+from mtmkl.solvers.path import MKLSolution
+from mtmkl.solvers.stack import KernelStack
+from mtmkl.solvers.svm import Tasks
+
+
+def out_of_fold_scores(
+    kernel: Any,
+    labels: np.ndarray,
+    Cs: Any,
+    folds: np.ndarray,
+    tol: float = 1e-3,
+    *,
+    sample_weight: Any = None,
+    n_jobs: int | None = 1,
+) -> np.ndarray:
+    """Score each training row (n, k) with SVMs that never saw its fold.
+
+    `kernel` is (n, n), `labels` (n, k) in {1, −1, 0}, `Cs` one C or one a class, and `folds` (n,)
+    the fold of each row. Rows with label 0 are scored too.
+    """
+    stack = KernelStack.of([kernel])
+    labels, folds = checked_labels(labels, stack.n_samples), np.asarray(folds)
+    if folds.shape != (len(labels),) or len(np.unique(folds)) < 2:
+        raise InputError(f"folds must have shape ({len(labels)},) and name at least two folds.")
+    tasks = Tasks.classification(labels.T, checked_sample_weight(sample_weight, len(labels)))
+    scores = np.empty(labels.shape)
+    for fold in np.unique(folds):
+        held_out = folds == fold
+        paths = solve_paths(
+            stack, tasks.without(held_out), np.reshape(Cs, (-1, 1)), np.inf, tol, n_jobs=n_jobs
+        )
+        scores[held_out] = decision_values(
+            [path[0] for path in paths], [np.asarray(kernel)[held_out]]
+        )
+    return scores
+
+
+def second_stage_paths(
+    feature_kernels: Any,
+    train_scores: np.ndarray,
+    labels: np.ndarray,
+    Cs: Any,
+    p: float = 2.0,
+    tol: float = 1e-3,
+    *,
+    sample_weight: Any = None,
+    n_jobs: int | None = 1,
+    max_iter: int = MAX_ITER,
+) -> list[list[MKLSolution]]:
+    """MKL for each class on m feature kernels and the output kernels of the other classes.
+
+    `train_scores` (n, k) are out-of-fold scores. The result is [class][C]; each solution has
+    m + k weights, the feature kernels first, and 0 for the class's own output kernel.
+    """
+    features = KernelStack.of(feature_kernels)
+    labels = checked_labels(labels, features.n_samples)
+    if train_scores.shape != labels.shape:
+        raise InputError(f"The scores have shape {train_scores.shape}; expected {labels.shape}.")
+    n_classes = labels.shape[1]
+    stack = KernelStack(
+        [*features.kernels, *(low_rank_output_kernel(scores) for scores in train_scores.T)],
+        [*features.names, *(f"Output kernel {at}" for at in range(n_classes))],
+        np.append(features.scales, np.ones(n_classes)),
+    )
+    allowed = np.hstack([np.ones((n_classes, len(features))), 1 - np.eye(n_classes)])
+    tasks = Tasks.classification(labels.T, checked_sample_weight(sample_weight, len(labels)))
+    return solve_paths(stack, tasks, Cs, p, tol, allowed=allowed, n_jobs=n_jobs, max_iter=max_iter)
+
+
+def decision_values(solutions: Sequence[MKLSolution], blocks: Iterable[np.ndarray]) -> np.ndarray:
+    """The scores (rows, len(solutions)) of new rows.
+
+    `blocks` yields one (rows, n) block for each kernel, in the order of the weights. Each is used
+    in one matrix product and then dropped, so a generator needs memory for only one.
+    """
+    return combine_blocks(
+        np.array([each.weights for each in solutions]),
+        np.array([each.dual_coef for each in solutions]),
+        np.array([each.intercept for each in solutions]),
+        blocks,
+    )
+
+
+def combine_blocks(
+    weights: np.ndarray, dual_coef: np.ndarray, intercepts: np.ndarray, blocks: Iterable[np.ndarray]
+) -> np.ndarray:
+    """`decision_values` for s models given as weights (s, m), dual_coef (s, n), intercepts (s,)."""
+    scores = None
+    for kernel_weights, block in zip(weights.T, blocks, strict=True):
+        if scores is None:
+            scores = np.tile(intercepts.astype(np.float64), (len(block), 1))
+        users = np.flatnonzero(kernel_weights)
+        coef = dual_coef[users].astype(np.result_type(block, np.float32))
+        scores[:, users] += (block @ coef.T) * kernel_weights[users]
+    assert scores is not None
+    return scores

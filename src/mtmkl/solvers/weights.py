@@ -1,0 +1,154 @@
+"""Steps on the kernel weights β.
+
+They lower J(β), the optimum of the SVMs on Σ β_j K_j, over ‖β‖_p ≤ 1. J is convex, and its
+gradient is −½ s, where s_j = aᵀK_j a.
+"""
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs, lapack
+
+from mtmkl.solvers.svm import Objective, SVMs
+
+# From this p on, the constraint's own curvature makes cheap steps converge in a round or two.
+_NEWTON_BELOW_P = 1.5
+
+
+def norm(values: np.ndarray, p: float) -> float:
+    """The p-norm of non-negative values, without overflow at large p."""
+    largest = float(values.max())
+    if largest == 0 or p == np.inf:
+        return largest
+    return largest * float(np.sum((values / largest) ** p)) ** (1 / p)
+
+
+def conjugate(p: float) -> float:
+    """The exponent of the dual norm."""
+    return np.inf if p == 1 else 1.0 if p == np.inf else p / (p - 1)
+
+
+def _no_worse(trial: Objective, best: Objective) -> bool:
+    """Whether J has not risen by more than inexact SVMs can explain."""
+    return trial.svm_dual <= best.svm_dual + 0.05 * (best.primal - best.svm_dual)
+
+
+class MultiplicativeSteps:
+    """β_j ← β_j (s_j / β_j^(p−1))^(1 / (p − 1 + damping)).
+
+    A damping of 2 is the analytic update of Kloft et al., which never raises J. It assumes that
+    s_j falls as 1/β_j²; kernels that overlap respond much less, so we start bolder.
+    """
+
+    def __init__(self, p: float) -> None:
+        self.p = p
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget what was learnt at another C."""
+        self._damping = 0.4
+        self._last: Objective | None = None
+
+    def step(self, svms: SVMs, now: Objective) -> np.ndarray:
+        """The weights to try next."""
+        if not now.norms.any():
+            return now.weights
+        if self._last and self._excess(now) > 0.5 * self._excess(self._last):
+            self._damping = min(2.0, 2 * self._damping)
+        self._last = now
+        exponent = 1 / (self.p - 1 + self._damping)
+        weights = np.maximum(now.weights, 1e-12) ** (self._damping * exponent)
+        weights *= (now.norms / now.norms.max()) ** exponent
+        return weights / norm(weights, self.p)
+
+    def _excess(self, objective: Objective) -> float:
+        return norm(objective.norms, conjugate(self.p)) - float(objective.weights @ objective.norms)
+
+
+class NewtonSteps:
+    """Minimise a quadratic model of J, and back off when J rises."""
+
+    def __init__(self, p: float) -> None:
+        self.p = p
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget what was learnt at another C."""
+        self._best: Objective | None = None
+        self._damping = 1e-3
+        self._retreats = 0
+
+    def step(self, svms: SVMs, now: Objective) -> np.ndarray:
+        """The weights to try next."""
+        if not now.norms.any():
+            return now.weights
+        best = self._best
+        if best and not _no_worse(now, best) and self._retreats < 8:
+            self._retreats += 1
+            self._damping *= 4
+            direction = now.weights - best.weights
+            descent, ascent = direction @ best.norms, -(direction @ now.norms)
+            share = descent / (descent + ascent) if min(descent, ascent) > 0 else 0.5
+            weights = best.weights + np.clip(share, 0.1, 0.7) * direction
+            return weights / norm(weights, self.p)
+        if not self._retreats:
+            self._damping = max(self._damping / 3, 1e-5)
+        self._best, self._retreats = now, 0
+        scale = now.norms.max()
+        hessian = curvature(svms) / scale + self._damping * np.eye(len(now.weights))
+        return minimise_model(hessian, -now.norms / scale / 2 - hessian @ now.weights, self.p)
+
+
+def curvature(svms: SVMs) -> np.ndarray:
+    """The Hessian of J: G K⁻¹ Gᵀ on the free support vectors, under Σa = 0, with G_j = K_j a."""
+    hessian = np.zeros((len(svms.stack),) * 2)
+    for task in range(len(svms.tasks)):
+        free = svms.free(task)
+        if len(free) < 2:
+            continue
+        # Σa = 0 is kept by moving each coefficient against the last one.
+        kernel = svms.combined.block(free)
+        outputs = svms.outputs[task][:, free]
+        outputs = (outputs - outputs[:, -1:]).astype(kernel.dtype)
+        size = kernel.diagonal().max()
+        kernel -= kernel[-1].copy()
+        kernel -= kernel[:, -1:].copy()
+        cholesky, solve = get_lapack_funcs(("potrf", "trtrs"), (kernel,))
+        ridge = 1e-5 * kernel.diagonal().mean() + 100 * np.finfo(kernel.dtype).eps * size
+        kernel[np.diag_indices(len(free))] += ridge
+        factor, failed = cholesky(kernel.T, lower=True, overwrite_a=True, clean=False)
+        if not failed:
+            whitened = solve(factor, outputs.T, lower=True)[0].astype(np.float64)
+            hessian += whitened.T @ whitened
+    return hessian
+
+
+def minimise_model(hessian: np.ndarray, linear: np.ndarray, p: float) -> np.ndarray:
+    """Minimise ½ βᵀHβ + linearᵀβ over β ≥ 0, ‖β‖_p = 1, by a primal-dual interior-point method."""
+    count = len(linear)
+    weights = np.full(count, count ** (-1 / p))
+    slacks = np.full(count, max(1.0, abs(hessian @ weights + linear).max()))
+    multiplier, reach = 0.5, 0.5
+    for _ in range(60):
+        complementarity = weights @ slacks / count
+        if complementarity < 1e-13:
+            break
+        barrier = complementarity * max(0.02, (1 - reach) ** 2)
+        normal = weights ** (p - 1)
+        bend = (slacks + max(multiplier, 0) * (p - 1) * normal) / weights
+        downhill = barrier / weights - hessian @ weights - linear
+        _, solved, failed = lapack.dposv(hessian + np.diag(bend), np.array([downhill, normal]).T)
+        if failed:
+            break
+        multiplier = (normal @ solved[:, 0]) / (normal @ solved[:, 1])
+        move = solved[:, 0] - multiplier * solved[:, 1]
+        slack_move = (barrier - slacks * move) / weights - slacks
+        reach = 0.99 / max(0.99, -(move / weights).min(), -(slack_move / slacks).min())
+        weights = weights + reach * move
+        weights /= np.sum(weights**p) ** (1 / p)
+        slacks += reach * slack_move
+    weights[(weights < 1e-3 * slacks) & (weights < 1e-8)] = 0
+    return weights / norm(weights, p)
+
+
+def weight_steps(p: float) -> MultiplicativeSteps | NewtonSteps:
+    """The rule that suits this p."""
+    return NewtonSteps(p) if p < _NEWTON_BELOW_P else MultiplicativeSteps(p)
