@@ -1,6 +1,7 @@
 """The one style of all figures, and files whose bytes depend only on what is drawn."""
 
 import functools
+import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -33,6 +34,10 @@ FALLBACK_FONTS = (
     *("Noto Sans Devanagari", "Noto Sans Bengali", "Noto Sans Tamil", "Noto Sans Thai"),
     "Arial Unicode MS",
 )
+# Most of them have no bold face, which matplotlib would report for every figure.
+logging.getLogger("matplotlib.font_manager").addFilter(
+    lambda record: "font weight" not in record.getMessage()
+)
 
 
 def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
@@ -55,6 +60,13 @@ def save_figure(figure: Figure, *paths: Path) -> None:
         dots_per_inch = min(300, int(4000 / max(figure.get_size_inches())))
         with _style(), atomic(path) as partial:
             figure.savefig(partial, format=kind, dpi=dots_per_inch, metadata=without_dates[kind])
+
+
+def note_figure(text: str) -> Figure:
+    """A figure that says why there is nothing to draw."""
+    figure = Figure(figsize=(PAGE_WIDTH / 2, 0.5))
+    figure.text(0.5, 0.5, text, ha="center", va="center")
+    return figure
 
 
 def label(name: str) -> str:

@@ -1,0 +1,53 @@
+"""Paired t-tests over splits, plain and corrected for the overlap between splits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtr
+
+SIGNIFICANCE_LEVEL = 0.05
+ROUNDING_NOISE = 1e-12
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    """Two-sided tests of a mean difference. Where there can be none, ``note`` says why."""
+
+    splits: int
+    splits_won: int
+    difference: float
+    t: float | None = None
+    p: float | None = None
+    t_corrected: float | None = None
+    p_corrected: float | None = None
+    note: str | None = None
+
+
+def paired_test(differences: ArrayLike, test_to_train: float) -> PairedTest:
+    """Test whether one method's score minus another's, one value a split, has mean zero.
+
+    Random splits of one data set share most of their items, so the plain test is too sure of
+    itself. Nadeau and Bengio's correction widens the variance of the mean from s²/n to
+    s²(1/n + ``test_to_train``), the ratio of test items to training items.
+    """
+    differences = np.asarray(differences, dtype=float)
+    n_splits, mean = len(differences), float(differences.mean())
+    won = int((differences > ROUNDING_NOISE).sum())
+    if n_splits < 2:
+        return PairedTest(n_splits, won, mean, note="one split allows no test")
+    spread = float(differences.std(ddof=1))
+    if spread < ROUNDING_NOISE:
+        return PairedTest(n_splits, won, mean, note="the difference is the same in every split")
+
+    t = mean / (spread * (1 / n_splits) ** 0.5)
+    t_corrected = mean / (spread * (1 / n_splits + test_to_train) ** 0.5)
+    p, p_corrected = (2 * float(stdtr(n_splits - 1, -abs(value))) for value in (t, t_corrected))
+    return PairedTest(n_splits, won, mean, t, p, t_corrected, p_corrected)
+
+
+def format_p(p: float | None) -> str:
+    """A p-value for print; a dash where there was no test."""
+    if p is None or np.isnan(p):
+        return "–"
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,0 +1,18 @@
+"""How often each class appears with each other (the paper's figure 1, left)."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from mtmkl.figures.heatmap import draw_heatmap, square_matrix
+from mtmkl.figures.style import INK, styled
+
+
+@styled
+def draw(table: pd.DataFrame) -> Figure:
+    """Columns: ``class, given, probability, overall_probability``."""
+    matrix = square_matrix(table, "class", "given", "probability")
+    overall = table.groupby("class")["overall_probability"].first()
+    matrix.insert(len(matrix), "(overall)", overall, allow_duplicates=True)
+    figure = draw_heatmap(matrix, "Class", "Given class", "P(class | given)")
+    figure.axes[0].axvline(len(matrix), color=INK, linewidth=0.8)
+    return figure

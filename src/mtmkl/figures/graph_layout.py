@@ -1,0 +1,132 @@
+"""Places for the boxes of a directed graph, so that no box touches another box or an arrow.
+
+networkx proposes shapes for each connected group. Each shape is turned, and enlarged until
+everything is clear; the most compact one with few crossings wins. Lengths are in inches, and y
+grows downwards.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+
+BOX_HEIGHT = 0.24
+ARROW_ROOM = 0.36  # between two boxes
+CLEARANCE = 0.09  # between a box and an arrow that passes it, or the edge of its group
+LANE_OFFSET = 0.055  # of each of two opposite arrows from their common line
+TIP_GAP = 0.025
+RANDOM_SHAPES, TURNS = 16, 12
+
+
+@dataclass(frozen=True)
+class GraphLayout:
+    centres: dict[str, np.ndarray]
+    arrows: list[tuple[np.ndarray, np.ndarray]]  # tail and tip, in the order of the edges
+    width: float
+    height: float
+
+
+def lay_out(
+    box_widths: Mapping[str, float], edges: Sequence[tuple[str, str]], page_width: float
+) -> GraphLayout:
+    """Arrange the named boxes in rows of connected groups, within the page's width if possible."""
+    graph = nx.Graph()
+    graph.add_nodes_from(box_widths)
+    graph.add_edges_from(edges)
+
+    centres: dict[str, np.ndarray] = {}
+    left = top = width = height = 0.0
+    for members in sorted(nx.connected_components(graph), key=len, reverse=True):
+        # Lists in a fixed order: the order of a set of names changes from run to run.
+        names = [name for name in box_widths if name in members]
+        links = [(names.index(one), names.index(two)) for one, two in graph.edges if one in members]
+        sizes = np.array([(box_widths[name], BOX_HEIGHT) for name in names])
+        positions, extent = _lay_out_group(sizes, links, page_width)
+        if left > 0 and left + extent[0] > page_width:
+            left, top = 0.0, height
+        centres |= dict(zip(names, positions + np.array([left, top]), strict=True))
+        left += extent[0]
+        width, height = max(width, left), max(height, top + extent[1])
+
+    arrows = [
+        _arrow(centres[source], centres[target], box_widths[source], box_widths[target], two_way)
+        for source, target in edges
+        for two_way in [(target, source) in edges]
+    ]
+    return GraphLayout(centres, arrows, width, height)
+
+
+def _lay_out_group(
+    sizes: np.ndarray, links: list[tuple[int, int]], page_width: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the centres (boxes, 2) and the extent (2,) of one connected group."""
+    if not links:
+        return sizes / 2 + CLEARANCE / 2, sizes[0] + CLEARANCE
+    ends = np.array(links)
+    margins = sizes / 2 + 1.5 * CLEARANCE
+    candidates = []
+    for shape in _shapes(len(sizes), links):
+        crossings = _count_crossings(shape, ends)
+        for turn in np.exp(1j * np.pi * np.arange(TURNS) / TURNS):
+            points = np.column_stack([(shape * turn).real, (shape * turn).imag])
+            for stretch in (1, 1.6):
+                positions = points * (stretch, 1)
+                positions *= _scale_needed(positions, sizes, ends)
+                positions -= (positions - margins).min(axis=0)
+                extent = (positions + margins).max(axis=0)
+                overflow = max(extent[0] / page_width, 1)
+                cost = (extent[0] + 1.5 * extent[1]) * (1 + 0.15 * crossings) * overflow**3
+                candidates.append((round(cost, 6), positions, extent))
+    return min(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _shapes(n_boxes: int, links: list[tuple[int, int]]) -> Iterator[np.ndarray]:
+    """Yield positions as complex numbers. The first, a circle, can always be cleared."""
+    graph = nx.empty_graph(n_boxes)
+    graph.add_edges_from(links)
+    order = list(nx.dfs_preorder_nodes(graph))
+    yield np.exp(2j * np.pi * np.argsort(order) / n_boxes)
+    for seed in range(RANDOM_SHAPES if n_boxes > 2 else 0):
+        places = nx.kamada_kawai_layout(graph, pos=nx.random_layout(graph, seed=seed))
+        yield np.array([complex(*places[box]) for box in range(n_boxes)])
+
+
+def _scale_needed(positions: np.ndarray, sizes: np.ndarray, ends: np.ndarray) -> float:
+    """The smallest enlargement that clears each box of the others and of passing arrows."""
+    tiny = 1e-9
+    first, second = np.triu_indices(len(sizes), 1)
+    room = (sizes[first] + sizes[second]) / 2 + ARROW_ROOM
+    for_boxes = (room / (abs(positions[first] - positions[second]) + tiny)).min(axis=1)
+
+    # A box clears a line segment if they lie apart along x, along y, or across the segment.
+    tails, tips = positions[ends[:, :1]], positions[ends[:, 1:]]  # (links, 1, 2)
+    reach = sizes / 2 + CLEARANCE + LANE_OFFSET
+    beyond_ends = np.maximum(abs(positions - (tails + tips) / 2) - abs(tips - tails) / 2, 0)
+    along_axes = (reach / (beyond_ends + tiny)).min(axis=2)
+    normals = (tips - tails)[..., ::-1] * (1, -1)
+    distances = abs((normals * (positions - tails)).sum(axis=2))
+    for_arrows = np.minimum(along_axes, (abs(normals) * reach).sum(axis=2) / (distances + tiny))
+    np.put_along_axis(for_arrows, ends, 0, axis=1)  # an arrow may touch its own two boxes
+    return max(for_boxes.max(), for_arrows.max())
+
+
+def _count_crossings(points: np.ndarray, ends: np.ndarray) -> int:
+    tails, tips = points[ends[:, :1]], points[ends[:, 1:]]
+    tail_side, tip_side = (((end.T - tails) * (tips - tails).conj()).imag for end in (tails, tips))
+    straddles = tail_side * tip_side < -1e-9
+    return int((straddles & straddles.T).sum()) // 2
+
+
+def _arrow(
+    source: np.ndarray, target: np.ndarray, source_width: float, target_width: float, two_way: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cut the line between two centres at the borders of their boxes."""
+    direction = (target - source) / np.linalg.norm(target - source)
+    lane = two_way * LANE_OFFSET * np.array([-direction[1], direction[0]])
+
+    def leave_box(centre: np.ndarray, width: float, heading: np.ndarray) -> np.ndarray:
+        to_border = np.array([width, BOX_HEIGHT]) / 2 + TIP_GAP - lane * np.sign(heading)
+        return centre + lane + heading * (to_border / np.maximum(abs(heading), 1e-9)).min()
+
+    return leave_box(source, source_width, direction), leave_box(target, target_width, -direction)

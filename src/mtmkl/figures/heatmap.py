@@ -1,0 +1,68 @@
+"""What the class-by-class figures share: square cells that grow the figure, never the crowding."""
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+
+from mtmkl.figures.style import FONT_POINTS, INK, SEQUENTIAL, label
+
+# Inches.
+PREFERRED_SIDE, SMALLEST_CELL, LARGEST_CELL = 4.0, 0.14, 0.55
+SMALLEST_CELL_WITH_NUMBER = 0.39
+
+
+def square_matrix(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
+    """Spread a table of ordered pairs into a matrix, with the classes in alphabetical order."""
+    classes = sorted(set(table[rows]), key=lambda name: (name.casefold(), name))
+    matrix = table.pivot(index=rows, columns=columns, values=values)
+    return matrix.reindex(index=classes, columns=classes)
+
+
+def draw_heatmap(
+    matrix: pd.DataFrame,
+    row_title: str,
+    column_title: str,
+    scale_title: str,
+    colours: str = SEQUENTIAL,
+    centred: bool = False,
+) -> Figure:
+    """Draw a matrix, with missing cells in grey. The scale starts at zero or is centred on it."""
+    n_rows, n_columns = matrix.shape
+    cell = float(np.clip(PREFERRED_SIDE / n_rows, SMALLEST_CELL, LARGEST_CELL))
+    width, height = cell * n_columns, cell * n_rows
+    figure = Figure(figsize=(width, height))
+    axes = figure.add_axes((0, 0, 1, 1))
+
+    values = np.ma.masked_invalid(matrix.to_numpy(dtype=float))
+    limit = float(abs(values).max()) or 1.0
+    mesh = axes.pcolormesh(
+        values,
+        cmap=colormaps[colours].with_extremes(bad="#D5D5D5"),
+        vmin=-limit if centred else 0,
+        vmax=limit,
+        edgecolors="white",
+        linewidth=0.4,
+    )
+    if cell >= SMALLEST_CELL_WITH_NUMBER:
+        for (row, column), value in np.ma.ndenumerate(values):
+            axes.text(
+                column + 0.5,
+                row + 0.5,
+                f"{value:z.2f}".replace("-", "−"),
+                color="white" if abs(value) > 0.66 * limit else INK,
+                fontsize=FONT_POINTS - 1,
+                ha="center",
+                va="center",
+            )
+
+    axes.set_xticks(np.arange(n_columns) + 0.5, map(label, matrix.columns), rotation=90)
+    axes.set_yticks(np.arange(n_rows) + 0.5, map(label, matrix.index))
+    axes.set(xlabel=column_title, ylabel=row_title, ylim=(n_rows, 0), frame_on=False)
+    axes.tick_params(length=0)
+
+    bar_share = min(1, PREFERRED_SIDE / height)
+    bar = figure.add_axes((1 + 0.15 / width, 1 - bar_share, 0.12 / width, bar_share))
+    figure.colorbar(mesh, cax=bar, label=scale_title)
+    bar.set_frame_on(False)
+    return figure
