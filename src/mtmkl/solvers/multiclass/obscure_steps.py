@@ -1,0 +1,166 @@
+"""The inner loops of OBSCURE (Orabona, Luo and Caputo, 2010).
+
+The method moves a mirror variable θ, with θ_{j,c} = scale · Σ_i coefficients[c, i] φ_j(x_i) for
+kernel j and class c, and the classifier is w_j = link_j · θ_j. Scores are computed afresh from an
+item's kernel rows, with no table of them: a step then costs O(n·(m + classes)) for any loss,
+and items can arrive as a stream. Loops are spelt out because array expressions compile slowly.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtmkl.jit import compiled, compiled_fast
+from mtmkl.solvers.multiclass.losses import descent_direction
+
+SMALLEST_SCALE = 1e-4
+# Near p = 1 most kernels have less than this share of the largest weight, and need not be read.
+NEGLIGIBLE_SHARE = 1e-12
+
+
+class Mirror(NamedTuple):
+    coefficients: np.ndarray
+    """(classes, n), in the kernels' precision."""
+    squared_norms: np.ndarray
+    """(m,): each ‖θ_j‖²."""
+    scale: np.ndarray
+    """(1,): absorbs the shrinking steps, which would otherwise touch every coefficient."""
+
+
+@compiled
+def q_norm(squares: np.ndarray, q: float) -> float:
+    """The q-norm of the square roots, with no overflow."""
+    largest, total = 1e-300, 0.0
+    for square in squares:
+        largest = max(largest, square)
+    for square in squares:
+        total += (square / largest) ** (q / 2)
+    return largest**0.5 * total ** (1 / q)
+
+
+@compiled
+def kernel_weights(squared_norms: np.ndarray, q: float) -> np.ndarray:
+    """Weights of unit p-norm. Divided by q, they are the link from θ to w."""
+    squared_length = q_norm(squared_norms, q) ** 2
+    weights = np.empty(len(squared_norms))
+    for kernel, square in enumerate(squared_norms):
+        share = square / squared_length if squared_length > 0 else len(weights) ** (-2 / q)
+        weights[kernel] = share ** (q / 2 - 1)
+    return weights
+
+
+@compiled
+def online_steps(
+    mirror: Mirror,
+    kernels: np.ndarray,
+    labels: np.ndarray,
+    costs: np.ndarray,
+    logistic: bool,
+    q: float,
+    step: float,
+    order: np.ndarray,
+) -> int:
+    """Stage 1: constant steps with no regulariser. Returns the number of updates.
+
+    ``kernels`` (m, rows, n) and ``labels`` (rows,) are those of the last ``rows`` of the n items.
+    """
+    first_item = kernels.shape[2] - kernels.shape[1]
+    updates = 0
+    for row in order:
+        scores = _scores(mirror, kernels, row, q)
+        direction = descent_direction(scores, labels[row], costs, logistic)
+        if direction[labels[row]] > 0:
+            _add(mirror, kernels, row, first_item + row, direction, step)
+            updates += 1
+    return updates
+
+
+@compiled
+def descent_steps(
+    mirror: Mirror,
+    kernels: np.ndarray,
+    labels: np.ndarray,
+    costs: np.ndarray,
+    logistic: bool,
+    q: float,
+    item_lengths: np.ndarray,
+    regularisation: float,
+    radius: float,
+    curvature: float,
+    order: np.ndarray,
+) -> float:
+    """Stage 2: proximal mirror descent inside the ball.
+
+    ``curvature`` is the paper's λt + s, which sets the step. Returns its new value.
+    """
+    for item in order:
+        scores = _scores(mirror, kernels, item, q)
+        direction = descent_direction(scores, labels[item], costs, logistic)
+        slope = regularisation * q_norm(mirror.squared_norms, q) / q
+        slope += item_lengths[item] * _dot(direction, direction) ** 0.5
+        curvature += regularisation
+        curvature = (curvature + (curvature**2 + q * (slope / radius) ** 2) ** 0.5) / 2
+        _shrink(mirror, 1 - regularisation / curvature)
+        if direction[labels[item]] > 0:
+            _add(mirror, kernels, item, item, direction, q / curvature)
+        length = q_norm(mirror.squared_norms, q) / q
+        if length > radius:
+            _shrink(mirror, radius / length)
+    return curvature
+
+
+@compiled
+def _scores(mirror: Mirror, kernels: np.ndarray, row: int, q: float) -> np.ndarray:
+    combined = np.zeros(kernels.shape[2], kernels.dtype)
+    for kernel, weight in enumerate(kernel_weights(mirror.squared_norms, q)):
+        if weight > NEGLIGIBLE_SHARE:
+            _add_multiple(combined, weight, kernels[kernel, row])
+    scores = np.empty(len(mirror.coefficients))
+    for label in range(len(scores)):
+        scores[label] = mirror.scale[0] / q * _dot(mirror.coefficients[label], combined)
+    return scores
+
+
+@compiled
+def _add(
+    mirror: Mirror, kernels: np.ndarray, row: int, item: int, direction: np.ndarray, step: float
+) -> None:
+    """θ_{j,c} += step · direction[c] · φ_j(x_item), for every kernel and class."""
+    scale = mirror.scale[0]
+    along = np.zeros(kernels.shape[2], kernels.dtype)
+    for label, share in enumerate(direction):
+        if abs(share) > NEGLIGIBLE_SHARE:
+            _add_multiple(along, share, mirror.coefficients[label])
+            mirror.coefficients[label, item] += step * share / scale
+    squared_step = step**2 * _dot(direction, direction)
+    for kernel in range(len(kernels)):
+        values = kernels[kernel, row]
+        growth = 2 * step * scale * _dot(values, along) + squared_step * values[item]
+        mirror.squared_norms[kernel] = max(mirror.squared_norms[kernel] + growth, 0.0)
+
+
+@compiled
+def _shrink(mirror: Mirror, factor: float) -> None:
+    mirror.scale[0] *= factor
+    for kernel in range(len(mirror.squared_norms)):
+        mirror.squared_norms[kernel] *= factor**2
+    if mirror.scale[0] < SMALLEST_SCALE:
+        for values in mirror.coefficients:
+            for item in range(len(values)):
+                values[item] *= mirror.scale[0]
+        mirror.scale[0] = 1.0
+
+
+@compiled_fast
+def _dot(first: np.ndarray, second: np.ndarray) -> float:
+    total = first.dtype.type(0)
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return total
+
+
+@compiled_fast
+def _add_multiple(total: np.ndarray, factor: float, values: np.ndarray) -> None:
+    rounded = total.dtype.type(factor)
+    for index in range(len(total)):
+        total[index] += rounded * values[index]

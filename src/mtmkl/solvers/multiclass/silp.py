@@ -1,0 +1,59 @@
+"""Sparse MKL as a semi-infinite linear programme (Sonnenburg et al., 2006).
+
+One-vs-rest SVMs share weights β in the simplex. Their summed optimum is
+
+    J(β) = max over α of  Σα − ½ Σ_j β_j s_j(α),
+
+so each solved SVM gives a plane below J, and an LP finds the lowest point of all planes so far.
+That point jumps between vertices. The next SVM is therefore solved part of the way from the best
+weights towards it (Ben-Ameur and Neto's in-out rule), which takes fewer rounds.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mtmkl.solvers.multiclass import simplex_lp
+from mtmkl.solvers.multiclass.machine import KernelMachine, Solution
+from mtmkl.solvers.multiclass.one_vs_rest import OneVsRest
+from mtmkl.solvers.multiclass.passes import Kernels, combine, squared_norms
+
+STRIDE = 0.5
+SVM_SHARE_OF_GAP = 0.3
+
+
+def silp_path(
+    kernels: Kernels,
+    labels: np.ndarray,
+    class_count: int,
+    Cs: list[float],
+    tol: float = 1e-2,
+    max_rounds: int = 500,
+    stride: float = STRIDE,
+) -> Iterator[Solution]:
+    """A solution for each C, in rising order: planes stay valid as C grows, so all are kept.
+
+    ``stride=1`` is the published method.
+    """
+    if sorted(Cs) != list(Cs):
+        raise ValueError(f"Cs must rise, but they are {Cs}.")
+    count = len(kernels)
+    svms, planes = OneVsRest(labels, class_count), simplex_lp.start(count)
+    centre, unit = np.full(count, 1 / count), 0.0
+    for C in Cs:
+        weights, upper, gap = centre, np.inf, 1.0
+        for rounds in range(1, max_rounds + 1):  # noqa: B007
+            svm = svms.solve(combine(kernels, weights), C, SVM_SHARE_OF_GAP * min(gap, 0.3))
+            if svm.primal < upper:
+                upper, centre = svm.primal, weights
+                best = KernelMachine(weights, svms.coefficients, svm.intercepts)
+            # HiGHS's tolerances are absolute, so the planes are scaled to heights near 1.
+            unit = unit or svm.primal
+            heights = (svm.linear - squared_norms(kernels, svms.coefficients) / 2) / unit
+            planes.addRow(-np.inf, 0, count + 1, np.arange(count + 1), np.append(heights, 1))
+            lowest, level, _ = simplex_lp.solve(planes, count)
+            gap = max(1 + level * unit / upper, 0.0)
+            if gap <= tol:
+                break
+            weights = centre + stride * (lowest - centre)
+        yield Solution(best, upper, gap, rounds)
