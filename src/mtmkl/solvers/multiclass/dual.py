@@ -39,6 +39,20 @@ def solve_dual(
     return next(found for found in rounds if found.gap <= tol or found.rounds >= max_rounds)
 
 
+def dual_path(
+    kernels: Kernels, labels: np.ndarray, loss: Loss, Cs: list[float], ps: list[float], tol: float
+) -> Iterator[Solution]:
+    """A solution for each p and, within it, each C. Falling p and rising C start best."""
+    first_of_row = None
+    for p in ps:
+        start = first_of_row
+        for position, C in enumerate(Cs):
+            solution = solve_dual(kernels, labels, loss, C, p, tol, start=start)
+            start = solution.machine
+            first_of_row = first_of_row if position else start
+            yield solution
+
+
 def dual_rounds(
     kernels: Kernels,
     labels: np.ndarray,

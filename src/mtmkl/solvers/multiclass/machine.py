@@ -1,10 +1,11 @@
 """What every multiclass solver returns."""
 
+import operator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
-
-from mtmkl.solvers.multiclass.passes import Kernels
 
 
 @dataclass(frozen=True)
@@ -18,17 +19,17 @@ class KernelMachine:
     intercepts: np.ndarray
     """(classes,)"""
 
-    def scores(self, kernels: Kernels) -> np.ndarray:
-        """(items, classes), from m kernels (items, n). Those of no weight are not read."""
-        used = np.flatnonzero(self.weights)
-        if used.size == 0:
-            return np.tile(self.intercepts, (len(kernels[0]), 1))
+    def scores(self, kernels: Iterable[np.ndarray]) -> np.ndarray:
+        """(items, classes), from m kernels (items, n)."""
+        weighted = zip(self.weights.tolist(), kernels, strict=True)
         if self.coefficients.ndim == 3:
-            parts = (self.weights[j] * _product(kernels[j], self.coefficients[j]) for j in used)
+            experts = zip(weighted, self.coefficients, strict=True)
+            parts = (weight * _product(kernel, own) for (weight, kernel), own in experts if weight)
             return sum(parts, start=self.intercepts)
-        combined = float(self.weights[used[0]]) * kernels[used[0]]
-        for index in used[1:]:
-            combined += float(self.weights[index]) * kernels[index]
+        if isinstance(kernels, np.ndarray):
+            combined = np.tensordot(self.weights.astype(kernels.dtype), kernels, axes=1)
+        else:
+            combined = reduce(operator.add, (weight * kernel for weight, kernel in weighted))
         return _product(combined, self.coefficients) + self.intercepts
 
 

@@ -14,8 +14,8 @@ from mtmkl.errors import InputError
 from mtmkl.solvers.multiclass import obscure_steps
 from mtmkl.solvers.multiclass.losses import Loss
 from mtmkl.solvers.multiclass.machine import KernelMachine
-from mtmkl.solvers.multiclass.passes import combine
-from mtmkl.solvers.weights import conjugate
+from mtmkl.solvers.multiclass.passes import Kernels, combine, squared_norms
+from mtmkl.solvers.weights import conjugate, norm
 
 
 class Obscure:
@@ -72,17 +72,24 @@ class Obscure:
                 yield "descent"
 
     def learn_online(self, kernels: np.ndarray, labels: np.ndarray) -> None:
-        """One online step for each new item, in order.
+        """One online step for each of these items, in order.
 
-        ``kernels`` is (m, new, old + new): the new items against all so far, themselves last.
+        ``kernels`` is (m, rows, n): the last ``rows`` of the n items so far, against all n.
         """
         self._admit(kernels)
         self._online(kernels, labels, np.arange(len(labels)))
 
+    def resume(self, machine: KernelMachine, kernels: Kernels) -> None:
+        """Take over the dual solver's result, so that it can go on learning online."""
+        theta = self.q * machine.coefficients
+        coefficients = np.array(theta.T, kernels[0].dtype, order="C")
+        self._mirror = obscure_steps.Mirror(coefficients, squared_norms(kernels, theta), np.ones(1))
+        self._item_lengths = self._lengths(np.array([each.diagonal().copy() for each in kernels]))
+
     def machine(self) -> KernelMachine:
-        coefficients, squared_norms, scale = self._mirror
+        coefficients, norms, scale = self._mirror
         return KernelMachine(
-            obscure_steps.kernel_weights(squared_norms, self.q),
+            obscure_steps.kernel_weights(norms, self.q),
             coefficients.T.astype(np.float64) * (scale[0] / self.q),
             np.zeros(len(coefficients)),
         )
@@ -94,17 +101,19 @@ class Obscure:
         return float(length**2 / 2 + C * self.loss.values(scores, labels).sum())
 
     def _admit(self, kernels: np.ndarray) -> None:
-        """Make room for the items of these rows."""
-        kernel_count, new, total = kernels.shape
-        old, squared_norms, scale = self._mirror
+        """Make room for the items that these rows bring."""
+        kernel_count, rows, total = kernels.shape
+        old, norms, scale = self._mirror
         coefficients = np.zeros((len(old), total), kernels.dtype)
-        coefficients[:, : total - new] = old
-        if squared_norms.size == 0:
-            squared_norms = np.zeros(kernel_count)
-        self._mirror = obscure_steps.Mirror(coefficients, squared_norms, scale)
-        diagonals = np.abs(kernels.diagonal(total - new, axis1=1, axis2=2).T, dtype=np.float64)
-        lengths = [obscure_steps.q_norm(diagonal.copy(), self.q) for diagonal in diagonals]
-        self._item_lengths = np.append(self._item_lengths, lengths)
+        coefficients[:, : old.shape[1]] = old
+        norms = norms if norms.size else np.zeros(kernel_count)
+        self._mirror = obscure_steps.Mirror(coefficients, norms, scale)
+        lengths = self._lengths(kernels.diagonal(total - rows, axis1=1, axis2=2))
+        self._item_lengths = np.append(self._item_lengths[: total - rows], lengths)
+
+    def _lengths(self, diagonals: np.ndarray) -> np.ndarray:
+        """Each item's (2, q) norm in feature space, from its m values of k(x, x)."""
+        return np.array([norm(each, self.q) for each in np.sqrt(abs(diagonals.T), dtype=float)])
 
     def _online(self, kernels: np.ndarray, labels: np.ndarray, order: np.ndarray) -> None:
         # With k(x, x) = 1 this is the paper's step, m^(−2/q).

@@ -1,0 +1,93 @@
+"""LP-β as a scikit-learn classifier."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from mtmkl.errors import InputError
+from mtmkl.estimators.multiclass import MulticlassEstimator, positive_grid
+from mtmkl.solvers.multiclass.lp_beta import train_experts
+from mtmkl.solvers.multiclass.tuning import choose_expert_Cs, rate_nus
+
+
+class LPBetaClassifier(MulticlassEstimator):
+    """One-vs-rest SVMs on each kernel alone, mixed by a linear programme (Gehler and Nowozin).
+
+    Parameters
+    ----------
+    C : float or sequence of float
+        The SVMs' cost. From a sequence, each kernel takes the one at which it does best alone.
+    nu : float or sequence of float
+        The programme maximises the mean of this share of the margins, the worst ones. A sequence
+        is searched. Searches maximise the mean per-class accuracy across the folds.
+    cv : int or splitter
+        The folds of the out-of-fold outputs and of the searches. Each row must be held out once.
+    random_state : int, RandomState or None
+        Shuffles the folds when `cv` is a number.
+    tol : float
+        The SVMs' relative duality gap.
+    views, kernel, kernel_names, normalize
+        As for `MKLClassifier`.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (m,)
+        The share of each kernel's SVMs in the scores. They add up to 1.
+    dual_coef_ : ndarray of shape (m, k, n)
+        α·y of each kernel's SVM for each class.
+    intercept_ : ndarray of shape (k,)
+        The mixed biases.
+    C_ : ndarray of shape (m,)
+        Each kernel's C.
+    nu_, margin_ : float
+        The ν of the model, and the soft margin that it reached.
+    classes_, named_weights_, weight_shares_, kernel_names_, kernel_scales_
+        As for `MKLClassifier`.
+    """
+
+    def __init__(
+        self,
+        C: float | Sequence[float] = 10.0,
+        nu: float | Sequence[float] = (0.1, 0.3, 0.5, 0.7, 0.9),
+        *,
+        views: Any = None,
+        kernel: Any = "rbf",
+        kernel_names: Sequence[str] | None = None,
+        normalize: bool = True,
+        cv: Any = 5,
+        random_state: Any = 0,
+        tol: float = 1e-2,
+    ) -> None:
+        self.C = C
+        self.nu = nu
+        self.views = views
+        self.kernel = kernel
+        self.kernel_names = kernel_names
+        self.normalize = normalize
+        self.cv = cv
+        self.random_state = random_state
+        self.tol = tol
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Learn from labels y (n,) of any type. `groups` (n,) goes to the `cv` splitter."""
+        Cs, nus = positive_grid("C", self.C), positive_grid("nu", self.nu)
+        if nus[-1] > 1:
+            raise InputError(f"nu is {self.nu!r}; it is a share of the samples, at most 1.")
+        kernels = self._training_kernels(X)
+        y = self._single_labels(y, len(kernels.unscaled[0]))
+        self._learn_classes(y)
+        labels, class_count = np.searchsorted(self.classes_, y), len(self.classes_)
+        folds = self._folds(labels, groups)
+        held_outs = [folds == fold for fold in np.unique(folds)]
+
+        self.C_ = choose_expert_Cs(kernels, labels, class_count, Cs, held_outs, self.tol)
+        experts = train_experts(kernels, labels, class_count, self.C_, folds, self.tol)
+        self.nu_ = nus[0]
+        if len(nus) > 1:
+            # Among equals the largest ν wins: it rests on the most samples.
+            ratings = rate_nus(experts.held_out_outputs, labels, nus[::-1], held_outs)
+            self.nu_ = nus[::-1][ratings.argmax()]
+        machine, self.margin_ = experts.mix(labels, self.nu_)
+        self._keep(machine)
+        return self

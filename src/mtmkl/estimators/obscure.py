@@ -1,0 +1,251 @@
+"""OBSCURE's multiclass MKL objective as a scikit-learn classifier."""
+
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.metaestimators import available_if
+
+from mtmkl.errors import InputError
+from mtmkl.estimators.multiclass import MulticlassEstimator, positive_grid
+from mtmkl.estimators.stream import admit_rows
+from mtmkl.solvers.multiclass.checkpoints import (
+    Checkpoint,
+    Stopwatch,
+    dual_checkpoints,
+    obscure_checkpoints,
+)
+from mtmkl.solvers.multiclass.dual import dual_rounds
+from mtmkl.solvers.multiclass.losses import Loss, make_loss, tree_costs
+from mtmkl.solvers.multiclass.norms import p_from_block_norm
+from mtmkl.solvers.multiclass.obscure import Obscure
+from mtmkl.solvers.multiclass.passes import Kernels, stacked
+
+DEFAULT_BLOCK_NORM = 1.1
+
+
+class ObscureClassifier(MulticlassEstimator):
+    """Multiclass MKL with one loss over all classes and one set of kernel weights.
+
+    It minimises ½ ‖(‖w_1‖, …, ‖w_m‖)‖² + C Σ loss (Orabona, Luo and Caputo), with no bias.
+
+    Parameters
+    ----------
+    C : float
+        The cost of the loss; the paper's λ is 1 / (Cn).
+    p : float, optional
+        The norm on the kernel weights, from 1 (few kernels) to `inf` (their plain sum).
+    block_norm : float, optional
+        The same choice as the paper's p: the outer norm above, from 1 to 2, which equals
+        2p / (p + 1). Give one of the two; with neither, it is 1.1.
+    loss : "hinge" or "logistic"
+    costs : array of shape (k, k), DataFrame or dict, optional
+        The cost of predicting the column's class when the row's is true, in the order of
+        `classes_` or by a DataFrame's labels. A dict is a tree, from each class or group to its
+        parent; a mistake then costs its number of edges, scaled so that the largest is 1.
+    solver : "auto", "dual" or "stochastic"
+        "stochastic" is OBSCURE as published. "dual" is deterministic, faster and certifies its
+        gap, but takes only the hinge loss. "auto" is "dual" where it can be.
+    tol, max_iter : float, int
+        The dual solver stops at this relative duality gap, or warns after so many rounds.
+    online_epochs, epochs : int
+        The stochastic solver's passes: at most so many online, then so many of descent.
+    max_seconds : float, optional
+        Stop after the first round or epoch that ends later than this.
+    random_state : int, RandomState or None
+        Orders the stochastic solver's samples.
+    views, kernel, kernel_names, normalize
+        As for `MKLClassifier`.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (m,)
+        The weights of the normalised kernels, of p-norm 1.
+    dual_coef_ : ndarray of shape (k, n)
+        The coefficient of each training sample in each class's score.
+    solver_ : str
+        What made the model: "dual", "stochastic", or "online" after `partial_fit`.
+    objective_, gap_, radius_ : float or None
+        The objective; the dual solver's relative gap; the stochastic solver's bound on ‖w‖.
+    history_ : DataFrame
+        `stage, steps, seconds, objective` during `fit`, and `accuracy` if it had a `monitor`.
+    n_iter_ : int
+        The rounds or epochs that `fit` took.
+    classes_, named_weights_, weight_shares_, kernel_names_, kernel_scales_
+        As for `MKLClassifier`.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        p: float | None = None,
+        *,
+        block_norm: float | None = None,
+        loss: str = "hinge",
+        costs: Any = None,
+        solver: str = "auto",
+        views: Any = None,
+        kernel: Any = "rbf",
+        kernel_names: Sequence[str] | None = None,
+        normalize: bool = True,
+        tol: float = 1e-2,
+        max_iter: int = 200,
+        online_epochs: int = 100,
+        epochs: int = 30,
+        max_seconds: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.C = C
+        self.p = p
+        self.block_norm = block_norm
+        self.loss = loss
+        self.costs = costs
+        self.solver = solver
+        self.views = views
+        self.kernel = kernel
+        self.kernel_names = kernel_names
+        self.normalize = normalize
+        self.tol = tol
+        self.max_iter = max_iter
+        self.online_epochs = online_epochs
+        self.epochs = epochs
+        self.max_seconds = max_seconds
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, monitor: tuple[Any, Any] | None = None) -> Self:
+        """Learn from labels y (n,) of any type. An interrupted fit keeps its last model.
+
+        `monitor` is a pair (X, y) as for `score`. It is only recorded, in `history_`.
+        """
+        self._check_settings()
+        kernels = self._training_kernels(X)
+        y = self._single_labels(y, len(kernels.unscaled[0]))
+        self._learn_classes(y)
+        self._labels = np.searchsorted(self.classes_, y)
+        self._online: Obscure | None = None
+        self.gap_: float | None = None
+        self.radius_: float | None = None
+        uses_dual = self.loss == "hinge" and self.solver != "stochastic"
+        self.solver_ = "dual" if uses_dual else "stochastic"
+        history = []
+        for point, objective in (self._solve_dual if uses_dual else self._descend)(kernels):
+            self._keep(point.machine)
+            self.objective_: float | None = objective
+            row = {"stage": point.stage, "steps": point.steps, "seconds": point.seconds}
+            row["objective"] = objective
+            history.append(row | ({"accuracy": self.score(*monitor)} if monitor else {}))
+            self.history_ = pd.DataFrame(history)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Take one step of the online stage for each row. That stage has no use for C.
+
+        The first call sets the kernels' widths and scales, and needs all `classes` if y lacks
+        some. Later precomputed kernels are (rows, seen + rows): the new rows against all so far,
+        themselves last. The square kernels and labels of all rows so far give another pass.
+        """
+        if not hasattr(self, "weights_"):
+            blocks = stacked(self._training_kernels(X))
+            y = self._single_labels(y, blocks.shape[1])
+            self._learn_classes(y if classes is None else classes)
+            self._labels = labels = self._known_labels(y)
+            self._online = Obscure(self._loss(), self._p())
+        else:
+            if self._online is None:
+                raise InputError("partial_fit cannot go on from a fit that had p = 1.")
+            labels = self._known_labels(self._single_labels(y, len(np.atleast_1d(y))))
+            blocks = admit_rows(self, X, len(labels), np.array_equal(labels, self._labels))
+            if blocks.shape[2] > len(self._labels):
+                self._labels = np.append(self._labels, labels)
+        self._online.learn_online(blocks, labels)
+        self._keep(self._online.machine())
+        self.solver_, self.objective_, self.gap_, self.radius_ = "online", None, None, None
+        return self
+
+    @available_if(lambda self: self.loss == "logistic")
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each class, (rows, k); for the logistic loss only."""
+        return softmax(self._class_scores(X), axis=1)
+
+    def _solve_dual(self, kernels: Kernels) -> Iterator[tuple[Checkpoint, float]]:
+        loss, p = self._loss(), self._p()
+        rounds = dual_rounds(kernels, self._labels, loss, float(self.C), p, self.tol)
+        watch = Stopwatch(time.perf_counter)
+        for point, solution in dual_checkpoints(rounds, self.tol, self.max_iter, watch):
+            self.gap_, self.n_iter_ = solution.gap, solution.rounds
+            yield point, solution.objective
+            if watch.seconds >= (self.max_seconds or np.inf):
+                break
+        if solution.gap > self.tol and solution.rounds == self.max_iter:
+            warnings.warn(
+                f"The duality gap is still {solution.gap:.2g}, above tol={self.tol:g}. "
+                "Lower C, or raise tol or max_iter.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        if p > 1:
+            self._online = Obscure(loss, p)
+            self._online.resume(solution.machine, kernels)
+
+    def _descend(self, kernels: Kernels) -> Iterator[tuple[Checkpoint, float]]:
+        self._online = solver = Obscure(self._loss(), self._p())
+        problem = (stacked(kernels), self._labels, float(self.C))
+        shuffler = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        run = solver.run(*problem, self.online_epochs, self.epochs, shuffler)
+        watch = Stopwatch(time.perf_counter)
+        for point in obscure_checkpoints(solver, run, watch, self.max_seconds or np.inf):
+            self.radius_, self.n_iter_ = solver.radius, point.steps // len(self._labels)
+            yield point, solver.objective(*problem)
+        self.radius_ = solver.radius
+
+    def _known_labels(self, y: np.ndarray) -> np.ndarray:
+        labels = pd.Index(self.classes_).get_indexer(y)
+        if labels.min() < 0:
+            raise InputError(
+                f"y holds the class {y[labels.argmin()]}, which the model does not know. "
+                "Give all classes as `classes` in the first call to partial_fit."
+            )
+        return labels
+
+    def _p(self) -> float:
+        if self.p is None:
+            block_norm = DEFAULT_BLOCK_NORM if self.block_norm is None else self.block_norm
+            return p_from_block_norm(block_norm)
+        if self.block_norm is not None:
+            raise InputError("p and block_norm are two names for one choice; give only one.")
+        if not self.p >= 1:
+            raise InputError(f"p is {self.p}; the norm on the kernel weights is from 1 to inf.")
+        return float(self.p)
+
+    def _loss(self) -> Loss:
+        costs, classes = self.costs, self.classes_.tolist()
+        if isinstance(costs, Mapping):
+            costs = tree_costs(costs, classes)
+        elif isinstance(costs, pd.DataFrame):
+            if missing := [
+                name for name in classes if name not in costs.index or name not in costs
+            ]:
+                raise InputError(f"costs needs a row and a column for the classes {missing}.")
+            costs = costs.loc[classes, classes]
+        return make_loss(self.loss, len(classes), costs)
+
+    def _check_settings(self) -> None:
+        if np.ndim(self.C):
+            raise InputError(f"C is {self.C!r}; give one number, or search with GridSearchCV.")
+        positive_grid("C", self.C)
+        if self.solver not in ("auto", "dual", "stochastic"):
+            raise InputError(f"solver is {self.solver!r}; choose auto, dual or stochastic.")
+        if self.solver == "dual" and self.loss == "logistic":
+            raise InputError("The dual solver takes only the hinge loss; use solver='stochastic'.")
+        if min(self.max_iter, self.online_epochs) < 1 or self.epochs < 0:
+            raise InputError(
+                "max_iter and online_epochs must be at least 1, and epochs at least 0."
+            )
+        if self.max_seconds is not None and not self.max_seconds > 0:
+            raise InputError(f"max_seconds is {self.max_seconds}; it must be positive, or None.")
