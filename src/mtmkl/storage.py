@@ -99,3 +99,12 @@ def write_names(group: h5py.Group, name: str, names: Iterable[str]) -> None:
 
 def read_names(group: h5py.Group, name: str) -> list[str]:
     return json.loads(group[name][()].tobytes())
+
+
+def create_rows(
+    group: h5py.Group, name: str, shape: tuple[int, ...], dtype: np.dtype
+) -> h5py.Dataset:
+    """A compressed, checksummed matrix that is read and written in runs of rows."""
+    chunk_rows = min(max(1, 2**18 // shape[1]), shape[0])
+    filters = {"compression": "gzip", "compression_opts": 1, "shuffle": True, "fletcher32": True}
+    return group.create_dataset(name, shape, dtype, chunks=(chunk_rows, shape[1]), **filters)

@@ -12,8 +12,9 @@ import os
 import resource
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
+from operator import length_hint
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -62,12 +63,12 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def progress(items: Sequence[Item], what: str) -> Iterator[Item]:
+def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
     """Yield the items, with a line now and then: jobs that share a terminal cannot share a bar."""
     last_line = time.monotonic()
     for done, item in enumerate(items):
         if time.monotonic() - last_line > SECONDS_BETWEEN_PROGRESS_LINES:
-            logger.info("%s: %d of %d", what, done, len(items))
+            logger.info("%s: %d of %d", what, done, total or length_hint(items))
             last_line = time.monotonic()
         yield item
 

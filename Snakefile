@@ -1,0 +1,24 @@
+# From images to every table and figure. README.md says how to run it; config.yaml has the settings.
+#
+# The stages can be asked for by name: check, features, kernels, stage1, fits, results, model.
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "workflow/rules/common.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        everything,
+
+
+include: "workflow/rules/data.smk"
+include: "workflow/rules/features.smk"
+include: "workflow/rules/kernels.smk"
+include: "workflow/rules/multitask.smk"
+include: "workflow/rules/results.smk"
+include: "workflow/rules/report.smk"

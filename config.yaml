@@ -1,0 +1,94 @@
+# Every setting, at the multi-task paper's value. A preset (workflow/presets/) overrides these,
+# and --configfile and --config override the preset:
+#   snakemake --cores 4 --config preset=voc splits=3 features="{words: 1000}"
+
+# demo, voc, caltech or quick.
+preset: demo
+# A folder of images, a VOC devkit, an archive or a feature table. Without it the preset
+# downloads or generates its own.
+data: null
+# A file or folder of labels, if they are not inside `data`.
+labels: null
+# Where everything is written; by default results/<preset>.
+out: null
+
+# Options for files that are ambiguous, as in `mtmkl check --help` but with underscores,
+# for example {group_column: patient}.
+input: {}
+# Leave out unreadable images, and list them in the report, instead of stopping.
+skip_unreadable: false
+
+# The archive to fetch when there is no `data`; without one the demo set is generated.
+download:
+  url: null
+  checksum: null
+demo:
+  images: 600
+  seed: 0
+
+features:
+  # Larger images are scaled down to this many pixels on their longer side.
+  max_side: 500
+  # Dense SIFT: pixels between descriptors, and the side of a spatial bin at each scale.
+  step: 6
+  bin_sizes: [4, 6, 8]
+  # Any of grey, rgb, normalised_rgb, opponent, normalised_opponent and hsv.
+  colour_sets: [grey, rgb, normalised_rgb, opponent, normalised_opponent]
+  # One vocabulary for each colour set and size.
+  words: [4000]
+  # k-means, without labels, on descriptors from a sample of the images.
+  vocabulary:
+    images: 500
+    descriptors_per_word: 50
+    rounds: 10
+    seed: 0
+  # Features that need no vocabulary: any of phog360, phog180, covariance, lbp and gabor.
+  descriptors: []
+  # One kernel for each feature and tiling (rows x columns).
+  tilings: [1x1, 2x2, 3x1]
+  # Add a kernel for each feature over all of its tilings together.
+  pyramid_kernels: false
+  images_per_job: 1000
+
+# Random splits into training, validation and test parts. The seed changes no feature.
+splits: 10
+shares: [0.25, 0.25, 0.5]
+seed: 0
+# Cross-validation folds for the stage-1 scores of the training images.
+folds: 5
+
+# B: feature kernels only. M: with the other classes' output kernels.
+# ave: the average kernel. 2mkl, 1mkl: lp-norm MKL with that p; any p from 1 up works.
+methods: [B_ave, B_2mkl, B_1mkl, M_ave, M_2mkl, M_1mkl]
+# Each class takes the C with the best validation AP. Stage 1 uses the C chosen for B_ave.
+C: [0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16]
+# The solver stops at this relative duality gap.
+tol: 0.001
+# voc2009 is the 11-point average precision; voc2010 is the area under the whole curve.
+average_precision: voc2009
+
+results:
+  # The two methods that the figures and the report compare. If `methods` lacks one of them, the
+  # first of its family (M or B) stands in.
+  method: M_2mkl
+  baseline: B_ave
+  # How many of the strongest relations the graph shows.
+  relations: 15
+  # [source, target] pairs for the rank shifts and the gallery; by default the two strongest.
+  pairs: []
+  # Ranks in each box of the rank shifts; by default a round number that gives up to 36 boxes.
+  group_size: null
+  # Print the paper's VOC2009 means under ours, if the classes are VOC's.
+  paper_means: false
+
+model:
+  # The method that model.h5 refits on all the data; by default the best on validation.
+  method: null
+  # Its kernels must fit in memory: of more items than this, it takes a random sample.
+  max_items: 10000
+
+limits:
+  # A run is refused if a job needs more memory, or the whole more disk. By default the limits
+  # are this machine's; on a cluster, give the memory of a compute node.
+  memory_gb: null
+  disk_gb: null

@@ -1,0 +1,67 @@
+"""One kind of image feature: its settings, and the vectors that it gives an image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtmkl.features import sift
+from mtmkl.features.colour import CHANNELS, COLOUR_SETS, colour_planes
+from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.features.pyramid import count_words
+from mtmkl.features.words import WordIndex
+
+
+@dataclass(frozen=True)
+class Feature:
+    """SIFT words on one colour set, or a descriptor that needs no vocabulary."""
+
+    kind: str
+    """A key of `COLOUR_SETS` or of `DESCRIPTORS`."""
+    max_side: int
+    tilings: Sequence[str] = ()
+    """Each as "ROWSxCOLUMNS"."""
+    step: int = 0
+    bin_sizes: Sequence[int] = ()
+
+    @property
+    def distance(self) -> str:
+        return "chi2" if self.kind in COLOUR_SETS else DESCRIPTORS[self.kind].distance
+
+
+def colour_sift(image: np.ndarray, feature: Feature) -> np.ndarray:
+    """The descriptors of an RGB image, with those of the colour set's channels side by side."""
+    planes = colour_planes(image)
+    channels = (CHANNELS[name](*planes) for name in COLOUR_SETS[feature.kind])
+    return np.hstack([sift.describe(each, feature.step, feature.bin_sizes) for each in channels])
+
+
+class Extractor:
+    """Turns a uint8 RGB image into one vector for each of a feature's tilings."""
+
+    def __init__(self, feature: Feature, vocabulary: np.ndarray | None = None) -> None:
+        self._feature = feature
+        self._index = None if vocabulary is None else WordIndex(vocabulary)
+        sides = (tiling.split("x") for tiling in feature.tilings)
+        self._tilings = [(int(rows), int(columns)) for rows, columns in sides]
+
+    def __call__(self, image: np.ndarray) -> list[np.ndarray]:
+        if self._index is None:
+            return self._describe(image)
+        feature = self._feature
+        words = self._index.nearest(colour_sift(image, feature))
+        positions = sift.grid_positions(image.shape[:2], feature.step, feature.bin_sizes)
+        counts = (
+            count_words(words, positions, image.shape, tiling, self._index.size)
+            for tiling in self._tilings
+        )
+        return [each.astype(np.min_scalar_type(len(words))) for each in counts]
+
+    def _describe(self, image: np.ndarray) -> list[np.ndarray]:
+        grey = CHANNELS["grey"](*colour_planes(image)) / 255
+        vectors = DESCRIPTORS[self._feature.kind].describe(grey, self._tilings)
+        # A mean over the cells, so that no level outweighs the others in a sum of distances.
+        return [
+            vector * (rows * columns) ** -0.5
+            for vector, (rows, columns) in zip(vectors, self._tilings, strict=True)
+        ]

@@ -1,0 +1,252 @@
+"""The nearest visual word of each descriptor.
+
+Descriptors and words are projected onto the vocabulary's leading principal axes and rounded to
+bytes. Every word is scored there, and the best few are compared exactly. All of the search is
+integer arithmetic, so every processor picks the same words.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mtmkl import simd
+from mtmkl.errors import InputError
+from mtmkl.features.integer_products import lanes_at_least, lowest_bit, multiply_pairs
+from mtmkl.features.principal_axes import principal_axes
+from mtmkl.jit import compiled
+
+BLOCK = 32  # words scored by one vector
+TILE = 4  # descriptors that share each load of a block
+AXES_PER_VECTOR = 16
+SHORTLIST = 8
+FRACTION_BITS = 14  # of the fixed-point projection
+# With words this long after projection, descriptors within the limit cannot overflow int16.
+WORD_RADIUS, DESCRIPTOR_LIMIT = 100, 250
+WORST_SCORE = -(2**15)
+
+
+def nearest_words(descriptors: ArrayLike, vocabulary: ArrayLike) -> np.ndarray:
+    """The index of each descriptor's nearest word, by Euclidean distance.
+
+    The search is approximate: on SIFT it finds the very nearest word about 99 times in 100,
+    and a close runner-up otherwise. The result is the same on every processor.
+
+    Parameters
+    ----------
+    descriptors : array of shape (k, d)
+        Values from 0 to 255; floats are rounded.
+    vocabulary : array of shape (words, d)
+        Likewise.
+
+    Returns
+    -------
+    int32 array of shape (k,)
+    """
+    words = _as_bytes(vocabulary, "vocabulary")
+    if words.size == 0:
+        raise InputError("vocabulary is empty.")
+    return _cached_index(words.tobytes(), words.shape).nearest(
+        _as_bytes(descriptors, "descriptors")
+    )
+
+
+class WordIndex:
+    """A uint8 (words, d) vocabulary, prepared for many searches."""
+
+    def __init__(self, vocabulary: np.ndarray) -> None:
+        self.size, self.length = vocabulary.shape
+        self._words = _padded(vocabulary, 1, BLOCK)
+        centre = self._words.sum(axis=0, dtype=np.int64) // self.size
+        # Whole numbers in float64: their sums and products are exact, in any order.
+        centred = (self._words - centre).astype(np.float64)
+        axes = principal_axes(centred, FRACTION_BITS)
+        radius = np.sqrt(np.square(np.rint(centred @ axes.T / 2**FRACTION_BITS)).sum(axis=1).max())
+        axes = np.rint(axes * min(WORD_RADIUS / max(radius, 1), 1.99))
+        coordinates = np.rint(centred @ axes.T / 2**FRACTION_BITS).astype(np.int64)
+
+        self._pairs = len(axes) // 2
+        axes = _padded(axes.astype(np.int16), AXES_PER_VECTOR, 1)
+        self._axes = _interleaved(axes, AXES_PER_VECTOR)
+        self._origin = (axes @ centre - 2 ** (FRACTION_BITS - 1)).astype(np.int32)
+        self._blocks = _interleaved(_padded(coordinates.astype(np.int8), BLOCK, 1), BLOCK)
+        # The score is x·w − |w|²/2. The search adds 128 to x, which the bias takes out again.
+        self._bias = np.full(len(self._blocks) * BLOCK, WORST_SCORE, np.int16)
+        bias = -np.square(coordinates).sum(axis=1) // 2 - 128 * coordinates.sum(axis=1)
+        self._bias[: self.size] = bias.astype(np.int16)  # wraps, and the sum wraps back
+
+    def nearest(self, descriptors: np.ndarray) -> np.ndarray:
+        if descriptors.shape[1] != self.length:
+            raise InputError(
+                f"descriptors must have shape (k, {self.length}) to match the vocabulary, "
+                f"not {descriptors.shape}."
+            )
+        if self.length % BLOCK:
+            descriptors = _padded(descriptors, 1, BLOCK)
+        descriptors = np.ascontiguousarray(descriptors)
+        projection = (self._axes, self._origin, self._pairs)
+        return _search(descriptors, self._words, *projection, self._blocks, self._bias)
+
+
+@lru_cache(maxsize=8)
+def _cached_index(words: bytes, shape: tuple[int, ...]) -> WordIndex:
+    return WordIndex(np.frombuffer(words, np.uint8).reshape(shape))
+
+
+def _as_bytes(values: ArrayLike, name: str) -> np.ndarray:
+    array = np.asarray(values)
+    if array.ndim != 2:
+        raise InputError(f"{name} must have shape (rows, d), not {array.shape}.")
+    if array.dtype == np.uint8:
+        return array
+    array = np.rint(array)
+    if not ((array >= 0) & (array <= 255)).all():
+        raise InputError(f"{name} must hold values from 0 to 255.")
+    if array.size and array.max() <= 1 and not np.array_equal(array, values):
+        raise InputError(f"{name} holds fractions of 1: scale it to run from 0 to 255.")
+    return array.astype(np.uint8)
+
+
+def _padded(matrix: np.ndarray, row_multiple: int, column_multiple: int) -> np.ndarray:
+    rows, columns = matrix.shape
+    shape = (rows + -rows % row_multiple, columns + -columns % column_multiple)
+    padded = simd.aligned_zeros(shape, matrix.dtype)
+    padded[:rows, :columns] = matrix
+    return padded
+
+
+def _interleaved(matrix: np.ndarray, rows: int) -> np.ndarray:
+    """(block of rows, pair of columns, row, 2): the order in which `multiply_pairs` reads."""
+    arranged = matrix.reshape(len(matrix) // rows, rows, -1, 2).transpose(0, 2, 1, 3)
+    out = simd.aligned_zeros(arranged.shape, matrix.dtype)
+    out[:] = arranged
+    return out
+
+
+@compiled
+def _search(
+    descriptors: np.ndarray,
+    words: np.ndarray,
+    axes: np.ndarray,
+    origin: np.ndarray,
+    pairs: int,
+    blocks: np.ndarray,
+    bias: np.ndarray,
+) -> np.ndarray:
+    count, length = descriptors.shape
+    nearest = np.empty(count, np.int32)
+    wide = np.zeros((TILE, length), np.int16)
+    coordinates = np.empty((TILE, len(origin)), np.int32)
+    packed = np.empty((pairs, TILE), np.uint32)
+    in_range = np.empty(TILE, np.bool_)
+    scores = np.empty((TILE, len(bias)), np.int16)
+    candidates = np.empty(len(bias) + 1, np.int32)
+    every_word = np.arange(len(words)).astype(np.int32)
+    for first in range(0, count, TILE):
+        rows = min(TILE, count - first)
+        for at in range(0, rows * length, BLOCK):
+            values = simd.load(descriptors, first * length + at, BLOCK)
+            simd.store(wide, at, simd.convert(values, np.int16))
+        _project(wide.view(np.int32), axes, origin, coordinates)
+        _pack(coordinates, packed, in_range)
+        _score_words(packed, blocks, bias, scores)
+        for row in range(rows):
+            if in_range[row]:
+                found = _shortlist(scores[row], len(words), candidates)
+                nearest[first + row] = _closest(wide[row], words, candidates, found)
+            else:
+                nearest[first + row] = _closest(wide[row], words, every_word, len(words))
+    return nearest
+
+
+@compiled
+def _spread_shorts(two_shorts: int) -> simd.Vector:
+    return simd.reinterpret(simd.splat(two_shorts, 16), np.int16)
+
+
+@compiled
+def _spread_bytes(four_bytes: int) -> simd.Vector:
+    return simd.reinterpret(simd.splat(four_bytes, 16), np.uint8)
+
+
+@compiled
+def _project(pairs: np.ndarray, axes: np.ndarray, origin: np.ndarray, out: np.ndarray) -> None:
+    """Project a tile of descriptors, given as int16 pairs."""
+    for block in range(len(axes)):
+        at = block * AXES_PER_VECTOR
+        sum0 = sum1 = sum2 = sum3 = 0 - simd.load(origin, at, AXES_PER_VECTOR)
+        for pair in range(axes.shape[1]):
+            weights = simd.load(axes, (block * axes.shape[1] + pair) * 32, 32)
+            sum0 += multiply_pairs(_spread_shorts(pairs[0, pair]), weights)
+            sum1 += multiply_pairs(_spread_shorts(pairs[1, pair]), weights)
+            sum2 += multiply_pairs(_spread_shorts(pairs[2, pair]), weights)
+            sum3 += multiply_pairs(_spread_shorts(pairs[3, pair]), weights)
+        for row, total in enumerate((sum0, sum1, sum2, sum3)):
+            simd.store(out, row * out.shape[1] + at, total >> FRACTION_BITS)
+
+
+@compiled
+def _pack(coordinates: np.ndarray, packed: np.ndarray, in_range: np.ndarray) -> None:
+    """Pairs of coordinates as bytes, twice over: spreading 32 bits over a vector is free."""
+    for row in range(TILE):
+        largest = squared_length = 0
+        for pair in range(len(packed)):
+            first, second = coordinates[row, 2 * pair], coordinates[row, 2 * pair + 1]
+            largest = max(largest, abs(first), abs(second))
+            squared_length += first * first + second * second
+            packed[pair, row] = ((first + 128) | (second + 128) << 8) * 0x10001
+        in_range[row] = largest < 128 and squared_length <= DESCRIPTOR_LIMIT**2
+
+
+@compiled
+def _score_words(packed: np.ndarray, blocks: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
+    for block in range(len(blocks)):
+        sum0 = sum1 = sum2 = sum3 = simd.load(bias, block * BLOCK, BLOCK)
+        for pair in range(len(packed)):
+            words = simd.load(blocks, (block * len(packed) + pair) * 64, 64)
+            sum0 += multiply_pairs(_spread_bytes(packed[pair, 0]), words)
+            sum1 += multiply_pairs(_spread_bytes(packed[pair, 1]), words)
+            sum2 += multiply_pairs(_spread_bytes(packed[pair, 2]), words)
+            sum3 += multiply_pairs(_spread_bytes(packed[pair, 3]), words)
+        simd.store(out, block * BLOCK, sum0)
+        simd.store(out, block * BLOCK + len(bias), sum1)
+        simd.store(out, block * BLOCK + 2 * len(bias), sum2)
+        simd.store(out, block * BLOCK + 3 * len(bias), sum3)
+
+
+@compiled
+def _shortlist(scores: np.ndarray, words: int, out: np.ndarray) -> int:
+    """List at least the SHORTLIST best words, in order of index; return how many."""
+    lane_best = simd.splat(np.int16(WORST_SCORE), BLOCK)
+    for at in range(0, len(scores), BLOCK):
+        lane_best = simd.maximum(lane_best, simd.load(scores, at, BLOCK))
+    # Each lane's best is a different word, so enough words reach the SHORTLIST-th best lane.
+    threshold = lane_best
+    for _ in range(SHORTLIST):
+        threshold = simd.splat(simd.max_lane(lane_best), BLOCK)
+        lane_best = simd.where_greater(threshold, lane_best, lane_best, WORST_SCORE)
+    found = 0
+    for at in range(0, len(scores), BLOCK):
+        hits = lanes_at_least(simd.load(scores, at, BLOCK), threshold)
+        while hits:
+            out[found] = at + lowest_bit(hits)
+            found += out[found] < words
+            hits &= hits - np.uint64(1)
+    return found
+
+
+@compiled
+def _closest(descriptor: np.ndarray, words: np.ndarray, candidates: np.ndarray, count: int) -> int:
+    """The first of the candidates at the least exact distance."""
+    closest, least = 0, 2**31
+    for position in range(count):
+        word = candidates[position]
+        squares = simd.splat(np.int32(0), 16)
+        for at in range(0, len(descriptor), BLOCK):
+            values = simd.convert(simd.load(words, word * len(descriptor) + at, BLOCK), np.int16)
+            difference = values - simd.load(descriptor, at, BLOCK)
+            squares += multiply_pairs(difference, difference)
+        distance = simd.sum_lanes(squares)
+        closest = word if distance < least else closest
+        least = min(least, distance)
+    return closest

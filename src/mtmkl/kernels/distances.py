@@ -1,0 +1,80 @@
+"""The distances that the workflow's kernels are made from."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mtmkl.kernels.chi2 import chi2_distances
+from mtmkl.kernels.normalisation import unit_variance_scale
+
+
+def distances(kind: str, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+    """float32 "chi2" distances of L1-normalised histograms, or squared "euclidean" ones."""
+    if kind == "chi2":
+        return chi2_distances(_shares(rows), None if columns is None else _shares(columns))
+    left = rows.astype(np.float64)
+    right = left if columns is None else columns.astype(np.float64)
+    lengths = np.add.outer(np.square(left).sum(axis=1), np.square(right).sum(axis=1))
+    squared = lengths - 2 * (left @ right.T)
+    # What is left of equal rows is rounding, which a width learnt from it would magnify.
+    return np.where(squared > 1e-12 * lengths, squared, 0).astype(np.float32)
+
+
+def _shares(histograms: np.ndarray) -> np.ndarray:
+    totals = histograms.sum(axis=1, keepdims=True, dtype=np.float64)
+    return np.divide(histograms, np.where(totals > 0, totals, 1), dtype=np.float32)
+
+
+def distance_blocks(
+    kind: str, load: Callable[[int], np.ndarray], blocks: Sequence[int]
+) -> Iterator[tuple[int, int, np.ndarray]]:
+    """Yield (first row, first column, distances), holding only two blocks of vectors at a time."""
+    first_row = 0
+    for position, row_block in enumerate(blocks):
+        rows = load(row_block)
+        yield first_row, first_row, distances(kind, rows)
+        first_column = first_row + len(rows)
+        for column_block in blocks[position + 1 :]:
+            block = distances(kind, rows, load(column_block))
+            yield first_row, first_column, block
+            yield first_column, first_row, block.T
+            first_column += block.shape[1]
+        first_row += len(rows)
+
+
+def column_scaling(table: np.ndarray) -> np.ndarray:
+    """The (2, columns) mean and standard deviation that put a table's columns on one scale."""
+    is_constant = table.min(axis=0) == table.max(axis=0)
+    spread = np.where(is_constant, 1, table.std(axis=0, dtype=np.float64))
+    return np.array([table.mean(axis=0, dtype=np.float64), spread])
+
+
+@dataclass(frozen=True)
+class KernelConstants:
+    """The kernel ``scale · exp(−distance / width)``; without a width, ``scale · kernel``."""
+
+    width: float | None
+    scale: float = 1.0
+
+    @classmethod
+    def fit_apply(cls, train_block: np.ndarray, is_distance: bool, unit_variance: bool) -> Self:
+        """Learn the constants from the training block, and turn it into the kernel in place."""
+        width = None
+        if is_distance:
+            pairs = max(train_block.size - len(train_block), 1)
+            width = float(train_block.sum(dtype=np.float64)) / pairs or 1.0
+            cls(width).apply(train_block)
+        scale = unit_variance_scale(train_block) if unit_variance else 1.0
+        train_block *= np.float32(scale)
+        return cls(width, scale)
+
+    def apply(self, block: np.ndarray) -> np.ndarray:
+        """Turn a float32 block into the kernel in place, and return it."""
+        if self.width is not None:
+            block *= np.float32(-1 / self.width)
+            # Further out come subnormal numbers, which slow every product with them.
+            np.exp(np.maximum(block, -60, out=block), out=block)
+        block *= np.float32(self.scale)
+        return block

@@ -1,0 +1,131 @@
+"""Merge the defaults, a preset and the user's settings; convert them and check them."""
+
+import difflib
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from mtmkl.datasets.options import ReadOptions
+from mtmkl.errors import InputError
+from mtmkl.launch import WORKFLOW_ROOT
+
+Config = dict[str, Any]
+BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def load_config(overrides: Mapping[str, Any], root: Path = WORKFLOW_ROOT) -> Config:
+    """The complete settings, with paths made absolute from the current folder."""
+    defaults = _read(root / "config.yaml")
+    presets = {path.stem: path for path in (root / "workflow" / "presets").glob("*.yaml")}
+    preset = str(overrides.get("preset", defaults["preset"]))
+    if preset not in presets:
+        raise InputError(f"There is no preset {preset!r}. {_suggest(preset, sorted(presets))}")
+    schema = _read(root / "workflow" / "schemas" / "config.schema.yaml")
+    schema["properties"]["input"]["properties"] = {
+        option.name: {"type": "boolean"} if isinstance(option.default, bool) else {}
+        for option in fields(ReadOptions)
+    }
+    config = _convert(
+        merged(merged(defaults, _read(presets[preset])), overrides), schema, "", schema
+    )
+    errors = list(jsonschema.Draft202012Validator(schema).iter_errors(config))
+    if errors:
+        raise InputError("\n".join(map(_explain, errors)))
+    _check_together(config)
+    return _with_absolute_paths(config)
+
+
+def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
+    result = dict(base)
+    for key, value in overrides.items():
+        is_section = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        result[key] = merged(base[key], value) if is_section else value
+    return result
+
+
+def _read(path: Path) -> Config:
+    return yaml.safe_load(path.read_text(encoding="utf-8"))
+
+
+def _convert(value: Any, schema: Config, prefix: str, whole: Config) -> Any:
+    """Give a value its schema's type: the command line gives strings, and 1 must equal 1.0."""
+    types = schema.get("type", [])
+    if isinstance(value, Mapping) and "properties" in schema:
+        known = schema["properties"]
+        if unknown := [f"{prefix}{key}" for key in value if key not in known]:
+            hints = (
+                f"There is no setting {key!r}. {_suggest(key, _keys(whole))}" for key in unknown
+            )
+            raise InputError("\n".join(hints))
+        return {key: _convert(value[key], known[key], f"{prefix}{key}.", whole) for key in value}
+    if "null" in types and value in (None, "null", "None"):
+        return None
+    if "array" in types:
+        items = value if isinstance(value, list | tuple) else str(value).split(",")
+        return [_convert(item, schema.get("items", {}), prefix, whole) for item in items]
+    if "boolean" in types and isinstance(value, str):
+        return BOOLEANS.get(value.lower(), value)
+    if isinstance(value, bool):
+        return value
+    if "number" in types or "integer" in types:
+        with suppress(TypeError, ValueError):
+            number = float(value)
+            if not math.isfinite(number):
+                return str(value)
+            return int(number) if "integer" in types and number.is_integer() else number
+    return str(value) if "string" in types and isinstance(value, int | float | Path) else value
+
+
+def _keys(schema: Config, prefix: str = "") -> list[str]:
+    return [
+        key
+        for name, inner in schema.get("properties", {}).items()
+        for key in (f"{prefix}{name}", *_keys(inner, f"{prefix}{name}."))
+    ]
+
+
+def _suggest(wrong: str, choices: Iterable[str]) -> str:
+    def likeness(choice: str) -> float:
+        # The last parts count as well, to find a right key that was put in the wrong section.
+        pairs = ((wrong, choice), (wrong.rpartition(".")[2], choice.rpartition(".")[2]))
+        return sum(difflib.SequenceMatcher(None, a.lower(), b.lower()).ratio() for a, b in pairs)
+
+    nearest = max(choices, key=likeness)
+    section, _, key = nearest.rpartition(".")
+    return f"Did you mean {key!r}{f' under {section!r}' if section else ''}?"
+
+
+def _explain(error: jsonschema.ValidationError) -> str:
+    key = ".".join(part for part in error.absolute_path if isinstance(part, str))
+    return f"The setting {key!r} is wrong: {error.message}."
+
+
+def _check_together(config: Config) -> None:
+    if abs(sum(config["shares"]) - 1) > 0.011:
+        raise InputError(f"The setting 'shares' is wrong: {config['shares']} do not add up to 1.")
+    if config["data"] is None and config["preset"] != "demo" and not config["download"]["url"]:
+        raise InputError(f"The preset {config['preset']!r} needs your data: add data=DIR.")
+    if config["download"]["url"] and not config["download"]["checksum"]:
+        raise InputError("The setting 'download.url' needs a 'download.checksum'.")
+    ReadOptions(**config["input"])
+
+
+def _with_absolute_paths(config: Config) -> Config:
+    def absolute(path: str) -> str:
+        return str(Path(path).expanduser().resolve())
+
+    config["out"] = config["out"] or f"results/{config['preset']}"
+    config |= {key: absolute(config[key]) for key in ("data", "labels", "out") if config[key]}
+    options = ReadOptions(**config["input"])
+    for key in ("features", "kernels"):
+        if files := getattr(options, key):
+            config["input"][key] = [absolute(file) for file in files]
+    if options.unpack_to:
+        config["input"]["unpack_to"] = absolute(options.unpack_to)
+    return config

@@ -1,0 +1,122 @@
+"""What one job of each kind takes, from the size of its input.
+
+The constants were measured on one core of an AMD Zen 3 with AVX2.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+Plan = Mapping[str, Any]
+Config = Mapping[str, Any]
+
+# The sections of the config that the plan and its costs depend on.
+SETTINGS = ("features", "splits", "shares", "methods", "C", "model", "limits")
+
+INTERPRETER_MB = 400
+START_SECONDS = 2
+BYTES_PER_MB = 1e6
+OTHER_DESCRIPTOR_LENGTH = 60  # for each cell
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    disk_megabytes: float
+
+
+def job(seconds: float, memory_bytes: float, disk_bytes: float = 0) -> Cost:
+    return Cost(
+        START_SECONDS + seconds,
+        INTERPRETER_MB + memory_bytes / BYTES_PER_MB,
+        disk_bytes / BYTES_PER_MB,
+    )
+
+
+def split_count(plan: Plan, config: Config) -> int:
+    """A user's own split is run once."""
+    return 1 if plan["own_split"] else config["splits"]
+
+
+def vocabulary(plan: Plan, config: Config, feature: str) -> Cost:
+    sample, words = config["features"]["vocabulary"], plan["features"][feature]["words"]
+    descriptors = words * sample["descriptors_per_word"]
+    sampling = min(sample["images"], plan["items"]) * _sift_seconds(plan, feature)
+    k_means = sample["rounds"] * descriptors * _word_seconds(words)
+    return job(sampling + k_means, 5 * descriptors * 128 * _channels(plan, feature))
+
+
+def features(plan: Plan, config: Config, feature: str) -> Cost:
+    images = min(config["features"]["images_per_job"], plan["items"])
+    words, tilings = plan["features"][feature]["words"], _settings(plan, feature)["tilings"]
+    values = images * sum(_length(plan, feature, tiling) for tiling in tilings)
+    if words is None:
+        return job(images * 1.5e-7 * _pixels(plan, feature), 8 * values, 3 * values)
+    searching = _descriptors(plan, feature) * _word_seconds(words)
+    return job(images * (_sift_seconds(plan, feature) + searching), 5 * values, 0.5 * values)
+
+
+def distances(plan: Plan, config: Config, kernel: str) -> Cost:
+    items, source = plan["items"], plan["kernels"][kernel]
+    store = 4 * items**2
+    if "sum_of" in source:
+        return job(1e-8 * items**2 * len(source["sum_of"]), 3e4 * items, store)
+    if "feature" not in source:
+        values = items * source["columns"]
+        return job(1e-10 * items * values + 3e-8 * items**2, 2e8 + 12 * values, store)
+    feature = source["feature"]
+    length = _length(plan, feature, source["tiling"])
+    filled = min(length, 0.4 * _descriptors(plan, feature) or length)
+    block_values = min(items * length, max(4e7, config["features"]["images_per_job"] * length))
+    return job(items**2 * (1e-10 * filled + 1e-8), 1e8 + 20 * block_values, store)
+
+
+def fit(plan: Plan, config: Config, method: str = "M_1mkl") -> Cost:
+    share = 0.7 if plan["own_split"] else config["shares"][0]
+    items, train, kernels = plan["items"], share * plan["items"], len(plan["kernels"])
+    reading = 2e-8 * kernels * items * train
+    passes = 1 if method.endswith("ave") else kernels
+    solving = 2e-9 * plan["classes"] * len(config["C"]) * train**2 * passes
+    return job(reading + solving, 4 * train**2 * (kernels + 6) + 12 * items * train)
+
+
+def model(plan: Plan, config: Config) -> Cost:
+    items, kernels = min(plan["items"], config["model"]["max_items"]), len(plan["kernels"])
+    vectors = sum(features(plan, config, name).disk_megabytes for name in plan["features"])
+    stored = vectors * len(plan["shards"]) * BYTES_PER_MB
+    seconds = 1e-8 * plan["classes"] * kernels * items**2 + stored / 2e7
+    return job(seconds, 4 * items**2 * (kernels + 4), stored)
+
+
+def _settings(plan: Plan, feature: str) -> Mapping[str, Any]:
+    return plan["features"][feature]["settings"]
+
+
+def _channels(plan: Plan, feature: str) -> int:
+    return 1 if _settings(plan, feature)["kind"] == "grey" else 3
+
+
+def _pixels(plan: Plan, feature: str) -> float:
+    side = _settings(plan, feature)["max_side"]
+    areas = [h * w * min(1, side / max(h, w)) ** 2 for h, w in plan["image_shapes"]]
+    return sum(areas) / len(areas)
+
+
+def _descriptors(plan: Plan, feature: str) -> float:
+    settings = _settings(plan, feature)
+    return (
+        _pixels(plan, feature) * len(settings.get("bin_sizes", ())) / settings.get("step", 1) ** 2
+    )
+
+
+def _length(plan: Plan, feature: str, tiling: str) -> int:
+    rows, columns = map(int, tiling.split("x"))
+    return rows * columns * (plan["features"][feature]["words"] or OTHER_DESCRIPTOR_LENGTH)
+
+
+def _sift_seconds(plan: Plan, feature: str) -> float:
+    scales = len(_settings(plan, feature)["bin_sizes"])
+    return _pixels(plan, feature) * (2e-8 + 1.2e-8 * scales * _channels(plan, feature))
+
+
+def _word_seconds(words: int) -> float:
+    return 7e-7 + 5e-10 * words

@@ -1,0 +1,81 @@
+"""The likely time, memory and disk of a whole run, and whether it fits."""
+
+import resource
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from mtmkl.launch import costs
+from mtmkl.launch.costs import Config, Cost, Plan
+
+SMALL_JOBS = 20  # tables, figures and the report
+FEWER_KERNELS = "use fewer kernels (features.colour_sets, features.tilings)"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    cpu_minutes: float
+    memory_gb: float
+    """Of the largest job."""
+    disk_gb: float
+    obstacles: list[str]
+
+    def describe(self) -> str:
+        return (
+            f"A full run is likely to take {max(self.cpu_minutes, 1):,.0f} CPU-minutes "
+            f"(divide by the cores), {self.memory_gb:.1f} GB of memory for its largest job "
+            f"and {max(self.disk_gb, 0.1):.1f} GB of disk."
+        )
+
+
+def estimate_run(plan: Plan, config: Config, folder: Path) -> Estimate:
+    """The estimate for a run that keeps its files in ``folder``, which may not exist yet."""
+    jobs = list(_jobs(plan, config))
+    memory = max(cost.megabytes for cost in jobs) / 1000
+    disk = sum(cost.disk_megabytes for cost in jobs) / 1000
+    memory_limit = config["limits"]["memory_gb"] or _memory_bytes() / 1e9
+    disk_limit = config["limits"]["disk_gb"] or _disk_bytes(folder) / 1e9
+    obstacles = []
+    if memory > memory_limit:
+        obstacles.append(
+            f"The largest job needs about {memory:.1f} GB of memory, and the limit is "
+            f"{memory_limit:.1f} GB. Lower model.max_items or the training share (shares), or "
+            f"{FEWER_KERNELS}. If the jobs run on larger machines, set limits.memory_gb."
+        )
+    if disk > disk_limit:
+        obstacles.append(
+            f"The run needs about {disk:.1f} GB of disk, and the limit is {disk_limit:.1f} GB. "
+            f"Choose another output folder (out), or {FEWER_KERNELS}."
+        )
+    return Estimate(sum(cost.seconds for cost in jobs) / 60, memory, disk, obstacles)
+
+
+def _jobs(plan: Plan, config: Config) -> Iterator[Cost]:
+    for name, feature in plan["features"].items():
+        if feature["words"]:
+            yield costs.vocabulary(plan, config, name)
+        yield from [costs.features(plan, config, name)] * len(plan["shards"])
+    yield from (costs.distances(plan, config, kernel) for kernel in plan["kernels"])
+    fits = [costs.fit(plan, config, method) for method in ("stage1_ave", *config["methods"])]
+    yield from fits * costs.split_count(plan, config)
+    yield costs.model(plan, config)
+    yield from [costs.job(0, 0)] * SMALL_JOBS
+
+
+def _memory_bytes() -> int:
+    """The least of the machine's memory, a container's cap and ``ulimit -v``."""
+    limits = [psutil.virtual_memory().total, resource.getrlimit(resource.RLIMIT_AS)[0]]
+    with suppress(OSError, ValueError):
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(limit for limit in limits if limit > 0)
+
+
+def _disk_bytes(folder: Path) -> int:
+    """The free space, with what an earlier run in this folder would give back or reuse."""
+    folder = folder.absolute()
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    return shutil.disk_usage(existing).free + sum(f.stat().st_size for f in folder.rglob("*.h5"))

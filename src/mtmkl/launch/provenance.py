@@ -1,0 +1,24 @@
+"""What a run was made with."""
+
+import platform
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+PACKAGES = "mtmkl snakemake numpy scipy scikit-learn numba h5py pandas matplotlib pillow highspy"
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {
+        name: version(name) for name in PACKAGES.split()
+    }
+
+
+def processor() -> str:
+    """The processor's name, with the vector instructions that matter to us where Linux says."""
+    with suppress(OSError, KeyError):
+        lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+        facts = {key.strip(): value.strip() for key, _, value in lines}
+        vectors = [f for f in ("avx2", "avx512bw", "avx512_vnni") if f in facts["flags"].split()]
+        return f"{facts['model name']} ({', '.join([platform.machine(), *vectors])})"
+    return platform.processor() or platform.machine()

@@ -1,0 +1,259 @@
+"""Explicit vectors for compiled loops that the compiler does not vectorise well by itself.
+
+A vector is a fixed number of lanes of one type. LLVM maps it onto whatever registers the
+processor has, so the arithmetic, and with it the result, is the same everywhere. Vectors
+support ``+ - * / << >> &`` and the functions below, in compiled code only. A scalar operand is
+spread over all lanes. Offsets count elements from the start of a C-contiguous array, unchecked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, overload, register_model
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: types.Number, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        self.is_float = isinstance(dtype, types.Float)
+        super().__init__(name=f"Vector({dtype} x {lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
+
+
+def shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
+    """Emit a choice of lanes from two vectors laid end to end."""
+    lanes = list(lanes)
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
+    return builder.shuffle_vector(first, second, mask)
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call to an LLVM intrinsic."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: Vector) -> Any:
+    if isinstance(given, Vector):
+        return value
+    empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    scalar = context.cast(builder, value, given, vector.dtype)
+    first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
+    return shuffle(builder, first, empty, [0] * vector.lanes)
+
+
+def _address(context: Any, builder: Any, array: Any, values: Any, vector: Vector) -> Any:
+    data = context.make_array(array)(context, builder, values[0]).data
+    pointer = context.get_value_type(vector).as_pointer()
+    return builder.bitcast(builder.gep(data, [values[1]]), pointer)
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """``load(array, offset, lanes)``, where ``lanes`` is a constant."""
+    if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
+        return None
+    vector = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, values, vector), align=1)
+
+    return vector(array, types.intp, lanes), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """``store(array, offset, vector)``"""
+    if array.dtype != vector.dtype or array.layout != "C":
+        return None
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, array, values, vector), align=1)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic(prefer_literal=True)
+def splat(_: Any, scalar: Any, lanes: Any) -> Any:
+    """``splat(scalar, lanes)``: the scalar in every lane."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+    vector = Vector(types.unliteral(scalar), lanes.literal_value)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _as_vector(context, builder, values[0], scalar, vector)
+
+    return vector(scalar, lanes), emit
+
+
+@intrinsic
+def reinterpret(_: Any, vector: Any, dtype: Any) -> Any:
+    """``reinterpret(vector, np.uint8)``: the same bits as lanes of another type."""
+    lane = dtype.instance_type
+    result = Vector(lane, vector.lanes * vector.dtype.bitwidth // lane.bitwidth)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], context.get_value_type(result))
+
+    return result(vector, dtype), emit
+
+
+@intrinsic
+def convert(_: Any, vector: Any, dtype: Any) -> Any:
+    """``convert(vector, np.int32)``: floats to integers towards zero, or integers to integers."""
+    result = Vector(dtype.instance_type, vector.lanes)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        if vector.is_float:
+            cast = builder.fptosi
+        elif result.dtype.bitwidth < vector.dtype.bitwidth:
+            cast = builder.trunc
+        else:
+            cast = builder.sext if vector.dtype.signed else builder.zext
+        return cast(values[0], context.get_value_type(result))
+
+    return result(vector, dtype), emit
+
+
+def _add(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+    return builder.fadd(left, right) if vector.is_float else builder.add(left, right)
+
+
+def _subtract(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+    return builder.fsub(left, right) if vector.is_float else builder.sub(left, right)
+
+
+def _multiply(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+    return builder.fmul(left, right) if vector.is_float else builder.mul(left, right)
+
+
+def _is_greater(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+    if vector.is_float:
+        return builder.fcmp_ordered(">", left, right)
+    return (builder.icmp_signed if vector.dtype.signed else builder.icmp_unsigned)(">", left, right)
+
+
+def _larger(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+    return builder.select(_is_greater(builder, vector, left, right), left, right)
+
+
+def _smaller(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+    return builder.select(_is_greater(builder, vector, right, left), left, right)
+
+
+def _vector_among(*operands: Any) -> Vector | None:
+    return next((operand for operand in operands if isinstance(operand, Vector)), None)
+
+
+def _lanewise(operation: Callable[..., Any]) -> Any:
+    def typer(_: Any, left: Any, right: Any) -> Any:
+        vector = _vector_among(left, right)
+        if vector is None:
+            return None
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            operands = zip(values, signature.args, strict=True)
+            return operation(
+                builder, vector, *(_as_vector(context, builder, *each, vector) for each in operands)
+            )
+
+        return vector(left, right), emit
+
+    return intrinsic(typer)
+
+
+def _reduction(operation: Callable[..., Any]) -> Any:
+    def typer(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            value, lanes = values[0], vector.lanes
+            while lanes > 1:
+                low = shuffle(builder, value, value, range(lanes // 2))
+                high = shuffle(builder, value, value, range(lanes // 2, lanes))
+                value, lanes = operation(builder, vector, low, high), lanes // 2
+            return builder.extract_element(value, ir.IntType(32)(0))
+
+        return vector.dtype(vector), emit
+
+    return intrinsic(typer)
+
+
+def _float_function(name: str) -> Any:
+    def typer(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            full_name = f"llvm.{name}.v{vector.lanes}f{vector.dtype.bitwidth}"
+            return call_llvm(builder, full_name, values[0].type, values[0])
+
+        return vector(vector), emit
+
+    return intrinsic(typer)
+
+
+maximum, minimum = _lanewise(_larger), _lanewise(_smaller)
+sum_lanes, max_lane = _reduction(_add), _reduction(_larger)
+absolute, square_root = _float_function("fabs"), _float_function("sqrt")
+
+
+@intrinsic
+def where_greater(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """``then`` in the lanes where ``left > right``, and ``otherwise`` in the rest."""
+    compared = _vector_among(left, right)
+    result = _vector_among(then, otherwise, compared)
+    if compared is None or result is None:
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wanted = (compared, compared, result, result)
+        operands = zip(values, signature.args, wanted, strict=True)
+        first, second, *choices = (_as_vector(context, builder, *each) for each in operands)
+        return builder.select(_is_greater(builder, compared, first, second), *choices)
+
+    return result(left, right, then, otherwise), emit
+
+
+@intrinsic
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """``left * right + addend`` for float vectors, rounded once."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        name = f"llvm.fma.v{left.lanes}f{left.dtype.bitwidth}"
+        return call_llvm(builder, name, values[0].type, *values)
+
+    return left(left, left, left), emit
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    buffer = np.zeros(size + 64, np.uint8)
+    start = -buffer.ctypes.data % 64
+    return buffer[start : start + size].view(dtype).reshape(shape)
+
+
+def _define_operator(symbols: tuple[Any, ...], operation: Callable[..., Any]) -> None:
+    apply = _lanewise(operation)
+
+    def choose(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+        # Numba wants the signatures of this function and of the lambda to be identical.
+        return (lambda left, right: apply(left, right)) if _vector_among(left, right) else None
+
+    for symbol in symbols:
+        overload(symbol)(choose)
+
+
+_define_operator((operator.add, operator.iadd), _add)
+_define_operator((operator.sub, operator.isub), _subtract)
+_define_operator((operator.mul, operator.imul), _multiply)
+_define_operator((operator.truediv,), lambda builder, _, left, right: builder.fdiv(left, right))
+_define_operator((operator.lshift,), lambda builder, _, left, right: builder.shl(left, right))
+_define_operator((operator.rshift,), lambda builder, _, left, right: builder.ashr(left, right))
+_define_operator((operator.and_,), lambda builder, _, left, right: builder.and_(left, right))

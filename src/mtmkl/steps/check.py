@@ -1,0 +1,52 @@
+"""Read and check the data, and write it in the forms that later steps use."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.inspection import inspect_dataset
+from mtmkl.datasets.options import ReadOptions
+from mtmkl.datasets.reading import read_dataset
+from mtmkl.datasets.summary import describe, summarise
+from mtmkl.errors import InputError
+from mtmkl.steps.records import Labels
+from mtmkl.steps.runner import logger
+from mtmkl.steps.sizes import measure
+from mtmkl.storage import create_hdf5, write_array, write_json
+
+
+def load_data(
+    data: str, labels: str | None, options: dict[str, Any], skip_unreadable: bool, threads: int
+) -> Dataset:
+    dataset = read_dataset(Path(data), Path(labels) if labels else None, ReadOptions(**options))
+    return inspect_dataset(dataset, skip_unreadable=skip_unreadable, threads=threads)
+
+
+def check_data(
+    out_labels: Path,
+    out_images: Path,
+    out_tables: Path,
+    out_summary: Path,
+    out_sizes: Path,
+    source: dict[str, Any],
+    threads: int,
+) -> None:
+    dataset = load_data(**source, threads=threads)
+    summary = summarise(dataset)
+    logger.info("%s", describe(summary))
+    if dataset.errors:
+        raise InputError("The data has the errors listed above, so the run was not started.")
+    write_json(out_summary, summary)
+    write_json(out_sizes, measure(dataset))
+    root = None if dataset.image_root is None else str(dataset.image_root)
+    write_json(out_images, {"root": root, "names": dataset.names, "checksums": dataset.checksums})
+    Labels(dataset.names, dataset.classes, dataset.labels, dataset.groups, dataset.parts).save(
+        out_labels
+    )
+    with create_hdf5(out_tables, "tables") as file:
+        for position, view in enumerate(dataset.views.values(), 1):
+            write_array(file, f"table{position}", view)
+        for position, kernel in enumerate(dataset.kernels.values(), 1):
+            write_array(file, f"given{position}", kernel.astype(np.float32))

@@ -1,0 +1,74 @@
+"""From feature vectors to kernel stores, a block at a time."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtmkl.kernels.distances import column_scaling, distance_blocks
+from mtmkl.kernels.store import ROWS_PER_READ, KernelStore, write_store
+from mtmkl.steps.runner import progress
+from mtmkl.storage import open_hdf5
+
+ROWS_PER_BLOCK = 2000
+VALUES_PER_BLOCK = 40_000_000
+
+
+def compute_distances(sources: list[Path], out: Path, kernel: dict[str, Any], items: int) -> None:
+    """Write the store of one of the plan's kernels."""
+    if "feature" in kernel:
+        _from_images(sources, out, kernel["tiling"], items)
+    elif "sum_of" in kernel:
+        _from_levels(sources, out)
+    elif kernel["kind"] == "table":
+        _from_table(sources[0], out, kernel["name"])
+    else:
+        _from_kernel(sources[0], out, kernel["name"])
+
+
+def read_vectors(shard: Path, tiling: str) -> np.ndarray:
+    with open_hdf5(shard, "features") as file:
+        return file[tiling][()]
+
+
+def read_table(tables: Path, key: str) -> np.ndarray:
+    with open_hdf5(tables, "tables") as file:
+        return file[key][()]
+
+
+def _from_images(shards: list[Path], out: Path, tiling: str, items: int) -> None:
+    with open_hdf5(shards[0], "features") as file:
+        kind, (rows, length) = file.attrs["distance"], file[tiling].shape
+    per_block = max(1, min(ROWS_PER_BLOCK // rows, VALUES_PER_BLOCK // (rows * length)))
+
+    def load(first: int) -> np.ndarray:
+        return np.concatenate([read_vectors(each, tiling) for each in shards[first:][:per_block]])
+
+    firsts = range(0, len(shards), per_block)
+    blocks = distance_blocks(kind, load, firsts)
+    write_store(out, out.stem, items, progress(blocks, out.stem, len(firsts) ** 2))
+
+
+def _from_levels(levels: list[Path], out: Path) -> None:
+    """The distance between whole pyramids is the sum of their levels' distances."""
+    stores = [KernelStore(level) for level in levels]
+    size = stores[0].size
+    runs = (np.arange(size)[first:][:ROWS_PER_READ] for first in range(0, size, ROWS_PER_READ))
+    blocks = ((rows[0], 0, np.sum([store.read(rows) for store in stores], axis=0)) for rows in runs)
+    write_store(out, out.stem, size, blocks)
+
+
+def _from_table(tables: Path, out: Path, name: str) -> None:
+    table = read_table(tables, out.stem)
+    mean, spread = column_scaling(table)
+
+    def load(first: int) -> np.ndarray:
+        return (table[first : first + ROWS_PER_BLOCK] - mean) / spread
+
+    firsts = range(0, len(table), ROWS_PER_BLOCK)
+    write_store(out, name, len(table), distance_blocks("euclidean", load, firsts))
+
+
+def _from_kernel(tables: Path, out: Path, name: str) -> None:
+    kernel = read_table(tables, out.stem)
+    write_store(out, name, len(kernel), [(0, 0, kernel)], is_distance=False)

@@ -1,0 +1,9 @@
+"""Fetch a paper's data set."""
+
+from pathlib import Path
+
+from mtmkl.datasets.download import fetch
+
+
+def download(out: Path, url: str, checksum: str) -> None:
+    fetch(url, checksum, out)

@@ -1,0 +1,65 @@
+"""From images to vocabularies and feature vectors."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtmkl.datasets.images import load_image
+from mtmkl.errors import InputError
+from mtmkl.features import vocabulary as k_means
+from mtmkl.features.extractor import Extractor, Feature, colour_sift
+from mtmkl.steps.records import Record
+from mtmkl.steps.runner import logger, progress
+from mtmkl.storage import create_hdf5, create_rows, read_json
+
+
+@dataclass(frozen=True)
+class Vocabulary(Record):
+    """``work/vocabularies/{feature}.h5``"""
+
+    words: np.ndarray
+
+
+def learn_vocabulary(
+    images: Path, out: Path, feature: dict[str, Any], words: int, sample: dict[str, int]
+) -> None:
+    """k-means on descriptors from a seeded sample of the images; labels play no part."""
+    settings, paths = Feature(**feature), _image_paths(images)
+    rng = np.random.default_rng(sample["seed"])
+    chosen = np.sort(rng.permutation(len(paths))[: sample["images"]])
+    per_image = -(-words * sample["descriptors_per_word"] // len(chosen))
+    parts = []
+    for index in progress(chosen.tolist(), f"Sampling {settings.kind} descriptors"):
+        descriptors = colour_sift(load_image(paths[index], settings.max_side), settings)
+        parts.append(descriptors[rng.permutation(len(descriptors))[:per_image]])
+    pool = np.concatenate(parts)
+    if len(pool) == 0:
+        raise InputError(
+            f"The images are too small for SIFT, which needs {3 * min(settings.bin_sizes) + 1} "
+            "pixels a side. Lower features.bin_sizes."
+        )
+    learnt = k_means.learn_vocabulary(pool, words, sample["rounds"], rng)
+    logger.info("%d %s words from %d descriptors", len(learnt), settings.kind, len(pool))
+    Vocabulary(learnt).save(out)
+
+
+def describe_images(
+    images: Path, vocabulary: Path | None, out: Path, feature: dict[str, Any], rows: list[int]
+) -> None:
+    """Write one matrix for each tiling, for the images from ``rows[0]`` up to ``rows[1]``."""
+    settings = Feature(**feature)
+    extract = Extractor(settings, Vocabulary.load(vocabulary).words if vocabulary else None)
+    paths = progress(_image_paths(images)[slice(*rows)], f"{out.parent.name}, shard {out.stem}")
+    vectors = [extract(load_image(path, settings.max_side)) for path in paths]
+    with create_hdf5(out, "features") as file:
+        file.attrs["distance"] = settings.distance
+        for tiling, level in zip(settings.tilings, zip(*vectors, strict=True), strict=True):
+            matrix = np.array(level)
+            create_rows(file, tiling, matrix.shape, matrix.dtype)[:] = matrix
+
+
+def _image_paths(images: Path) -> list[Path]:
+    listing = read_json(images)
+    return [Path(listing["root"], name) for name in listing["names"]]

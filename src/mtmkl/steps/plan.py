@@ -1,0 +1,54 @@
+"""Decide which features and kernels a run has, and refuse one that cannot fit."""
+
+from pathlib import Path
+from typing import Any
+
+from mtmkl.errors import InputError
+from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.launch.estimate import estimate_run
+from mtmkl.steps.runner import logger
+from mtmkl.storage import read_json, write_json
+
+
+def plan_run(sizes: Path, out: Path, config: dict[str, Any]) -> None:
+    plan = make_plan(read_json(sizes), config["features"])
+    estimate = estimate_run(plan, config, out.parent)
+    logger.info("%s", estimate.describe())
+    if estimate.obstacles:
+        raise InputError(" ".join(estimate.obstacles))
+    write_json(out, plan)
+
+
+def make_plan(sizes: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """The sizes, with ``features`` and ``kernels`` by id, and the rows of each of the ``shards``."""
+    features = _image_features(settings) if sizes["images_digest"] else {}
+    kernels: dict[str, dict[str, Any]] = {}
+    for name, feature in features.items():
+        tilings = feature["settings"]["tilings"]
+        levels = {f"{name}_{tiling}": {"feature": name, "tiling": tiling} for tiling in tilings}
+        kernels |= levels
+        if settings["pyramid_kernels"] and len(levels) > 1:
+            kernels[f"{name}_pyramid"] = {"sum_of": list(levels)}
+    for name, table in sizes["tables"].items():
+        taken = {kernel.get("name", key) for key, kernel in kernels.items()}
+        clashes = table["name"] in taken
+        kernels[name] = table | {"name": f"{table['name']} ({name})" if clashes else table["name"]}
+    if not kernels:
+        raise InputError("There are no kernels: set features.colour_sets or features.descriptors.")
+    items, per_job = sizes["items"], settings["images_per_job"]
+    shards = [[first, min(first + per_job, items)] for first in range(0, items, per_job)]
+    return sizes | {"features": features, "kernels": kernels, "shards": shards}
+
+
+def _image_features(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    sampling = {key: settings[key] for key in ("max_side", "tilings", "step", "bin_sizes")}
+    features = {
+        f"sift_{colours}_{words}": {"words": words, "settings": {"kind": colours, **sampling}}
+        for colours in settings["colour_sets"]
+        for words in settings["words"]
+    }
+    for name in settings["descriptors"]:
+        tilings = settings["tilings"][: DESCRIPTORS[name].levels]
+        described = {"kind": name, "max_side": settings["max_side"], "tilings": tilings}
+        features[name] = {"words": None, "settings": described}
+    return features

@@ -1,0 +1,23 @@
+"""Record a run's settings, its input's checksums, the versions and the processor."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from mtmkl.launch.provenance import processor, versions
+from mtmkl.steps.records import Labels
+from mtmkl.storage import read_json, write_json
+
+
+def record(labels: Path, sizes: Path, out: Path, config: dict[str, Any]) -> None:
+    data, measured = Labels.load(labels), read_json(sizes)
+    named_labels = repr((data.items, data.classes, data.labels.tolist())).encode()
+    checksums = {
+        "images": measured["images_digest"],
+        "labels": hashlib.sha256(named_labels).hexdigest(),
+        "tables": {table["name"]: table["digest"] for table in measured["tables"].values()},
+    }
+    write_json(
+        out,
+        {"settings": config, "sha256": checksums, "versions": versions(), "processor": processor()},
+    )

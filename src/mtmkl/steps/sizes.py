@@ -1,0 +1,46 @@
+"""What the workflow needs to know about the data in order to plan a run."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.images import load_image
+
+IMAGES_MEASURED = 20
+
+
+def measure(dataset: Dataset) -> dict[str, Any]:
+    """Counts, and digests that change when, and only when, the pixels or features do."""
+    has_images = dataset.image_root is not None
+    tables = {"table": dataset.views, "given": dataset.kernels}
+    return {
+        "task": dataset.task,
+        "items": len(dataset.names),
+        "classes": len(dataset.classes),
+        "own_split": dataset.parts is not None,
+        "images_digest": _digest("".join(dataset.checksums).encode()) if has_images else None,
+        "image_shapes": _some_shapes(dataset),
+        "tables": {
+            f"{prefix}{position}": {
+                "kind": prefix,
+                "name": name,
+                "columns": array.shape[1],
+                "digest": _digest(np.ascontiguousarray(array).data),
+            }
+            for prefix, arrays in tables.items()
+            for position, (name, array) in enumerate(arrays.items(), 1)
+        },
+    }
+
+
+def _digest(content: bytes | memoryview) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _some_shapes(dataset: Dataset) -> list[tuple[int, ...]]:
+    if dataset.image_root is None:
+        return []
+    names = dataset.names[:: max(1, len(dataset.names) // IMAGES_MEASURED)]
+    return [load_image(dataset.image_root / name, max_side=1000).shape[:2] for name in names]

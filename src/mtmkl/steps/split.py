@@ -1,0 +1,28 @@
+"""Draw one split of the data, and the folds of its training part."""
+
+from pathlib import Path
+
+import numpy as np
+
+from mtmkl.errors import InputError
+from mtmkl.evaluation.splits import RareClassError, assign_folds, carve_validation, random_split
+from mtmkl.steps.records import TRAIN, Labels, Split
+
+
+def draw_split(
+    labels: Path, out: Path, number: int, seed: int, shares: list[float], folds: int
+) -> None:
+    data = Labels.load(labels)
+    # A stream of its own for each split, so that asking for more changes none of the earlier ones.
+    part_rng, fold_rng = np.random.default_rng([seed, number]).spawn(2)
+    try:
+        if data.parts is None:
+            parts = random_split(data.labels, part_rng, shares, data.groups)
+        else:
+            parts = carve_validation(data.labels, data.parts, part_rng, groups=data.groups)
+        train = parts == TRAIN
+        groups = None if data.groups is None else data.groups[train]
+        fold_of = assign_folds(data.labels[train], folds, fold_rng, groups)
+    except RareClassError as error:
+        raise InputError(f"Class {data.classes[error.class_index]!r} {error.reason}") from error
+    Split(number, parts, fold_of).save(out)

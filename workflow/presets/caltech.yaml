@@ -1,0 +1,14 @@
+# The experiments of "Online-Batch Strongly Convex Multi Kernel Learning" (OBSCURE).
+download:
+  url: https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip?download=1
+  checksum: md5:3138e1922a9193bfa496528edbbc45d0
+# 39 kernels in the manner of Gehler and Nowozin; the list is our reconstruction.
+features:
+  max_side: 300
+  step: 4
+  colour_sets: [grey, hsv]
+  words: [300, 1000]
+  descriptors: [phog360, phog180, covariance, lbp, gabor]
+  tilings: [1x1, 2x2, 4x4, 8x8]
+  pyramid_kernels: true
+splits: 5

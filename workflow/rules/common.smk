@@ -1,0 +1,109 @@
+# The settings, the folders, and what every rule is written with.
+
+import json
+import math
+import os
+import sys
+from functools import lru_cache
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from mtmkl.errors import InputError
+from mtmkl.launch import costs
+from mtmkl.launch.config import load_config
+from mtmkl.launch.fingerprints import code_fingerprint, files_fingerprint
+from mtmkl.launch.lock import hold_lock
+from mtmkl.launch.source import data_source, source_paths
+
+ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
+ENVIRONMENT = str(ROOT / "envs" / "mtmkl.yaml")
+PYTHON = sys.executable
+
+try:
+    config = load_config(config, ROOT)
+except InputError as error:
+    sys.exit(f"Error: {error}")
+
+# Snakemake's record of how each file was made then lives, and moves, with the results.
+if workflow.modifier.parent_modifier is None:  # not as a module of another workflow
+
+    workdir: config["out"]
+
+
+OUT = Path(os.path.relpath(config["out"]))
+WORK = OUT / "work"
+LOGS = OUT / "logs"
+
+
+wildcard_constraints:
+    split=r"\d+",
+    shard=r"\d+",
+    feature=r"\w+",
+    kernel=r"\w+",
+    method=r"[\w.]+",
+
+
+onstart:
+    try:
+        hold_lock(OUT)
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+
+
+def step(name, flags):
+    """The shell command that calls the function mtmkl.steps.NAME."""
+    code = code_fingerprint(f"mtmkl.steps.{name.rpartition('.')[0]}")
+    return (
+        f"{{PYTHON:q}} -m mtmkl.steps {name} {flags} --settings {{params.settings:q}} "
+        f"--threads {{threads}} --log {{log:q}} --code {code}"
+    )
+
+
+def settings(**values):
+    """The step's other arguments. Give a rule only those it uses: a change reruns it."""
+    return json.dumps(values, sort_keys=True)
+
+
+def needs(megabytes=1000, minutes=5):
+    """The resources of a job of known size, with more on each retry."""
+    return {
+        "mem_mb": lambda wildcards, attempt: megabytes * attempt,
+        "runtime": lambda wildcards, attempt: minutes * attempt,
+    }
+
+
+def needs_for(cost, *names):
+    """The resources from cost(plan, config, *these wildcards), with a margin."""
+
+    def of(wildcards):
+        return cost(plan(), config, *(wildcards[name] for name in names))
+
+    return {
+        "mem_mb": lambda wildcards, attempt: math.ceil(1.25 * of(wildcards).megabytes * attempt),
+        "runtime": lambda wildcards, attempt: math.ceil((5 + of(wildcards).seconds / 20) * attempt),
+    }
+
+
+def plan():
+    """The data's sizes, features and kernels. Rules that ask wait until the data is checked."""
+    path = Path(checkpoints.plan_run.get().output[0])
+    return read_plan(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def read_plan(path, modified):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def once_planned(path):
+    """An input whose age does not count: a digest in the rule's params says when it changed."""
+    return lambda wildcards: plan() and ancient(str(path))
+
+
+def splits():
+    return range(1, costs.split_count(plan(), config) + 1)
+
+
+def everything(wildcards):
+    return [OUT / "report.html", OUT / "provenance.json"]

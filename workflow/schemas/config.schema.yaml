@@ -1,0 +1,95 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The settings of a run; config.yaml says what each one means.
+type: object
+additionalProperties: false
+properties:
+  preset: {type: string}
+  data: &text {type: [string, "null"], minLength: 1}
+  labels: *text
+  out: *text
+  # The keys come from mtmkl.datasets.options.ReadOptions, which also checks their values.
+  input: {type: object, additionalProperties: false, properties: {}}
+  skip_unreadable: {type: boolean}
+  download:
+    type: object
+    additionalProperties: false
+    properties:
+      url: *text
+      checksum: {type: [string, "null"], pattern: "^(sha256|md5):"}
+  demo:
+    type: object
+    additionalProperties: false
+    properties:
+      images: &count {type: integer, minimum: 1}
+      seed: &seed {type: integer, minimum: 0}
+  features:
+    type: object
+    additionalProperties: false
+    properties:
+      max_side: {type: integer, minimum: 16}
+      step: *count
+      bin_sizes: &counts {type: array, minItems: 1, uniqueItems: true, items: *count}
+      colour_sets:
+        type: array
+        uniqueItems: true
+        items: {enum: [grey, rgb, normalised_rgb, opponent, normalised_opponent, hsv]}
+      words: *counts
+      vocabulary:
+        type: object
+        additionalProperties: false
+        properties:
+          images: *count
+          descriptors_per_word: *count
+          rounds: *count
+          seed: *seed
+      descriptors:
+        type: array
+        uniqueItems: true
+        items: {enum: [phog360, phog180, covariance, lbp, gabor]}
+      tilings:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: string, pattern: "^[1-9][0-9]?x[1-9][0-9]?$"}
+      pyramid_kernels: {type: boolean}
+      images_per_job: *count
+  splits: *count
+  shares:
+    type: array
+    minItems: 3
+    maxItems: 3
+    items: &positive {type: number, exclusiveMinimum: 0}
+  seed: *seed
+  folds: {type: integer, minimum: 2}
+  methods:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {type: string, pattern: "^[BM]_(ave|[1-9][0-9]*(\\.[0-9]+)?mkl)$"}
+  C: {type: array, minItems: 1, uniqueItems: true, items: *positive}
+  tol: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  average_precision: {enum: [voc2009, voc2010]}
+  results:
+    type: object
+    additionalProperties: false
+    properties:
+      method: {type: string, pattern: "^M_(ave|[0-9.]+mkl)$"}
+      baseline: {type: string, pattern: "^B_(ave|[0-9.]+mkl)$"}
+      relations: {type: integer, minimum: 1, maximum: 200}
+      pairs:
+        type: array
+        items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}
+      group_size: {type: [integer, "null"], minimum: 1}
+      paper_means: {type: boolean}
+  model:
+    type: object
+    additionalProperties: false
+    properties:
+      method: *text
+      max_items: {type: integer, minimum: 100}
+  limits:
+    type: object
+    additionalProperties: false
+    properties:
+      memory_gb: &limit {type: [number, "null"], exclusiveMinimum: 0}
+      disk_gb: *limit
