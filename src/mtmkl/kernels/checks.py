@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from mtmkl.errors import InputError
 
-# Definiteness is tested on this many rows; the solvers also refuse a negative norm if they meet one.
+# Definiteness is tested on this many rows. The solvers also refuse any negative norm they meet.
 _SAMPLED_ROWS = 160
 _BLOCK_BYTES = 2**18
 

@@ -9,10 +9,12 @@ from mtmkl.kernels.low_rank import LowRankKernel, factorise
 _FLOAT32_ROUNDING = 2.0**-25
 
 
-def output_kernel(scores: np.ndarray, train_scores: np.ndarray | None = None) -> np.ndarray:
-    """exp(−(s − s′)²) between `scores` (rows,) and `train_scores` (n,), as float32 (rows, n)."""
-    scores = np.asarray(scores, dtype=np.float32)
-    others = scores if train_scores is None else np.asarray(train_scores, dtype=np.float32)
+def output_kernel(
+    scores: np.ndarray, train_scores: np.ndarray | None = None, dtype: type = np.float32
+) -> np.ndarray:
+    """exp(−(s − s′)²) between `scores` (rows,) and `train_scores` (n,), as (rows, n)."""
+    scores = np.asarray(scores, dtype=dtype)
+    others = scores if train_scores is None else np.asarray(train_scores, dtype=dtype)
     kernel = np.subtract.outer(scores, others)
     np.square(kernel, out=kernel)
     # Past this the result would be a subnormal number, which slows every product with it.

@@ -7,7 +7,7 @@ from mtmkl.solvers.stack import KernelStack
 
 
 class CombinedKernel:
-    """Rows of Σ β_j K_j. They only steer the steps; gaps are computed from the kernels themselves."""
+    """Rows of Σ β_j K_j. They only steer the steps; gaps come from the kernels themselves."""
 
     def __init__(self, stack: KernelStack) -> None:
         self.stack = stack

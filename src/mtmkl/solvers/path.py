@@ -98,7 +98,6 @@ class PathSolver:
 
     def _rounds(self, C: float) -> Iterator[Objective]:
         svms = self.svms
-        last = svms.objective(self.weights)
         svms.set_C(C)
         # Once no coefficient is at its bound, a larger C has the same solution.
         yield svms.objective(self.weights)

@@ -1,6 +1,6 @@
 """The kernels of one problem, dense or low-rank, and their weighted sum."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -118,6 +118,14 @@ class KernelStack:
             ["The sum of the kernels", *(self.names[at] for at in others)],
             np.append(1.0, self.scales[others]),
         )
+
+    def rows(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+        """These rows of each scaled kernel in turn, as (rows, n)."""
+        for kernel, scale in zip(self.kernels, self.scales.tolist(), strict=True):
+            if isinstance(kernel, LowRankKernel):
+                yield (scale * kernel.factor[:, samples].T) @ kernel.factor
+            else:
+                yield scale * kernel[samples]
 
     def add_products(self, outputs: np.ndarray, vectors: np.ndarray) -> None:
         """outputs[t, j] += K_j @ vectors[t] in float64, reading only the rows of non-zeros."""

@@ -29,20 +29,40 @@ def out_of_fold_scores(
     the fold of each row. Rows with label 0 are scored too.
     """
     stack = KernelStack.of([kernel])
-    labels, folds = checked_labels(labels, stack.n_samples), np.asarray(folds)
-    if folds.shape != (len(labels),) or len(np.unique(folds)) < 2:
-        raise InputError(f"folds must have shape ({len(labels)},) and name at least two folds.")
+    labels = checked_labels(labels, stack.n_samples)
     tasks = Tasks.classification(labels.T, checked_sample_weight(sample_weight, len(labels)))
-    scores = np.empty(labels.shape)
+    return held_out_svm_scores(stack, tasks, Cs, np.asarray(folds), tol, n_jobs)
+
+
+def held_out_svm_scores(
+    kernel: KernelStack, tasks: Tasks, Cs: Any, folds: np.ndarray, tol: float, n_jobs: int | None
+) -> np.ndarray:
+    """`out_of_fold_scores` for checked input."""
+    if folds.shape != (kernel.n_samples,) or len(np.unique(folds)) < 2:
+        raise InputError(f"folds must have shape ({kernel.n_samples},) and name two folds or more.")
+    scores = np.empty((kernel.n_samples, len(tasks)))
     for fold in np.unique(folds):
         held_out = folds == fold
         paths = solve_paths(
-            stack, tasks.without(held_out), np.reshape(Cs, (-1, 1)), np.inf, tol, n_jobs=n_jobs
+            kernel, tasks.without(held_out), np.reshape(Cs, (-1, 1)), np.inf, tol, n_jobs=n_jobs
         )
-        scores[held_out] = decision_values(
-            [path[0] for path in paths], [np.asarray(kernel)[held_out]]
-        )
+        scores[held_out] = decision_values([path[0] for path in paths], kernel.rows(held_out))
     return scores
+
+
+def with_output_kernels(features: KernelStack, train_scores: np.ndarray) -> KernelStack:
+    """The feature kernels, then a low-rank output kernel for each column of scores (n, k)."""
+    n_classes = train_scores.shape[1]
+    return KernelStack(
+        [*features.kernels, *(low_rank_output_kernel(scores) for scores in train_scores.T)],
+        [*features.names, *(f"Output kernel {at}" for at in range(n_classes))],
+        np.append(features.scales, np.ones(n_classes)),
+    )
+
+
+def other_classes_only(n_feature_kernels: int, n_classes: int) -> np.ndarray:
+    """The mask (k, m + k) that bars each class from its own output kernel."""
+    return ~np.eye(n_classes, n_feature_kernels + n_classes, k=n_feature_kernels, dtype=bool)
 
 
 def second_stage_paths(
@@ -66,13 +86,8 @@ def second_stage_paths(
     labels = checked_labels(labels, features.n_samples)
     if train_scores.shape != labels.shape:
         raise InputError(f"The scores have shape {train_scores.shape}; expected {labels.shape}.")
-    n_classes = labels.shape[1]
-    stack = KernelStack(
-        [*features.kernels, *(low_rank_output_kernel(scores) for scores in train_scores.T)],
-        [*features.names, *(f"Output kernel {at}" for at in range(n_classes))],
-        np.append(features.scales, np.ones(n_classes)),
-    )
-    allowed = np.hstack([np.ones((n_classes, len(features))), 1 - np.eye(n_classes)])
+    stack = with_output_kernels(features, train_scores)
+    allowed = other_classes_only(len(features), labels.shape[1])
     tasks = Tasks.classification(labels.T, checked_sample_weight(sample_weight, len(labels)))
     return solve_paths(stack, tasks, Cs, p, tol, allowed=allowed, n_jobs=n_jobs, max_iter=max_iter)
 
