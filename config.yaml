@@ -61,7 +61,7 @@ folds: 5
 # ave: the average kernel. 2mkl, 1mkl: lp-norm MKL with that p; any p from 1 up works.
 methods: [B_ave, B_2mkl, B_1mkl, M_ave, M_2mkl, M_1mkl]
 # Each class takes the C with the best validation AP. Stage 1 uses the C chosen for B_ave.
-C: [0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16]
+Cs: [0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16]
 # The solver stops at this relative duality gap.
 tol: 0.001
 # voc2009 is the 11-point average precision; voc2010 is the area under the whole curve.
@@ -80,6 +80,30 @@ results:
   group_size: null
   # Print the paper's VOC2009 means under ours, if the classes are VOC's.
   paper_means: false
+
+# Data with one class an item runs OBSCURE's experiments instead. Of the keys above they use
+# `splits`, `seed` and `folds`; docs/multiclass.md describes the protocol.
+multiclass:
+  # obscure is the published stochastic solver; obscure_dual solves the same problem faster.
+  methods: [average, obscure, obscure_dual, silp, lp_beta]
+  # One run for each size. A class with fewer items, or the size `all`, gives what testing leaves.
+  train_per_class: [5, 15, all]
+  # This share of each class, and one item at least, is kept for testing. Items that the largest
+  # size leaves over are tested too, up to `test_per_class` (null: no limit).
+  test_share: 0.3
+  test_per_class: null
+  # Settings are chosen on as few folds of the training items as hold this many.
+  validation_items: 300
+  C: [1, 10, 100]
+  # The slides' p: near 1 OBSCURE keeps few kernels, and at 2 it adds them all.
+  block_norm: [1.01, 1.05, 1.1, 1.25, 1.5, 2]
+  # LP-β maximises the mean of this share of the margins, the worst ones.
+  nu: [0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95]
+  # The relative duality gap at which all but the stochastic solver stop.
+  tol: 0.01
+  # Its passes over the data: online until no item needs an update, at most so many; then descent.
+  online_epochs: 100
+  epochs: 30
 
 model:
   # The method that model.h5 refits on all the data; by default the best on validation.

@@ -13,6 +13,7 @@ _HOME_OF = {
     "MultiTaskMKL": "estimators",
     "ObscureClassifier": "estimators",
     "LPBetaClassifier": "estimators",
+    "predict": "model.prediction",
     "InputError": "errors",
 }
 _SUBPACKAGES = ("evaluation", "features", "kernels")

@@ -14,7 +14,7 @@ from mtmkl.launch import costs
 from mtmkl.launch.config import load_config
 from mtmkl.launch.fingerprints import code_fingerprint, files_fingerprint
 from mtmkl.launch.lock import hold_lock
-from mtmkl.launch.source import data_source, source_paths
+from mtmkl.launch.source import data_source, images_version, source_paths
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 ENVIRONMENT = str(ROOT / "envs" / "mtmkl.yaml")
@@ -49,6 +49,15 @@ onstart:
         hold_lock(OUT)
     except InputError as error:
         sys.exit(f"Error: {error}")
+
+
+onsuccess:
+    for product in ("report.html", "model.h5"):
+        if (OUT / product).exists():
+            print(
+                f"{product.partition('.')[0].title()}: {(OUT / product).resolve()}",
+                file=sys.stderr,
+            )
 
 
 def step(name, flags):
@@ -106,4 +115,4 @@ def splits():
 
 
 def everything(wildcards):
-    return [OUT / "report.html", OUT / "provenance.json"]
+    return [OUT / "report.html", OUT / "model.h5"]

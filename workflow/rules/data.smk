@@ -27,7 +27,10 @@ rule obtain_data:
     params:
         settings=settings(**config["download" if config["download"]["url"] else "demo"]),
     shell:
-        step("download.download" if config["download"]["url"] else "demo.generate", "--out {output:q}")
+        step(
+            "download.download" if config["download"]["url"] else "demo.generate",
+            "--out {output:q}",
+        )
 
 
 rule check_data:
@@ -47,7 +50,10 @@ rule check_data:
     resources:
         **needs(megabytes=4000, minutes=30),
     params:
-        settings=settings(source=data_source(config, OUT / "data")),
+        settings=lambda wildcards: settings(
+            source=data_source(config, OUT / "data"),
+            images_version=images_version(WORK / "images.json"),
+        ),
         files=lambda wildcards: files_fingerprint(source_paths(config)),
     shell:
         step(
@@ -92,7 +98,10 @@ rule record_provenance:
     params:
         settings=settings(config={key: config[key] for key in config if key != "out"}),
     shell:
-        step("provenance.record", "--labels {input.labels:q} --sizes {input.sizes:q} --out {output:q}")
+        step(
+            "provenance.record",
+            "--labels {input.labels:q} --sizes {input.sizes:q} --out {output:q}",
+        )
 
 
 rule draw_split:
@@ -102,14 +111,17 @@ rule draw_split:
         WORK / "splits" / "{split}.h5",
     log:
         LOGS / "draw_split" / "{split}.log",
-    conda:
-        ENVIRONMENT
     # First, so that a class that cannot be split is named before the long work.
     priority: 2
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         **needs(),
     params:
         settings=settings(seed=config["seed"], shares=config["shares"], folds=config["folds"]),
     shell:
-        step("split.draw_split", "--labels {input.labels:q} --number {wildcards.split} --out {output:q}")
+        step(
+            "split.draw_split",
+            "--labels {input.labels:q} --number {wildcards.split} --out {output:q}",
+        )

@@ -21,7 +21,9 @@ def vocabulary_files(*features):
 def vocabulary_settings(wildcards):
     feature = plan()["features"][wildcards.feature]
     sampling = {key: value for key, value in feature["settings"].items() if key != "tilings"}
-    return settings(feature=sampling, words=feature["words"], sample=config["features"]["vocabulary"])
+    return settings(
+        feature=sampling, words=feature["words"], sample=config["features"]["vocabulary"]
+    )
 
 
 rule features:

@@ -7,7 +7,9 @@ localrules:
 
 
 def fit_files(wildcards):
-    return expand(WORK / "fits" / "{split}" / "{method}.h5", split=splits(), method=config["methods"])
+    return expand(
+        WORK / "fits" / "{split}" / "{method}.h5", split=splits(), method=config["methods"]
+    )
 
 
 def stage_one_files(wildcards):
@@ -45,7 +47,7 @@ rule fit_method:
     resources:
         **needs_for(costs.fit, "method"),
     params:
-        settings=settings(Cs=config["C"], tol=config["tol"], ap=config["average_precision"]),
+        settings=settings(Cs=config["Cs"], tol=config["tol"], ap=config["average_precision"]),
     shell:
         step(
             "fit.fit_method",

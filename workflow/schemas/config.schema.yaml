@@ -66,7 +66,7 @@ properties:
     minItems: 1
     uniqueItems: true
     items: {type: string, pattern: "^[BM]_(ave|[1-9][0-9]*(\\.[0-9]+)?mkl)$"}
-  C: {type: array, minItems: 1, uniqueItems: true, items: *positive}
+  Cs: {type: array, minItems: 1, uniqueItems: true, items: *positive}
   tol: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   average_precision: {enum: [voc2009, voc2010]}
   results:
@@ -81,6 +81,37 @@ properties:
         items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}
       group_size: {type: [integer, "null"], minimum: 1}
       paper_means: {type: boolean}
+  multiclass:
+    type: object
+    additionalProperties: false
+    properties:
+      methods:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {enum: [average, obscure, obscure_dual, silp, lp_beta]}
+      train_per_class:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: [integer, string], minimum: 2, pattern: "^all$"}
+      test_share: {type: number, minimum: 0, exclusiveMaximum: 1}
+      test_per_class: {type: [integer, "null"], minimum: 1}
+      validation_items: *count
+      C: {type: array, minItems: 1, uniqueItems: true, items: *positive}
+      block_norm:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: number, exclusiveMinimum: 1, maximum: 2}
+      nu:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: number, exclusiveMinimum: 0, maximum: 1}
+      tol: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+      online_epochs: *count
+      epochs: {type: integer, minimum: 0}
   model:
     type: object
     additionalProperties: false

@@ -17,6 +17,10 @@ from mtmkl.launch import WORKFLOW_ROOT
 
 Config = dict[str, Any]
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+SCHEMA_BY_DEFAULT: dict[Any, Config] = {
+    False: {"type": "boolean"},
+    None: {"type": ["string", "null"]},
+}
 
 
 def load_config(overrides: Mapping[str, Any], root: Path = WORKFLOW_ROOT) -> Config:
@@ -28,8 +32,7 @@ def load_config(overrides: Mapping[str, Any], root: Path = WORKFLOW_ROOT) -> Con
         raise InputError(f"There is no preset {preset!r}. {_suggest(preset, sorted(presets))}")
     schema = _read(root / "workflow" / "schemas" / "config.schema.yaml")
     schema["properties"]["input"]["properties"] = {
-        option.name: {"type": "boolean"} if isinstance(option.default, bool) else {}
-        for option in fields(ReadOptions)
+        option.name: SCHEMA_BY_DEFAULT.get(option.default, {}) for option in fields(ReadOptions)
     }
     config = _convert(
         merged(merged(defaults, _read(presets[preset])), overrides), schema, "", schema

@@ -10,7 +10,7 @@ Plan = Mapping[str, Any]
 Config = Mapping[str, Any]
 
 # The sections of the config that the plan and its costs depend on.
-SETTINGS = ("features", "splits", "shares", "methods", "C", "model", "limits")
+SETTINGS = ("features", "splits", "shares", "methods", "Cs", "multiclass", "model", "limits")
 
 INTERPRETER_MB = 400
 START_SECONDS = 2
@@ -75,8 +75,19 @@ def fit(plan: Plan, config: Config, method: str = "M_1mkl") -> Cost:
     items, train, kernels = plan["items"], share * plan["items"], len(plan["kernels"])
     reading = 2e-8 * kernels * items * train
     passes = 1 if method.endswith("ave") else kernels
-    solving = 2e-9 * plan["classes"] * len(config["C"]) * train**2 * passes
+    solving = 2e-9 * plan["classes"] * len(config["Cs"]) * train**2 * passes
     return job(reading + solving, 4 * train**2 * (kernels + 6) + 12 * items * train)
+
+
+def trial(plan: Plan, config: Config, size: int | str) -> Cost:
+    """All multiclass methods, with their searches, on one split at one training size."""
+    options, items, classes = config["multiclass"], plan["items"], plan["classes"]
+    train = items * (1 - options["test_share"])
+    train = train if size == "all" else min(train, int(size) * classes)
+    test = min(items - train, classes * (options["test_per_class"] or items))
+    entries = len(plan["kernels"]) * train
+    seconds = entries * (1e-8 * items + train * (1.5e-7 + 5e-9 * classes))
+    return job(seconds, entries * (4 * max(1.9 * train, test) + 40 * classes) + 24 * train**2)
 
 
 def model(plan: Plan, config: Config) -> Cost:

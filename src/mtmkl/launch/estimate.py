@@ -60,7 +60,10 @@ def _jobs(plan: Plan, config: Config) -> Iterator[Cost]:
             yield costs.vocabulary(plan, config, name)
         yield from [costs.features(plan, config, name)] * len(plan["shards"])
     yield from (costs.distances(plan, config, kernel) for kernel in plan["kernels"])
-    fits = [costs.fit(plan, config, method) for method in ("stage1_ave", *config["methods"])]
+    if plan["task"] == "multiclass":
+        fits = [costs.trial(plan, config, size) for size in config["multiclass"]["train_per_class"]]
+    else:
+        fits = [costs.fit(plan, config, method) for method in ("stage1_ave", *config["methods"])]
     yield from fits * costs.split_count(plan, config)
     yield costs.model(plan, config)
     yield from [costs.job(0, 0)] * SMALL_JOBS

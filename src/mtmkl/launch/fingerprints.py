@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from mtmkl.launch import PACKAGE
+from mtmkl.launch import OUTPUT_MARK, PACKAGE
 
 # These change what is printed, and nothing that is written.
 WITHOUT_EFFECT = ("mtmkl", "mtmkl.errors", "mtmkl.steps.runner")
@@ -65,9 +65,10 @@ def _status_lines(path: str, seen: set[tuple[int, int]]) -> Iterator[str]:
             yield f"{path!a} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         elif (status.st_dev, status.st_ino) not in seen:
             seen.add((status.st_dev, status.st_ino))
-            for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
-                if not entry.name.startswith("."):
-                    yield from _status_lines(entry.path, seen)
+            entries = {entry.name: entry.path for entry in os.scandir(path)}
+            for name in sorted(entries) if OUTPUT_MARK not in entries else ():
+                if not name.startswith("."):
+                    yield from _status_lines(entries[name], seen)
     except OSError:
         yield f"{path!a} cannot be read"  # the check says why
 

@@ -5,12 +5,13 @@ import os
 from pathlib import Path
 
 from mtmkl.errors import InputError
+from mtmkl.launch import OUTPUT_MARK
 
 
 def hold_lock(folder: Path) -> None:
     """Lock the folder until this process ends. A killed run leaves no lock to clear."""
     folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
+    descriptor = os.open(folder / OUTPUT_MARK, os.O_CREAT | os.O_RDWR, 0o666)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -1,9 +1,11 @@
 """Where a run's data comes from."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 from mtmkl.launch.config import Config
+from mtmkl.launch.fingerprints import files_fingerprint
 
 
 def data_source(config: Config, obtained: Path) -> dict[str, Any]:
@@ -20,3 +22,17 @@ def source_paths(config: Config) -> list[str]:
     """The user's files and folders whose change calls for a new check."""
     added = (path for key in ("features", "kernels") for path in config["input"].get(key, ()))
     return [path for path in (config["data"], config["labels"], *added) if path]
+
+
+def images_version(listing: Path) -> str:
+    """A token that changes when the images that the last check found do.
+
+    Only the check knows where they are: beside a label file, say. It records their fingerprint
+    with the token that it was run under, and the token stands for as long as the fingerprint does.
+    """
+    try:
+        last = json.loads(listing.read_text(encoding="utf-8"))
+        now = files_fingerprint([last["root"]] if last["root"] else [])
+        return last["version"] if now == last["fingerprint"] else now
+    except (OSError, ValueError, KeyError):
+        return "first"

@@ -11,6 +11,7 @@ from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
+from mtmkl.launch.fingerprints import files_fingerprint
 from mtmkl.steps.records import Labels
 from mtmkl.steps.runner import logger
 from mtmkl.steps.sizes import measure
@@ -31,6 +32,7 @@ def check_data(
     out_summary: Path,
     out_sizes: Path,
     source: dict[str, Any],
+    images_version: str,
     threads: int,
 ) -> None:
     dataset = load_data(**source, threads=threads)
@@ -41,7 +43,9 @@ def check_data(
     write_json(out_summary, summary)
     write_json(out_sizes, measure(dataset))
     root = None if dataset.image_root is None else str(dataset.image_root)
-    write_json(out_images, {"root": root, "names": dataset.names, "checksums": dataset.checksums})
+    listing = {"root": root, "names": dataset.names, "checksums": dataset.checksums}
+    watch = {"fingerprint": files_fingerprint([root] if root else []), "version": images_version}
+    write_json(out_images, listing | watch)
     Labels(dataset.names, dataset.classes, dataset.labels, dataset.groups, dataset.parts).save(
         out_labels
     )

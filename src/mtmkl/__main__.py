@@ -1,0 +1,5 @@
+import sys
+
+from mtmkl.cli import main
+
+sys.exit(main())
