@@ -56,11 +56,11 @@ class Look:
 LOOKS = {
     "ball": Look(_disc, lambda x, y: np.cos(13 * np.hypot(x, y)), 17),
     "basket": Look(_box, lambda x, y: np.sin(6 * (x + y)) * np.sin(6 * (x - y)), 16),
-    "bee": Look(_oval, lambda x, y: np.sin(5 * (x + y)), 7),
+    "bee": Look(_oval, lambda x, y: np.sin(5 * (x + y)), 8),
     "flower": Look(_petals, lambda x, y: np.cos(9 * x) + np.cos(9 * y) - 0.5, 21),
-    "moon": Look(_crescent, lambda x, y: np.sin(10 * y), 15),
+    "moon": Look(_crescent, lambda x, y: np.sin(10 * y), 12),
     "sun": Look(_disc, lambda x, y: np.sin(9 * np.arctan2(y, x)), 21),
-    "tiger": Look(_oval, lambda x, y: np.sin(12 * x + 1.2 * np.sin(7 * y)), 19),
+    "tiger": Look(_oval, lambda x, y: np.sin(12 * x + 0.9 * np.sin(7 * y)), 19),
     "zebra": Look(_oval, lambda x, y: np.sin(12 * x), 19),
 }
 
@@ -86,12 +86,12 @@ def generate_demo(folder: Path, n_images: int = 600, seed: int = 0) -> None:
 
 def _choose_objects(rng: np.random.Generator) -> list[str]:
     objects = [kind for kind in ("ball", "basket", "tiger", "zebra") if rng.random() < 0.2]
-    has_flower = rng.random() < 0.3
+    has_flower = rng.random() < 0.45
     if has_flower:
         objects.append("flower")
-    if rng.random() < (0.75 if has_flower else 0.03):
+    if rng.random() < (0.4 if has_flower else 0.01):
         objects.append("bee")
-    sky = rng.choice(["sun", "moon", "empty"], p=[0.45, 0.4, 0.15])
+    sky = rng.choice(["sun", "moon", "empty"], p=[0.6, 0.25, 0.15])
     return objects if sky == "empty" else [*objects, str(sky)]
 
 
@@ -99,27 +99,32 @@ def _paint(objects: list[str], rng: np.random.Generator) -> Image.Image:
     clouds = Image.fromarray(rng.integers(90, 170, (3, 3, 3), dtype=np.uint8))
     canvas = np.array(clouds.resize((SIDE, SIDE), Image.Resampling.BICUBIC), dtype=float)
     for _ in range(rng.integers(2, 6)):
-        pebble = Look((_disc, _box, _oval)[rng.integers(3)], _disc, rng.uniform(5, 12))
-        _stamp(canvas, pebble, rng.uniform(0, SIDE, 2), rng.uniform(0, np.pi), rng)
+        # Scraps with a borrowed texture make every class hard, not only the small ones.
+        outline, texture = (LOOKS[kind] for kind in rng.choice(CLASSES, 2, replace=False))
+        scrap = Look(outline.outline, texture.texture, rng.uniform(6, 14))
+        _stamp(canvas, scrap, rng.uniform(0, SIDE, 2), rng.uniform(0, np.pi), rng)
 
     # Objects take the corners first, so that none hides another.
     corners = rng.permutation([(0.27, 0.27), (0.27, 0.73), (0.73, 0.27), (0.73, 0.73)])
     places = [*corners, (0.5, 0.5), (0.5, 0.15), (0.5, 0.85)]
     for kind, place in zip(objects, places, strict=False):
         centre = SIDE * np.array(place) + rng.normal(0, 3, 2)
-        _stamp(canvas, LOOKS[kind], centre, rng.normal(0, 0.15), rng)
+        _stamp(canvas, LOOKS[kind], centre, rng.normal(0, 0.45), rng)
 
-    canvas += rng.normal(0, 4, (SIDE, SIDE, 1))
+    canvas += rng.normal(0, 7, (SIDE, SIDE, 1))
     return Image.fromarray(canvas.clip(0, 255).astype(np.uint8))
 
 
 def _stamp(
     canvas: np.ndarray, look: Look, centre: np.ndarray, angle: float, rng: np.random.Generator
 ) -> None:
-    radius = look.radius * rng.uniform(0.85, 1.15)
-    rows, columns = np.ogrid[:SIDE, :SIDE]
+    radius = look.radius * rng.uniform(0.7, 1.2)
+    low, high = (np.clip(centre + side * 1.5 * radius, 0, SIDE).astype(int) for side in (-1, 1))
+    rows, columns = np.ogrid[low[1] : high[1], low[0] : high[0]]
+    patch = canvas[low[1] : high[1], low[0] : high[0]]
     point = ((columns - centre[0]) + 1j * (rows - centre[1])) * np.exp(1j * angle) / radius
     coverage = np.clip(look.outline(point.real, point.imag) * radius + 0.5, 0, 1)[..., None]
     lightness = np.clip(2 * look.texture(point.real, point.imag) + 0.5, 0, 1)[..., None]
     dark, light = rng.uniform(10, 110, 3), rng.uniform(150, 250, 3)
-    canvas += coverage * (dark + lightness * (light - dark) - canvas)
+    opacity = rng.uniform(0.25, 1)
+    patch += opacity * coverage * (dark + lightness * (light - dark) - patch)

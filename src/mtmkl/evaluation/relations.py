@@ -7,6 +7,11 @@ import numpy as np
 import pandas as pd
 
 
+def output_kernel_name(source: str) -> str:
+    """How a class's output kernel is named beside the feature kernels."""
+    return f"output:{source}"
+
+
 def cooccurrence(labels: np.ndarray, classes: Sequence[str]) -> pd.DataFrame:
     """P(class | given) for each ordered pair, beside P(class). Labels of 0 are left out."""
     present, judged = (labels == 1).astype(float), (labels != 0).astype(float)

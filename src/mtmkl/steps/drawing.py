@@ -27,8 +27,8 @@ DRAW = {
 THUMBNAIL_SIDE = 320
 
 
-def draw_figure(name: str, table: Path, pdf: Path, png: Path) -> None:
-    save_figure(DRAW[name](read_csv(table)), pdf, png)
+def draw_figure(table: Path, pdf: Path, png: Path) -> None:
+    save_figure(DRAW[table.stem](read_csv(table)), pdf, png)
 
 
 def draw_gallery(table: Path, images: Path, pdf: Path, png: Path) -> None:

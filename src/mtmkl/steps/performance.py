@@ -7,18 +7,17 @@ import pandas as pd
 
 from mtmkl.evaluation import average_precision, comparison
 from mtmkl.evaluation.paper import PAPER_MEAN_AP, VOC_CLASSES
+from mtmkl.evaluation.relations import output_kernel_name
 from mtmkl.steps.records import Fit, Labels, Split
 from mtmkl.storage import write_text
 from mtmkl.tables.csv_files import read_csv, write_csv
 from mtmkl.tables.markup import to_latex, to_markdown
 
-OUTPUT_KERNEL_PREFIX = "output:"
-
 
 def tabulate_ap(
     labels: Path, splits: list[Path], fits: list[Path], table: Path, ap_method: str
 ) -> None:
-    """Score every fit on its test items: the only use of test labels for a figure of merit."""
+    """Score every fit on its split's test items."""
     truth = Labels.load(labels)
     test_items = {split.number: split.test for split in map(Split.load, splits)}
     rows = []
@@ -38,7 +37,7 @@ def tabulate_weights(labels: Path, fits: list[Path], table: Path) -> None:
             weights = list(zip(fit.feature_kernels, fit.feature_weights[target], strict=True))
             if fit.output_weights is not None:
                 weights += [
-                    (OUTPUT_KERNEL_PREFIX + classes[source], weight)
+                    (output_kernel_name(classes[source]), weight)
                     for source, weight in enumerate(fit.output_weights[target])
                     if source != target
                 ]

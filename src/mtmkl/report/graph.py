@@ -1,0 +1,84 @@
+"""The relation graph of the page, in which every class can be chosen."""
+
+import unicodedata
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mtmkl.figures.graph_layout import BOX_HEIGHT, lay_out
+from mtmkl.report.blocks import Table
+
+UNITS_PER_INCH = 100  # of the SVG, whose text is 12 units high
+WIDTH_INCHES = 4.4  # narrow enough to read on a phone
+LONGEST_LABEL, MOST_SOURCES = 22, 8
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    label: str
+    x: float
+    y: float
+    width: float
+    height: float
+    uses: Table
+
+
+@dataclass(frozen=True)
+class Arrow:
+    target: int
+    points: list[float]
+    thickness: float
+
+
+@dataclass(frozen=True)
+class Graph:
+    nodes: list[Node]
+    arrows: list[Arrow]
+    width: float
+    height: float
+
+    @classmethod
+    def of(cls, relations: pd.DataFrame, drawn: pd.DataFrame) -> "Graph":
+        """Both tables have ``source, target, weight``. Only the rows of ``drawn`` get an arrow."""
+        edges = list(zip(drawn["source"], drawn["target"], strict=True))
+        # In the printed figure's order, so that the two look alike; then the unconnected classes.
+        connected = [name for edge in edges for name in edge]
+        names = list(dict.fromkeys([*connected, *sorted(relations["target"])]))
+        widths = {name: _box_width(_shorten(name)) for name in names}
+        layout = lay_out(widths, edges, WIDTH_INCHES)
+
+        nodes = []
+        for name in names:
+            inches = (*layout.centres[name], widths[name], BOX_HEIGHT)
+            x, y, width, height = map(_units, inches)
+            nodes.append(Node(name, _shorten(name), x, y, width, height, _uses(relations, name)))
+        thickness = 0.6 + 2.2 * drawn["weight"] / drawn["weight"].max()
+        arrows = [
+            Arrow(names.index(target), [*map(_units, (*tail, *tip))], stroke)
+            for (_, target), (tail, tip), stroke in zip(
+                edges, layout.arrows, thickness.round(2), strict=True
+            )
+        ]
+        return cls(nodes, arrows, _units(layout.width), _units(layout.height))
+
+
+def _uses(relations: pd.DataFrame, name: str) -> Table:
+    sources = relations[relations["target"] == name].nlargest(MOST_SOURCES, "weight")
+    frame = pd.DataFrame({"Output of": sources["source"], "Weight β": sources["weight"]})
+    return Table.of(f"What {name} uses most", frame, {"Weight β": "{:.3f}".format}, "Weight β")
+
+
+def _shorten(name: str) -> str:
+    return name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…"
+
+
+def _box_width(text: str) -> float:
+    """A generous guess in inches, since the reader's font is not known."""
+    wide = sum(unicodedata.east_asian_width(sign) in "WF" or sign in "MWmw" for sign in text)
+    capitals = sum(sign.isupper() for sign in text)
+    return 0.2 + 0.068 * len(text) + 0.05 * wide + 0.015 * capitals
+
+
+def _units(inches: float) -> float:
+    return round(float(inches) * UNITS_PER_INCH, 1)

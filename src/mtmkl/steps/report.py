@@ -1,0 +1,56 @@
+"""Gather a run's tables, figures and records into ``report.html``."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from mtmkl.report.blocks import Picture
+from mtmkl.report.multiclass import MulticlassResults
+from mtmkl.report.multitask import MultiTaskResults
+from mtmkl.report.page import render
+from mtmkl.report.run_record import data_caveats, data_section, run_section, subject
+from mtmkl.storage import read_json, write_text
+from mtmkl.tables.csv_files import read_csv
+
+
+def write_report(
+    results: list[Path],
+    captions: list[Path],
+    summary: Path,
+    provenance: Path,
+    logs: Path,
+    page: Path,
+    method: str | None,
+    baseline: str | None,
+) -> None:
+    """Of the ``results``, the CSV and PNG files are used. A caption has its figure's name."""
+    data = read_json(summary)
+    caption_of = {path.stem: path.read_text(encoding="utf-8") for path in captions}
+    pictures = {
+        path.stem: Picture.of(path, caption_of[path.stem])
+        for path in results
+        if path.suffix == ".png"
+    }
+    # Sorted, so that tables/NAME.csv wins over a figure's table of the same name.
+    tables = {path.stem: read_csv(path) for path in sorted(results) if path.suffix == ".csv"}
+    fixed_test_set = data["split"] is not None
+    run = (
+        MulticlassResults(tables, pictures, fixed_test_set)
+        if data["task"] == "multiclass"
+        else MultiTaskResults(tables, pictures, fixed_test_set, method, baseline)
+    )
+
+    finding = run.finding()
+    finding = replace(finding, paragraphs=[*filter(None, finding.paragraphs), *data_caveats(data)])
+    record = [data_section(data), run_section(read_json(provenance), _job_costs(logs))]
+    write_text(page, render(subject(data), finding, [*run.sections(), *record]))
+
+
+def _job_costs(logs: Path) -> pd.DataFrame:
+    """What the runner noted beside each log, under the name of the step's module."""
+    costs = [read_json(path) for path in sorted(logs.rglob("[!.]*.json"))]
+    stages = [
+        cost["step"].rpartition(".")[0].replace("_", " ").replace(".", ": ") for cost in costs
+    ]
+    return pd.DataFrame(costs).assign(stage=stages)
