@@ -12,3 +12,8 @@ features:
   tilings: [1x1, 2x2, 4x4, 8x8]
   pyramid_kernels: true
 splits: 5
+multiclass:
+  train_per_class: [5, 10, 15, 20, 25, 30]
+  # The smallest class has 31 images, so only one of them can be spared.
+  test_share: 0
+  test_per_class: 50

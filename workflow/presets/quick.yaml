@@ -10,3 +10,6 @@ features:
 splits: 3
 # Small sets need more of their images for training than the paper gave.
 shares: [0.5, 0.25, 0.25]
+multiclass:
+  train_per_class: [5, all]
+  block_norm: [1.01, 1.1, 1.5, 2]

@@ -18,7 +18,9 @@ def draw(table: pd.DataFrame) -> Figure:
     kernels = table["kernel"].unique()
     figure = Figure(figsize=(PANEL_INCHES * len(learnt), max(ROW_INCHES * len(kernels), 0.7)))
     edges = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.15}
-    (panels,) = figure.subplots(1, len(learnt), sharex=True, sharey=True, squeeze=False, gridspec_kw=edges)
+    (panels,) = figure.subplots(
+        1, len(learnt), sharex=True, sharey=True, squeeze=False, gridspec_kw=edges
+    )
     for axes, (method, rows) in zip(panels, learnt, strict=True):
         look = methods.look(method)
         shares = rows.set_index("kernel")["share"][kernels]

@@ -20,6 +20,7 @@ from mtmkl.solvers.weights import conjugate, norm
 
 # Early weights are not worth an exact SVM; each round may take this many more sweeps.
 SWEEPS_PER_ROUND = 8
+MAX_ROUNDS = 200
 FIRST_SVM_GAP = 0.2
 SVM_SHARE_OF_GAP = 0.2
 
@@ -31,7 +32,7 @@ def solve_dual(
     C: float,
     p: float,
     tol: float = 1e-2,
-    max_rounds: int = 200,
+    max_rounds: int = MAX_ROUNDS,
     start: KernelMachine | None = None,
 ) -> Solution:
     """The first round with a gap within ``tol``, or the last one allowed: check ``gap``."""

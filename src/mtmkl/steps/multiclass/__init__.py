@@ -1,0 +1,1 @@
+"""The steps of a run with one class an item: OBSCURE's experiments."""
