@@ -54,7 +54,7 @@ def new_folder(destination: Path) -> Iterator[Path]:
 
 
 def extract(archive: Path, folder: Path) -> None:
-    """Unpack an archive. One that only wraps other archives, as Caltech-101's does, is opened twice."""
+    """Unpack an archive, and the archives that it merely wraps, as Caltech-101's does."""
     _extract_one(archive, folder)
     files = list_files(folder)
     if not any(map(is_image, files)):

@@ -3,6 +3,7 @@
 import posixpath
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from mtmkl.datasets.dataset import Dataset, Problem
 from mtmkl.datasets.files import natural_order
 from mtmkl.datasets.matching import NameIndex, path_parts
 from mtmkl.datasets.options import ReadOptions
+from mtmkl.datasets.parts import TEST, VALIDATION, part_in_path
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 
@@ -29,6 +31,7 @@ class Labels:
         """From a split column: always used."""
         self.implied_parts: dict[str, int | None] = {}
         """From the names of folders or files: used only with ``keep_split``."""
+        self.zero_is_unknown = False
         self.problems: list[Problem] = []
         self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
 
@@ -75,6 +78,7 @@ class Labels:
             groups=self._group_numbers(names),
             parts=self._parts(names),
             problems=self.problems,
+            zero_is_unknown=self.zero_is_unknown,
             chosen_task=self.options.task,
         )
 
@@ -92,16 +96,16 @@ class Labels:
     def _group_numbers(self, names: list[str]) -> np.ndarray | None:
         if not self.groups:
             return None
-        numbers: dict[tuple[str, str], int] = {}
-        # An item without a group is a group of its own.
-        keys = [(self.groups.get(name, ""), "" if name in self.groups else name) for name in names]
-        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        if ungrouped := [name for name in names if name not in self.groups]:
+            raise InputError(f"The group column has no row for {some(ungrouped)}.")
+        numbers: dict[str, int] = {}
+        return np.array([numbers.setdefault(self.groups[name], len(numbers)) for name in names])
 
     def _parts(self, names: list[str]) -> np.ndarray | None:
         if self.parts:
             if unplaced := [name for name in names if name not in self.parts]:
                 raise InputError(f"The split column has no row for {some(unplaced)}.")
-            return np.array([self.parts[name] for name in names], dtype=np.int8)
+            return self._with_test_part([self.parts[name] for name in names])
         implied = [self.implied_parts.get(name) for name in names]
         has_split = None not in implied and len(set(implied)) > 1
         if self.options.keep_split:
@@ -109,13 +113,20 @@ class Labels:
                 raise InputError(
                     "--keep-split needs every item in a folder or file named train, val or test."
                 )
-            return np.array(implied, dtype=np.int8)
+            return self._with_test_part(implied)
         if has_split:
             self.notice(
                 "The data's own training, validation or test parts were pooled, to be split "
                 "afresh. --keep-split keeps them."
             )
         return None
+
+    def _with_test_part(self, given: Sequence[int | None]) -> np.ndarray:
+        parts = np.array(given, dtype=np.int8)
+        if TEST not in parts and VALIDATION in parts:
+            self.notice("The given split has no test part, so its validation part serves as one.")
+            parts[parts == VALIDATION] = TEST
+        return parts
 
 
 class ImageLabels(Labels):
@@ -133,6 +144,18 @@ class ImageLabels(Labels):
             raise InputError(f"{where}: {reference!r} is not the name of an image.")
         self.add_item(item)
         return item
+
+    def nearest(self, reference: str, label_file: Path) -> str:
+        """A name such as '1.jpg' may occur in every part; the label file's own part settles it."""
+        fits = self.index.candidates(reference)
+        if len(fits) > 1:
+            part = part_in_path(Path(label_file.name, label_file.parent.name))
+            near = [name for name in fits if (self.root / name).is_relative_to(label_file.parent)]
+            alike = [name for name in fits if part_in_path(Path(name).parent) == part]
+            for narrowed in (near, [] if part is None else alike):
+                if len(narrowed) == 1:
+                    return narrowed[0]
+        return reference
 
     def to_dataset(self, format_name: str) -> Dataset:
         on_disk = set(self.index.names)
@@ -160,16 +183,16 @@ class ImageLabels(Labels):
         unlisted = [name for name in self.index.names if name not in self.items]
         beside = [name for name in unlisted if posixpath.dirname(name) in used_folders]
         elsewhere = [name for name in unlisted if posixpath.dirname(name) not in used_folders]
+        if self.options.unlisted == "negative":
+            for name in unlisted:
+                self.add_item(name)
+            return []
         if elsewhere:
             folders = sorted({posixpath.dirname(name) or "." for name in elsewhere})
             self.notice(
                 f"Passed over {counted(len(elsewhere), 'image')} in folders that the labels "
                 f"never mention: {some(folders)}."
             )
-        if self.options.unlisted == "negative":
-            for name in beside:
-                self.add_item(name)
-            return []
         if beside:
             self.warn(
                 f"Left out {counted(len(beside), 'image')} that the labels never mention: "

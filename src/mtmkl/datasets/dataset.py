@@ -37,6 +37,8 @@ class Dataset:
     parts: np.ndarray | None = None
     """int8 (items,): the user's own split; 0 training, 1 validation, 2 test."""
     problems: list[Problem] = field(default_factory=list)
+    zero_is_unknown: bool = False
+    """Whether a label of 0 is a gap in a table, or else an object marked as difficult."""
     chosen_task: str | None = None
     """Overrides what the labels say about `task`."""
     skipped: dict[str, str] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import os
 import re
@@ -93,3 +94,16 @@ def read_text(
             "Save it as UTF-8, or name its encoding with --encoding."
         )
     return str(match)
+
+
+def read_json(path: Path, encoding: str | None = None) -> Any:
+    """The value in a JSON file, or the list of values in a JSON Lines file."""
+    text = read_text(path, encoding)
+    try:
+        if kind_of(path) == ".jsonl":
+            text = "[" + ",\n".join(line for line in text.split("\n") if line.strip()) + "]"
+        return json.loads(text)
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from error
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply to be a label file.") from error

@@ -15,8 +15,8 @@ from mtmkl.datasets.parts import PART_NAMES, TEST, TRAIN, VALIDATION
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 
-MIN_POSITIVES = 8
-"""Two for a training part that is a quarter of the data, so that every fold trains on one."""
+MIN_POSITIVES = 4
+"""Two for training, so that every fold trains on one, and one each for validation and test."""
 
 
 def inspect_dataset(

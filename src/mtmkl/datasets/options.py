@@ -59,6 +59,10 @@ class ReadOptions:
     label_separator: str | None = _option(
         None, "what separates several labels in one cell: a character, space or none", metavar="SEP"
     )
+    unknown_value: str | None = _option(
+        None, "the cell that means 'not known' in a class's column", metavar="VALUE"
+    )
+    decimal: str | None = _option(None, "the decimal mark of features", choices=("point", "comma"))
     views: tuple[str, ...] = _list_option(
         "the views of a feature table, each as NAME=FIRST:LAST", "VIEW"
     )

@@ -1,0 +1,1 @@
+"""Feature tables and precomputed kernels, alone or beside images."""

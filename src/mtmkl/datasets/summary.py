@@ -1,0 +1,120 @@
+"""What `mtmkl check` says about a data set: as plain values for JSON, and as text."""
+
+import unicodedata
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.parts import PART_NAMES
+from mtmkl.datasets.wording import counted
+
+SUMMARY_VERSION = 1
+SEVERITIES = ("notice", "warning", "error")
+FORMAT_TITLES = {
+    "voc": "a VOC devkit",
+    "voc-xml": "VOC XML",
+    "coco": "COCO",
+    "yolo": "YOLO",
+    "folders": "class folders",
+    "table": "a table of labels",
+    "features": "a feature table",
+    "kernels": "precomputed kernels",
+}
+MOST_SHOWN = 30
+"""Of the notices, and of the warnings. Errors are all shown."""
+
+
+def summarise(dataset: Dataset) -> dict[str, Any]:
+    """Plain values for JSON. ``labels`` and ``counts`` also cover classes that were left out."""
+    read = dataset.as_read or dataset
+    classes = np.array(read.classes, dtype=object)
+    rows = list(zip(read.names, read.labels, strict=True))
+    zeros = {name: classes[row == 0].tolist() for name, row in rows if not row.all()}
+    left_out = [name for name in read.classes if name not in dataset.classes]
+    problems = sorted(dataset.problems, key=lambda problem: -SEVERITIES.index(problem.severity))
+    return {
+        "version": SUMMARY_VERSION,
+        "ok": not dataset.errors,
+        "format": dataset.format,
+        "task": dataset.task,
+        "image_root": None if dataset.image_root is None else str(dataset.image_root),
+        "items_read": len(read.names),
+        "items": len(dataset.names),
+        "classes": list(dataset.classes),
+        "left_out_classes": left_out,
+        "counts": dict(zip(read.classes, (read.labels == 1).sum(axis=0).tolist(), strict=True)),
+        "views": {name: view.shape[1] for name, view in dataset.views.items()},
+        "kernels": list(dataset.kernels),
+        "groups": None if dataset.groups is None else len(np.unique(dataset.groups)),
+        "split": _part_sizes(dataset),
+        "problems": [asdict(problem) for problem in problems],
+        "skipped": dict(dataset.skipped),
+        # A difficult object is still there, and the formats without that flag list it.
+        "labels": {
+            name: classes[row >= (1 if read.zero_is_unknown else 0)].tolist() for name, row in rows
+        },
+        "difficult": {} if read.zero_is_unknown else zeros,
+        "unknown": zeros if read.zero_is_unknown else {},
+    }
+
+
+def _part_sizes(dataset: Dataset) -> dict[str, int] | None:
+    if dataset.parts is None:
+        return None
+    return dict(zip(PART_NAMES, np.bincount(dataset.parts, minlength=3).tolist(), strict=True))
+
+
+def describe(summary: dict[str, Any]) -> str:
+    """A summary for the terminal, with the gravest problems last, where the eye rests."""
+    sections = [_overview(summary), _class_table(summary), _problems(summary)]
+    return "\n\n".join("\n".join(map(_printable, lines)) for lines in sections if lines)
+
+
+def _overview(summary: dict[str, Any]) -> list[str]:
+    noun = "image" if summary["image_root"] else "item"
+    facts = {
+        "Format": FORMAT_TITLES[summary["format"]],
+        "Images": summary["image_root"],
+        "Task": f"{summary['task']}, {counted(summary['items'], noun)}, "
+        + counted(len(summary["classes"]), "class"),
+        "Views": ", ".join(f"{name} ({size:,})" for name, size in summary["views"].items()),
+        "Kernels": ", ".join(summary["kernels"]),
+        "Groups": summary["groups"] and f"{summary['groups']:,}",
+        "Split": ", ".join(f"{part} {size:,}" for part, size in (summary["split"] or {}).items()),
+        "Skipped": summary["skipped"] and counted(len(summary["skipped"]), "file"),
+    }
+    return [f"{title:<8} {fact}" for title, fact in facts.items() if fact]
+
+
+def _class_table(summary: dict[str, Any]) -> list[str]:
+    difficult = Counter(name for names in summary["difficult"].values() for name in names)
+    lines = [f"{'Count':>8} Class"]
+    for name, count in summary["counts"].items():
+        notes = [f"{difficult[name]:,} more only as difficult"] if difficult[name] else []
+        notes += ["left out"] if name in summary["left_out_classes"] else []
+        lines.append(f"{count:>8,} {name}" + (f"  ({'; '.join(notes)})" if notes else ""))
+    return lines
+
+
+def _problems(summary: dict[str, Any]) -> list[str]:
+    lines, totals = [], []
+    for severity in SEVERITIES:
+        messages = [each["message"] for each in summary["problems"] if each["severity"] == severity]
+        shown = messages if severity == "error" else messages[:MOST_SHOWN]
+        lines += [f"{severity}: {message}" for message in shown]
+        if len(shown) < len(messages):
+            lines.append(f"{severity}: and {len(messages) - len(shown):,} more; --json lists all.")
+        if messages and severity != "notice":
+            totals.insert(0, counted(len(messages), severity))
+    return [*lines, f"Found {' and '.join(totals) or 'no errors and no warnings'}."]
+
+
+def _printable(line: str) -> str:
+    """Spell out control characters, so that a file's name cannot steer the terminal."""
+    return "".join(
+        ascii(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs") else letter
+        for letter in line
+    )

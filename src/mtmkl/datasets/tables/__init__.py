@@ -1,0 +1,1 @@
+"""Tables: from a file to cells, from cells to the roles of columns, labels and numbers."""
