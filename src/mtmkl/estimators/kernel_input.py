@@ -56,7 +56,7 @@ class KernelEstimator(BaseEstimator):
         return stack.scaled(self.kernel_scales_)
 
     def _kernel_blocks(self, X: Any) -> Iterator[np.ndarray]:
-        """The normalised (rows, n) block of each kernel between X and the training rows, in turn."""
+        """The normalised (rows, n) block of each kernel in turn: X against the training rows."""
         check_is_fitted(self, "weights_")
         if self._view_kernels is None:
             blocks = iter(self._precomputed_blocks(X))

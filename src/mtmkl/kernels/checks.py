@@ -1,15 +1,17 @@
 """Refusing matrices that are not kernels, at the cost of reading each once."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
 from mtmkl.errors import InputError
+from mtmkl.jit import compiled_fast
+from mtmkl.kernels.rows import row_at, with_contiguous_rows
 
 # Definiteness is tested on this many rows. The solvers also refuse any negative norm they meet.
-_SAMPLED_ROWS = 160
-_BLOCK_BYTES = 2**18
+_SAMPLED_ROWS = 128
 
 
 def as_float_matrix(matrix: Any, name: str) -> np.ndarray:
@@ -38,6 +40,7 @@ def check_finite(matrix: np.ndarray, name: str) -> None:
 
 def check_kernel(kernel: np.ndarray, name: str) -> None:
     """Refuse a square matrix that is not finite, not symmetric, or clearly not PSD."""
+    kernel = with_contiguous_rows(kernel, kernel.dtype)
     from_right, from_left = _probe(kernel)
     if not np.isfinite(from_right).all():
         check_finite(kernel, name)
@@ -49,18 +52,44 @@ def check_kernel(kernel: np.ndarray, name: str) -> None:
     _check_definite(kernel, size, name)
 
 
-def _probe(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """K v and Kᵀ v for a fixed random v, a cache-sized block at a time."""
-    vector = np.random.default_rng(0).uniform(0.5, 1.5, len(kernel)).astype(kernel.dtype)
+@lru_cache(maxsize=4)
+def _probe_vector(size: int) -> np.ndarray:
+    vector = np.random.default_rng(0).uniform(0.5, 1.5, size)
     vector[::2] *= -1
+    return vector
+
+
+def _probe(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """K v and Kᵀ v for a fixed random v: equal only if K is symmetric, finite only if K is."""
+    vector = _probe_vector(len(kernel)).astype(kernel.dtype)
     from_right, from_left = np.empty_like(vector), np.zeros_like(vector)
-    height = max(8, _BLOCK_BYTES // kernel[0].nbytes)
-    with np.errstate(all="ignore"):
-        for start in range(0, len(kernel), height):
-            rows = slice(start, start + height)
-            from_right[rows] = kernel[rows] @ vector
-            from_left += vector[rows] @ kernel[rows]
+    _multiply_both_ways(kernel.ctypes.data, kernel.strides[0], vector, from_right, from_left)
     return from_right, from_left
+
+
+@compiled_fast
+def _multiply_both_ways(
+    address: int, stride: int, vector: np.ndarray, from_right: np.ndarray, from_left: np.ndarray
+) -> None:
+    """Four rows at a time, to keep up with the memory. The last row pads the last block."""
+    last, zero = vector.size - 1, vector[0] - vector[0]
+    for at0 in range(0, vector.size, 4):
+        at1, at2, at3 = min(at0 + 1, last), min(at0 + 2, last), min(at0 + 3, last)
+        row0, factor0 = row_at(address + at0 * stride, vector), vector[at0]
+        row1, factor1 = row_at(address + at1 * stride, vector), vector[at1] if at1 > at0 else zero
+        row2, factor2 = row_at(address + at2 * stride, vector), vector[at2] if at2 > at1 else zero
+        row3, factor3 = row_at(address + at3 * stride, vector), vector[at3] if at3 > at2 else zero
+        sum0 = sum1 = sum2 = sum3 = zero
+        for at in range(vector.size):
+            entry0, entry1, entry2, entry3 = row0[at], row1[at], row2[at], row3[at]
+            sum0 += entry0 * vector[at]
+            sum1 += entry1 * vector[at]
+            sum2 += entry2 * vector[at]
+            sum3 += entry3 * vector[at]
+            from_left[at] += (
+                factor0 * entry0 + factor1 * entry1 + factor2 * entry2 + factor3 * entry3
+            )
+        from_right[at0], from_right[at1], from_right[at2], from_right[at3] = sum0, sum1, sum2, sum3
 
 
 def _check_symmetric_row(kernel: np.ndarray, row: int, allowance: float, name: str) -> None:
@@ -77,16 +106,24 @@ def _check_definite(kernel: np.ndarray, size: float, name: str) -> None:
     if size == 0:
         return
     diagonal = kernel.diagonal()
-    rows = np.linspace(0, len(kernel) - 1, min(len(kernel), _SAMPLED_ROWS)).astype(int)
-    sample = kernel[np.ix_(rows, rows)].astype(np.float64) / size
+    # Runs of neighbours share cache lines; the runs are spread over the whole matrix.
+    starts = np.linspace(0, max(len(kernel) - 8, 0), _SAMPLED_ROWS // 8).astype(int)
+    rows = np.unique(np.minimum(starts[:, None] + np.arange(8), len(kernel) - 1))
+    entries = kernel[np.ix_(rows, rows)].astype(np.float64)
+    sample = entries / size
     if abs(diagonal).max() <= 1e-3 * size * sample.max() and sample.min() >= -1e-3:
         raise InputError(
             f"{name} has a zero diagonal, so it looks like a distance matrix and is not positive "
             "semi-definite. Turn distances D into a kernel first, as with exp(-D / D.mean())."
         )
-    # Entries rounded to three decimals still pass.
-    sample[np.diag_indices(len(rows))] += 1e-3 * np.sqrt(len(rows))
-    if diagonal.min() < -1e-3 * size or lapack.dpotrf(sample.T, overwrite_a=True)[1]:
+    # Entries rounded to three decimals still pass, and so do whole numbers that are not tiny.
+    rounding = 1 / size if size >= 10 and (entries == entries.round()).all() else 0
+    # The coefficients of a model add up to 0, so a constant added to every entry changes nothing.
+    sample -= sample.mean(axis=0)
+    sample -= sample.mean(axis=1, keepdims=True)
+    sample[np.diag_indices(len(rows))] += max(1e-3, rounding) * np.sqrt(len(rows))
+    lowest = min(0.0, entries.min())
+    if diagonal.min() < lowest - 1e-3 * size or lapack.dpotrf(sample.T, overwrite_a=True)[1]:
         raise not_definite(name)
 
 

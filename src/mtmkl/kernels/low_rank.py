@@ -31,7 +31,9 @@ def factorise(
         pivot = int(left_over.argmax())
         if left_over[pivot] <= max_error:
             return LowRankKernel(_principal_axes(factor[:rank]))
-        if rank == max_rank:
+        # A kernel of full rank shows itself early: a few rows explain little of the others.
+        hopeless = rank == max_rank // 3 and left_over.sum() > 0.2 * diagonal.sum()
+        if rank == max_rank or (hopeless and max_rank < len(diagonal)):
             break
         if rank == len(factor):
             factor = np.concatenate([factor, np.empty_like(factor)])

@@ -3,16 +3,16 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from threading import Event
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.exceptions import ConvergenceWarning
 
 from mtmkl.errors import InputError
 from mtmkl.solvers.path import MKLSolution, PathSolver
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
+from mtmkl.solvers.threads import map_in_threads
 
 MAX_ITER = 200
 
@@ -127,10 +127,10 @@ def solve_paths(
             usable = np.insert(np.delete(allowed, common, axis=1), 0, True, axis=1)
     factorised = stack.factorised()
 
-    def solve(first: int, group: Tasks) -> list[list[MKLSolution]]:
+    def solve(first: int, group: Tasks, stop: Event) -> list[list[MKLSolution]]:
         chosen = usable[first]
         solver = PathSolver(
-            factorised.select(chosen), stack.select(chosen), group, p, tol, max_iter
+            factorised.select(chosen), stack.select(chosen), group, p, tol, max_iter, stop
         )
         return [
             [replace(each, weights=_spread(each.weights, allowed[first], p)) for each in path]
@@ -138,12 +138,7 @@ def solve_paths(
         ]
 
     groups = [tasks] if shared else [tasks.only(task) for task in range(len(tasks))]
-    threads = Parallel(n_jobs=n_jobs, require="sharedmem")
-    paths = [
-        path
-        for group in threads(delayed(solve)(*each) for each in enumerate(groups))
-        for path in group
-    ]
+    paths = [path for group in map_in_threads(solve, groups, n_jobs) for path in group]
     _warn_if_unconverged(paths, tol)
     return paths
 
@@ -157,6 +152,8 @@ def _spread(weights: np.ndarray, allowed: np.ndarray, p: float) -> np.ndarray:
 def _warn_if_unconverged(paths: Sequence[Sequence[MKLSolution]], tol: float) -> None:
     worst = max((each for path in paths for each in path), key=lambda each: each.gap)
     if not worst.gap <= tol:
+        from sklearn.exceptions import ConvergenceWarning  # slow to import, and rarely needed
+
         warnings.warn(
             f"MKL did not converge: at C={worst.C:g} the duality gap is {worst.gap:.2g}, above "
             f"tol={tol:g}. Normalise the kernels, lower C, or raise tol or max_iter.",

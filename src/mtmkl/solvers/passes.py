@@ -1,32 +1,9 @@
-"""The loops that stream dense kernels.
-
-Compiled code reaches each kernel by its address and row stride. So any list of arrays, read-only
-or memory-mapped, is used where it lies, and needs one compilation for each float type.
-"""
-
-from typing import Any
+"""The loops that stream dense kernels."""
 
 import numpy as np
-from numba import carray, types
-from numba.extending import intrinsic
 
 from mtmkl.jit import compiled_fast
-
-
-@intrinsic
-def _pointer(_typing_context: Any, address: Any, like: Any) -> Any:
-    pointer = types.CPointer(like.dtype)
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], context.get_value_type(pointer))
-
-    return pointer(types.int64, like), generate
-
-
-@compiled_fast
-def row_at(address: int, like: np.ndarray) -> np.ndarray:
-    """The row at `address`, with the length and type of `like`."""
-    return carray(_pointer(address, like), like.size)
+from mtmkl.kernels.rows import row_at
 
 
 @compiled_fast

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from threading import Event
 
 import numpy as np
 
 from mtmkl.solvers.stack import FACTOR_ERROR, KernelStack
 from mtmkl.solvers.svm import Objective, SVMs, Tasks
 from mtmkl.solvers.weights import conjugate, norm, weight_steps
+
+# Rounds without a tenth off the gap, after which rounding has won and the solver gives up.
+_PATIENCE = 25
 
 
 @dataclass(frozen=True)
@@ -58,13 +62,15 @@ class PathSolver:
         p: float,
         tol: float,
         max_iter: int,
+        stop: Event,
     ) -> None:
         """`stack` is `exact`, or the same with factors in place of kernels of low rank."""
         self.exact, self.p, self.tol, self.max_iter = exact, p, tol, max_iter
-        self.svms = SVMs(stack, tasks, C=1.0)
+        self.svms = SVMs(stack, tasks, C=1.0, stop=stop)
         self.steps = weight_steps(p)
         self.fixed_weights = p == np.inf or len(stack) == 1
         self.weights = np.full(len(stack), len(stack) ** (-1 / p))
+        self._last: Objective | None = None
         used = tasks.targets[tasks.box.any(axis=1)]
         self.target_scale = float(np.ptp(used)) / 2 if used.size else 0.0
         self.target_scale = self.target_scale or 1.0
@@ -77,8 +83,11 @@ class PathSolver:
     def solve(self, C: float) -> list[MKLSolution]:
         """One solution a task: the first within the tolerance, or else the best one met."""
         best: list[MKLSolution] = []
+        milestone, give_up_at = np.inf, 0
         for rounds, objective in enumerate(self._rounds(C)):
             gap = relative_gap(objective, self.p)
+            if gap < 0.9 * milestone:
+                milestone, give_up_at = gap, rounds + _PATIENCE
             if not best or gap < best[0].gap:
                 best = [
                     MKLSolution(
@@ -92,29 +101,53 @@ class PathSolver:
                     )
                     for coef, b in zip(self.svms.dual_coef, objective.intercepts, strict=True)
                 ]
-            if gap <= self.tol or rounds >= self.max_iter:
+            if gap <= self.tol or rounds >= min(self.max_iter, give_up_at):
                 break
         return best
 
     def _rounds(self, C: float) -> Iterator[Objective]:
-        svms = self.svms
-        svms.set_C(C)
-        # Once no coefficient is at its bound, a larger C has the same solution.
-        yield svms.objective(self.weights)
+        """The warm start, and then the state after each SVM solve."""
+        svms, cold = self.svms, self._last is None
+        svms.set_C(C, self._best_growth())
+        self._last = now = svms.objective(self.weights)
+        # Often enough: for small C the solution only grows, and for large C it stays the same.
+        if self._factors_matter():
+            svms.use(self.exact)
+            now = svms.objective(self.weights)
+        yield now
 
+        tolerance = 0.4 * min(self.tol, 1e-2) * self.target_scale
+        if self._gap_parts(now)[1] > 0.5 * self.tol:
+            self.steps.restart()
+            self.weights = self.steps.step(svms, now)
         self.steps.restart()
-        tolerance = min(self.tol, 1e-2) * 0.4 * self.target_scale
+        # Uniform weights will not be the last, so their SVM need only be rough.
+        rough = cold and not self.fixed_weights
         while True:
-            now = svms.solve(self.weights, tolerance)
+            now = svms.solve(self.weights, 5e-3 * self.target_scale if rough else tolerance)
             if self._factors_matter():
                 svms.use(self.exact)
                 now = svms.solve(self.weights, tolerance)
+            self._last = now
             yield now
-            svm_gap = 1 - now.svm_dual / now.primal
-            if svm_gap > 0.6 * relative_gap(now, self.p):
+            of_svm, of_weights = self._gap_parts(now)
+            if of_svm > 0.5 * max(self.tol, of_weights) and not rough:
                 tolerance = max(tolerance / 3, 1e-14 * self.target_scale)
-            elif not self.fixed_weights:
+            if of_weights > 0.3 * max(self.tol, of_svm) or rough:
                 self.weights = self.steps.step(svms, now)
+            rough = False
+
+    def _best_growth(self) -> float:
+        """The factor on the last coefficients that maximises the dual."""
+        quadratic = norm(self._last.norms, conjugate(self.p)) if self._last else 0.0
+        return max(1.0, self._last.linear / quadratic) if self._last and quadratic else 1.0
+
+    def _gap_parts(self, objective: Objective) -> tuple[float, float]:
+        """The shares of the relative gap that are due to the SVMs and to the weights."""
+        if objective.primal == 0:
+            return 0.0, 0.0
+        of_svm = 1 - objective.svm_dual / objective.primal
+        return of_svm, 0.0 if self.fixed_weights else relative_gap(objective, self.p) - of_svm
 
     def _factors_matter(self) -> bool:
         """Whether the error of factors that stand in for matrices could show in the gap."""

@@ -11,7 +11,8 @@ error, so float32 does not limit the accuracy.
 import numpy as np
 
 from mtmkl.jit import compiled, compiled_fast
-from mtmkl.solvers.passes import add_rows, row_at
+from mtmkl.kernels.rows import row_at
+from mtmkl.solvers.passes import add_rows
 
 
 @compiled

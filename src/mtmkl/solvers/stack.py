@@ -8,6 +8,7 @@ import numpy as np
 from mtmkl.errors import InputError
 from mtmkl.kernels.checks import as_float_matrix, check_finite, check_kernel
 from mtmkl.kernels.low_rank import LowRankKernel, factorise
+from mtmkl.kernels.rows import with_contiguous_rows
 from mtmkl.solvers.passes import add_combined_rows, add_rows
 
 Kernel = np.ndarray | LowRankKernel
@@ -66,7 +67,7 @@ class KernelStack:
             if isinstance(kernels[at], LowRankKernel):
                 check_finite(kernels[at].factor, name)
                 continue
-            kernels[at] = _with_contiguous_rows(kernels[at], dtype)
+            kernels[at] = with_contiguous_rows(kernels[at], dtype)
             if check:
                 check_kernel(kernels[at], name)
         return cls(kernels, names, np.ones(len(kernels)))
@@ -99,8 +100,10 @@ class KernelStack:
             found = factorise(diagonal, matrix.__getitem__, max_error, _LARGEST_RANK)
             # The diagonal bounds the error only if the matrix is PSD, so compare some rows too.
             rows = slice(None, None, self.n_samples // 8)
-            if found and np.allclose(
-                found.factor[:, rows].T @ found.factor, matrix[rows], rtol=0, atol=4 * max_error
+            if (
+                found
+                and abs(found.factor[:, rows].T @ found.factor - matrix[rows]).max()
+                <= 4 * max_error
             ):
                 kernels[at] = found
         return KernelStack(kernels, self.names, self.scales)
@@ -138,11 +141,3 @@ class KernelStack:
                 self.entries_read += len(rows) * self.n_samples
         for at, factor in self.factors.items():
             outputs[:, at] += (self.scales[at] * (vectors @ factor.T)) @ factor
-
-
-def _with_contiguous_rows(kernel: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    # A kernel is its own transpose, so Fortran order needs no copy either.
-    for view in (kernel, kernel.T):
-        if view.dtype == dtype and view.strides[1] == view.itemsize and view.flags.aligned:
-            return view
-    return np.array(kernel, dtype=dtype, order="C")

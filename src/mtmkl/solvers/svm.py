@@ -1,17 +1,21 @@
 """Support vector machines on a weighted sum of kernels, warm-started as weights and C change."""
 
 from dataclasses import dataclass
+from threading import Event
 
 import numpy as np
 
 from mtmkl.kernels.checks import not_definite
+from mtmkl.solvers.active_set import MOST_FREE, newton_steps
 from mtmkl.solvers.combined import CombinedKernel
 from mtmkl.solvers.smo import initial_slopes, take_steps
 from mtmkl.solvers.stack import KernelStack
 
 # Compiled code cannot be interrupted, so it returns after about this many kernel entries.
 _ENTRIES_PER_CALL = 2e8
-_MAX_STEPS_PER_SAMPLE = 100
+# A solve is at most this many bursts of SMO, with Newton steps between them.
+_BURSTS = 20
+_STEPS_PER_SAMPLE = 5
 
 
 @dataclass(frozen=True)
@@ -85,13 +89,18 @@ class SVMs:
     >>> objective = svms.solve(weights, tolerance=1e-3)  # then read svms.dual_coef
     """
 
-    def __init__(self, stack: KernelStack, tasks: Tasks, C: float) -> None:
+    def __init__(
+        self, stack: KernelStack, tasks: Tasks, C: float, stop: Event | None = None
+    ) -> None:
+        """Setting `stop` ends a solve that runs in another thread, where Ctrl-C does not reach."""
+        self._stop = stop or Event()
         self.tasks, self.C, self.box = tasks, C, C * tasks.box
         self.dual_coef = np.zeros(tasks.targets.shape)
         """(t, n): a = α·y."""
         self.steps = 0
         self._intercepts = np.median(tasks.targets, axis=1)
         self._two_sided = bool((tasks.box[:, 0] * tasks.box[:, 1]).any())
+        self._negligible = 0.0
         self.use(stack)
 
     def use(self, stack: KernelStack) -> None:
@@ -116,44 +125,72 @@ class SVMs:
         coef, (lower, upper) = self.dual_coef[task], self.box[task]
         return np.flatnonzero((coef != 0) & (coef > lower) & (coef < upper))
 
+    def kernel_block(self, weights: np.ndarray, samples: np.ndarray) -> np.ndarray:
+        """A copy of the weighted sum of the kernels, among these samples."""
+        self.combined.set_weights(weights, self._negligible)
+        return self.combined.block(samples)
+
     def solve(self, weights: np.ndarray, tolerance: float) -> Objective:
         """Run SMO until no pair violates optimality by `tolerance`, or its steps run out."""
         before = self.dual_coef.copy()
         typical_coef = np.sqrt(np.mean(before**2)) or self.box.max() or 1.0
-        self.combined.set_weights(weights, negligible=tolerance / typical_coef)
+        self._negligible = tolerance / typical_coef
+        self.combined.set_weights(weights, self._negligible)
         # Aim just past the margin. A support vector that falls short of it costs the gap C times
         # the error, and one that overshoots only α times, which is far less when C is large.
         epsilon = self.tasks.epsilon - 0.55 * tolerance
         if self._two_sided:
             epsilon = max(epsilon, 0.0)
-        for task in range(len(self.tasks)):
-            self._run_smo(task, weights, epsilon, tolerance)
-        self.stack.add_products(self.outputs, self.dual_coef - before)
+        unfinished = list(range(len(self.tasks)))
+        for _ in range(_BURSTS):
+            unfinished = [task for task in unfinished if not self._smo(task, epsilon, tolerance)]
+            self._update_outputs(before)
+            if not unfinished:
+                break
+            for task in unfinished:
+                self._newton(task, epsilon)
+            self._update_outputs(before)
         return self.objective(weights)
 
-    def _run_smo(self, task: int, weights: np.ndarray, epsilon: float, tolerance: float) -> None:
+    def _update_outputs(self, before: np.ndarray) -> None:
+        self.stack.add_products(self.outputs, self.dual_coef - before)
+        before[:] = self.dual_coef
+
+    def _residuals(self, task: int) -> np.ndarray:
+        scores = self.combined.weights @ self.outputs[task] + self._intercepts[task]
+        return self.tasks.targets[task] - scores
+
+    def _smo(self, task: int, epsilon: float, tolerance: float) -> bool:
+        """One burst of steps. Returns whether it reached the tolerance."""
         coef, box, kernel = self.dual_coef[task], self.box[task], self.combined
-        residuals = self.tasks.targets[task] - weights @ self.outputs[task] - self._intercepts[task]
-        slopes = initial_slopes(residuals, coef, box, epsilon)
+        slopes = initial_slopes(self._residuals(task), coef, box, epsilon)
         if slopes[0].max() - slopes[1].min() <= tolerance:
-            return
+            return True
         kernel.build(self.free(task))
-        steps_left = _MAX_STEPS_PER_SAMPLE * max(len(coef), 1000)
-        batch = max(16, int(_ENTRIES_PER_CALL / len(coef) / len(self.stack)))
-        while steps_left > 0:
-            steps = take_steps(
-                coef,
-                slopes,
-                box,
-                epsilon,
-                kernel.rows,
-                kernel.diagonal,
-                kernel.scale,
-                tolerance,
-                batch,
-            )
+        problem = (box, epsilon, kernel.rows, kernel.diagonal, kernel.scale, tolerance)
+        burst = _STEPS_PER_SAMPLE * max(len(coef), 200)
+        batch = int(np.clip(_ENTRIES_PER_CALL / len(coef) / len(self.stack), 16, burst))
+        for _ in range(burst // batch):
+            if self._stop.is_set():
+                raise KeyboardInterrupt
+            steps = take_steps(coef, slopes, *problem, batch)
             self.steps += steps
-            steps_left = steps_left - steps if steps == batch else 0
+            if steps < batch:
+                return True
+        return False
+
+    def _newton(self, task: int, epsilon: float) -> None:
+        free = self.free(task)
+        if 2 <= len(free) <= MOST_FREE:
+            coef = self.dual_coef[task, free]
+            lower, upper = self.box[task][:, free]
+            self.dual_coef[task, free] = newton_steps(
+                self.combined.block(free),
+                self._residuals(task)[free] - epsilon * np.sign(coef),
+                coef,
+                np.where(coef > 0, 0.0, lower),
+                np.where(coef < 0, 0.0, upper),
+            )
 
     def objective(self, weights: np.ndarray) -> Objective:
         """Evaluate the present coefficients in float64."""

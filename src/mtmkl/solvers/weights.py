@@ -93,11 +93,11 @@ class NewtonSteps:
             self._damping = max(self._damping / 3, 1e-5)
         self._best, self._retreats = now, 0
         scale = now.norms.max()
-        hessian = curvature(svms) / scale + self._damping * np.eye(len(now.weights))
+        hessian = curvature(svms, now.weights) / scale + self._damping * np.eye(len(now.weights))
         return minimise_model(hessian, -now.norms / scale / 2 - hessian @ now.weights, self.p)
 
 
-def curvature(svms: SVMs) -> np.ndarray:
+def curvature(svms: SVMs, weights: np.ndarray) -> np.ndarray:
     """The Hessian of J: G K⁻¹ Gᵀ on the free support vectors, under Σa = 0, with G_j = K_j a."""
     hessian = np.zeros((len(svms.stack),) * 2)
     for task in range(len(svms.tasks)):
@@ -105,7 +105,7 @@ def curvature(svms: SVMs) -> np.ndarray:
         if len(free) < 2:
             continue
         # Σa = 0 is kept by moving each coefficient against the last one.
-        kernel = svms.combined.block(free)
+        kernel = svms.kernel_block(weights, free)
         outputs = svms.outputs[task][:, free]
         outputs = (outputs - outputs[:, -1:]).astype(kernel.dtype)
         size = kernel.diagonal().max()

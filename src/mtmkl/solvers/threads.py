@@ -1,0 +1,28 @@
+"""Threads that share the kernels, and that Ctrl-C can stop."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def map_in_threads(
+    work: Callable[[int, Item, Event], Result], items: Sequence[Item], n_jobs: int | None
+) -> list[Result]:
+    """work(position, item, stop) for each item, in order. `stop` is set if the caller leaves."""
+    stop = Event()
+    if n_jobs in (None, 1) or len(items) == 1:
+        return [work(position, item, stop) for position, item in enumerate(items)]
+
+    # Imported here, as most workflow jobs run one thread and start faster without them.
+    from joblib import effective_n_jobs
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1), ThreadPoolExecutor(effective_n_jobs(n_jobs)) as pool:
+        try:
+            return list(pool.map(work, range(len(items)), items, [stop] * len(items)))
+        finally:
+            stop.set()
