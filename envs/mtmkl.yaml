@@ -1,4 +1,24 @@
+# What the steps need under `snakemake --sdm conda`. mtmkl itself comes from beside the Snakefile.
 channels:
   - conda-forge
 dependencies:
-  - python
+  - python>=3.11,<3.14
+  - charset-normalizer>=3.4
+  - defusedxml>=0.7.1
+  - h5py>=3.12
+  - highspy>=1.9
+  - jinja2>=3.1
+  - jsonschema>=4.20
+  - matplotlib-base>=3.10
+  - networkx>=3.4
+  - numba>=0.61
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2.3
+  - pillow>=11.3
+  - pooch>=1.8
+  - psutil>=6.0
+  - pyyaml>=6.0
+  - scikit-learn>=1.6
+  - scipy>=1.14
+  - tqdm>=4.66

@@ -42,9 +42,7 @@ def _parser() -> argparse.ArgumentParser:
         summary = function.__doc__
         command = commands.add_parser(name, help=summary, description=summary, **more)  # type: ignore[arg-type]
         command.set_defaults(command=function)
-        command.add_argument(
-            "--cores", type=_positive, default=_cores(), metavar="N", help="default: all"
-        )
+        command.add_argument("--cores", type=_positive, metavar="N", help="default: all")
         return command
 
     epilog = "Arguments after -- go to Snakemake, for example: -- --config splits=10"
@@ -113,7 +111,7 @@ def _check(options: argparse.Namespace) -> int:
     if options.data is None:
         raise InputError("Give the data to check.")
     config = load_config({"preset": "quick"} | _settings(options))
-    summary, text = preview(config, options.cores)
+    summary, text = preview(config, options.cores or _cores())
     print(json.dumps(summary, indent=1) if options.json else text)
     return 0 if summary["ok"] else 1
 
@@ -130,7 +128,7 @@ def _predict(options: argparse.Namespace) -> int:
         raise InputError(f"--out is {options.out}, and the scores are CSV. End its name in .csv.")
     model, paths = Model(options.model), image_files(options.images)
     batches = predict_batches(
-        model, paths, None, options.probabilities, options.tags, options.cores
+        model, paths, None, options.probabilities, options.tags, options.cores or _cores()
     )
     unreadable = 0
     with _output(options.out) as out, tqdm(total=len(paths), unit="image", disable=None) as bar:

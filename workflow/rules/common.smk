@@ -7,18 +7,19 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
+from snakemake.settings.types import DeploymentMethod
 
 from mtmkl.errors import InputError
-from mtmkl.launch import costs
+from mtmkl.launch import PACKAGE, costs
 from mtmkl.launch.config import load_config
 from mtmkl.launch.fingerprints import code_fingerprint, files_fingerprint
-from mtmkl.launch.lock import hold_lock
+from mtmkl.launch.lock import take_over
 from mtmkl.launch.source import data_source, images_version, source_paths
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 ENVIRONMENT = str(ROOT / "envs" / "mtmkl.yaml")
-PYTHON = sys.executable
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+RUNNER = ["python" if USES_CONDA else sys.executable, "-P", str(PACKAGE / "steps" / "__main__.py")]
 
 try:
     config = load_config(config, ROOT)
@@ -46,7 +47,7 @@ wildcard_constraints:
 
 onstart:
     try:
-        hold_lock(OUT)
+        take_over(OUT)
     except InputError as error:
         sys.exit(f"Error: {error}")
 
@@ -64,7 +65,7 @@ def step(name, flags):
     """The shell command that calls the function mtmkl.steps.NAME."""
     code = code_fingerprint(f"mtmkl.steps.{name.rpartition('.')[0]}")
     return (
-        f"{{PYTHON:q}} -m mtmkl.steps {name} {flags} --settings {{params.settings:q}} "
+        f"{{RUNNER:q}} {name} {flags} --settings {{params.settings:q}} "
         f"--threads {{threads}} --log {{log:q}} --code {code}"
     )
 

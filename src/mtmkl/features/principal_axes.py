@@ -19,7 +19,8 @@ def principal_axes(centred: np.ndarray, fraction_bits: int) -> np.ndarray:
     """
     length = centred.shape[1]
     identity = np.eye(length) * 2**fraction_bits
-    choices = [count for count in CHOICES if count <= length // 2]
+    # With more axes than this, even noise would seem to have structure.
+    choices = [count for count in CHOICES if count <= min(length / 3, len(centred) / 6)]
     if not choices:
         return identity
     scatter = centred.T @ centred

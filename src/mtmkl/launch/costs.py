@@ -95,7 +95,11 @@ def model(plan: Plan, config: Config) -> Cost:
     vectors = sum(features(plan, config, name).disk_megabytes for name in plan["features"])
     stored = vectors * len(plan["shards"]) * BYTES_PER_MB
     seconds = 1e-8 * plan["classes"] * kernels * items**2 + stored / 2e7
-    return job(seconds, 4 * items**2 * (kernels + 4), stored)
+    held = 4 * items**2 * kernels
+    if plan["task"] == "multiclass":
+        # Larger sets of kernels are read one at a time; a fifth of the rows are scored together.
+        held = max(min(held, 4e9), held / 6)
+    return job(seconds, held + 16 * items**2, stored)
 
 
 def _settings(plan: Plan, feature: str) -> Mapping[str, Any]:

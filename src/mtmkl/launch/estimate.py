@@ -41,10 +41,11 @@ def estimate_run(plan: Plan, config: Config, folder: Path) -> Estimate:
     disk_limit = config["limits"]["disk_gb"] or _disk_bytes(folder) / 1e9
     obstacles = []
     if memory > memory_limit:
+        fewer_items = "multiclass.train_per_class" if plan["task"] == "multiclass" else "shares"
         obstacles.append(
             f"The largest job needs about {memory:.1f} GB of memory, and the limit is "
-            f"{memory_limit:.1f} GB. Lower model.max_items or the training share (shares), or "
-            f"{FEWER_KERNELS}. If the jobs run on larger machines, set limits.memory_gb."
+            f"{memory_limit:.1f} GB. Lower model.max_items or the training set ({fewer_items}), "
+            f"or {FEWER_KERNELS}. If the jobs run on larger machines, set limits.memory_gb."
         )
     if disk > disk_limit:
         obstacles.append(

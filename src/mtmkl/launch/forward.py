@@ -17,12 +17,13 @@ from mtmkl.launch.source import source_paths
 WANTS_DETAIL = {"-n", "--dry-run", "--dryrun", "--verbose", "-p", "--printshellcmds"}
 
 
-def run_workflow(settings: Config, cores: int, arguments: list[str]) -> NoReturn:
+def run_workflow(settings: Config, cores: int | None, arguments: list[str]) -> NoReturn:
     """Become Snakemake, so that signals and the exit status are its own."""
     # Snakemake keeps only the last --config, so ours and the user's are merged into one.
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
     parser.add_argument("--configfile", "--configfiles", nargs="+", action="extend", default=[])
+    parser.add_argument("--profile")
     theirs, others = parser.parse_known_args(arguments)
     overrides: Config = {"preset": "quick", "out": None}
     for layer in (*map(_read, theirs.configfile), settings, *map(_parse, theirs.config)):
@@ -37,8 +38,15 @@ def run_workflow(settings: Config, cores: int, arguments: list[str]) -> NoReturn
     command += [f"{key}={json.dumps(config[key], ensure_ascii=False)}" for key in overrides]
     if not WANTS_DETAIL & set(others):
         command += ["--quiet", "rules", "host"]
-    # --cores ends the lists above, so that a target among the user's arguments stays a target.
-    os.execv(sys.executable, [*command, "--directory", config["out"], f"--cores={cores}", *others])
+    if theirs.profile:
+        ours = WORKFLOW_ROOT / "workflow" / "profiles" / theirs.profile
+        is_ours = ours.is_dir() and not Path(theirs.profile).exists()
+        command += ["--profile", str(ours) if is_ours else theirs.profile]
+    # On a cluster, --cores would cap all the jobs together.
+    if cores or not (theirs.profile or {"--executor", "-e"} & set(others)):
+        command += ["--cores", str(cores or "all")]
+    # --directory ends the lists above, so that a target among the user's arguments stays a target.
+    os.execv(sys.executable, [*command, "--directory", config["out"], *others])
 
 
 def _read(file: str) -> Config:

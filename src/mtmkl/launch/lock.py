@@ -1,22 +1,55 @@
-"""One run at a time in an output folder."""
+"""One run at a time in an output folder, and nothing left over from a killed one."""
 
 import fcntl
 import os
+import shutil
+import threading
+import time
+import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from mtmkl.errors import InputError
 from mtmkl.launch import OUTPUT_MARK
 
+SECONDS_BETWEEN_LOOKS = 0.5
 
-def hold_lock(folder: Path) -> None:
+
+def take_over(folder: Path) -> None:
     """Lock the folder until this process ends. A killed run leaves no lock to clear."""
     folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder / OUTPUT_MARK, os.O_CREAT | os.O_RDWR, 0o666)
+    mark = os.open(folder / OUTPUT_MARK, os.O_CREAT | os.O_RDWR, 0o666)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise InputError(
             f"Another run is working in {folder.resolve()}. Wait for it, or choose another folder."
         ) from None
     except OSError:
         pass  # Some cluster file systems have no locks, which is no reason to refuse the run.
+    os.write(mark, uuid.uuid4().hex.encode())
+    os.fsync(mark)
+    for place in (".", "tables", "figures", "work/**", "logs/**"):
+        for stray in list(folder.glob(f"{place}/.partial-????????*")):
+            shutil.rmtree(stray) if stray.is_dir() else stray.unlink(missing_ok=True)
+
+
+def exit_when_taken_over(inside: Path) -> None:
+    """End this job if a new run takes the folder that holds ``inside``.
+
+    Jobs outlive a killed Snakemake, and could otherwise write over the new run's results.
+    """
+    marks = (folder / OUTPUT_MARK for folder in inside.absolute().parents)
+    mark = next((mark for mark in marks if mark.is_file()), None)
+    if mark is None:
+        return
+    our_run = mark.read_bytes()
+
+    def watch() -> None:
+        while True:
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+            with suppress(OSError):
+                if mark.read_bytes() != our_run:
+                    os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

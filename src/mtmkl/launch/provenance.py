@@ -2,16 +2,20 @@
 
 import platform
 from contextlib import suppress
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-PACKAGES = "mtmkl snakemake numpy scipy scikit-learn numba h5py pandas matplotlib pillow highspy"
+from mtmkl import __version__
+
+PACKAGES = "snakemake numpy scipy scikit-learn numba h5py pandas matplotlib pillow highspy"
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {
-        name: version(name) for name in PACKAGES.split()
-    }
+    found = {"python": platform.python_version(), "mtmkl": __version__}
+    for name in PACKAGES.split():
+        with suppress(PackageNotFoundError):  # a step's conda environment has no Snakemake
+            found[name] = version(name)
+    return found
 
 
 def processor() -> str:

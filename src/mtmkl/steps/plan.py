@@ -20,7 +20,7 @@ def plan_run(sizes: Path, out: Path, config: dict[str, Any]) -> None:
 
 
 def make_plan(sizes: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
-    """The sizes, with ``features`` and ``kernels`` by id, and the rows of each of the ``shards``."""
+    """The sizes, with ``features`` and ``kernels`` by id, and the rows of the ``shards``."""
     features = _image_features(settings) if sizes["images_digest"] else {}
     kernels: dict[str, dict[str, Any]] = {}
     for name, feature in features.items():

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mtmkl.errors import InputError
+from mtmkl.launch.lock import exit_when_taken_over
 
 logger = logging.getLogger("mtmkl")
 Item = TypeVar("Item")
@@ -47,6 +48,7 @@ def main(arguments: list[str]) -> int:
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_VARIABLES})
     started = time.time()
     _start_logging(job.log)
+    exit_when_taken_over(job.log)
     module, _, function = job.step.rpartition(".")
     try:
         step = getattr(import_module(f"mtmkl.steps.{module}"), function)

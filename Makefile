@@ -1,0 +1,33 @@
+# Every target sets up .venv first. Paths are relative, so the checkout's may hold spaces.
+
+PYTHON ?= python3
+CORES ?= all
+RUN = .venv/bin/python -m
+
+.PHONY: demo test test-slow lint setup
+
+demo: setup
+	$(RUN) snakemake --cores $(CORES) --quiet rules host
+
+test: setup
+	$(RUN) pytest -n 2 --dist loadfile -m "not slow"
+
+# Faults, installs and clusters.
+test-slow: setup
+	$(RUN) pytest -n 2 --dist loadfile -m slow
+
+lint: setup
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) snakefmt --check Snakefile workflow
+	$(RUN) snakemake --lint
+	.venv/bin/lint-imports
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mtmkl needs Python 3.11 or newer: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(RUN) pip install --quiet --editable ".[dev]"
+	touch $@

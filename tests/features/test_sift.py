@@ -1,0 +1,80 @@
+import colorsys
+
+import numpy as np
+import pytest
+import vlfeat
+from textures import texture
+
+from mtmkl import InputError
+from mtmkl.features import dense_sift
+from mtmkl.features.colour import CHANNELS, COLOUR_SETS, colour_planes
+from mtmkl.features.extractor import Extractor, Feature, colour_sift
+
+
+@pytest.mark.skipif(vlfeat.LIBRARY is None, reason="VLFeat (libvlfeat-dev) is not installed")
+@pytest.mark.parametrize(
+    ("shape", "step", "bin_sizes"),
+    [((97, 130), 6, (4, 6, 8)), ((64, 41), 5, (3, 7)), ((25, 25), 1, (8,)), ((50, 77), 8, (2, 4))],
+)
+def test_descriptors_are_vlfeats_up_to_rounding(shape, step, bin_sizes):
+    image = texture(shape)
+    ours, positions = dense_sift(image, step, bin_sizes)
+    theirs, their_positions = vlfeat.dense_sift(image, step, bin_sizes)
+    np.testing.assert_array_equal(positions, their_positions)
+    difference = np.abs(ours.astype(int) - theirs)
+    assert difference.max() <= 1
+    assert difference.mean() < 0.002
+
+
+def test_brightness_and_contrast_do_not_matter():
+    image = texture((60, 70)).astype(float)
+    difference = dense_sift(image)[0].astype(int) - dense_sift(0.3 * image + 40)[0]
+    assert np.abs(difference).max() <= 1
+
+
+def test_a_ramp_fills_one_orientation():
+    descriptors, _ = dense_sift(np.tile(np.arange(40.0), (40, 1)))
+    by_orientation = descriptors.reshape(-1, 8).sum(axis=0)
+    assert by_orientation[0] > 0.99 * by_orientation.sum()
+
+
+def test_flat_and_tiny_images():
+    descriptors, _ = dense_sift(np.full((40, 40), 77))
+    assert len(descriptors) == 25 + 16 + 9
+    assert not descriptors.any()
+    descriptors, positions = dense_sift(np.ones((12, 300)))
+    assert (descriptors.shape, positions.shape) == ((0, 128), (0, 2))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [((np.ones((9, 9, 3)),), "shape"), ((np.full((9, 9), np.nan),), "NaN"), (([[1]], 0), "step")],
+)
+def test_bad_input_is_named(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        dense_sift(*arguments)
+
+
+def test_hsv_agrees_with_the_standard_library():
+    image = np.random.default_rng(0).integers(0, 256, (1, 200, 3), dtype=np.uint8)
+    ours = np.transpose([CHANNELS[name](*colour_planes(image))[0] for name in COLOUR_SETS["hsv"]])
+    expected = [colorsys.rgb_to_hsv(*pixel / 255) for pixel in image[0]]
+    np.testing.assert_allclose(ours / 255, expected, atol=1e-5)
+
+
+def test_normalised_colours_are_flat_on_a_grey_picture_with_black():
+    grey = np.repeat(texture((40, 40))[..., None] // 32 * 32, 3, axis=2)
+    assert not colour_sift(grey, Feature("normalised_rgb", 40, step=6, bin_sizes=[4])).any()
+
+
+def test_pyramid_cells_run_along_rows_and_add_up_to_the_whole():
+    image = np.zeros((120, 120, 3), np.uint8)
+    image[:40, 80:] = texture((40, 40))[..., None]
+    feature = Feature("grey", 120, ["1x1", "2x2", "3x1"], step=4, bin_sizes=[4])
+    descriptors = colour_sift(image, feature)
+    flat_and_textured = np.array([np.zeros(128), descriptors[descriptors.any(1)].mean(0)], np.uint8)
+    whole, quarters, bands = Extractor(feature, flat_and_textured)(image)
+    assert whole.sum() == len(descriptors)
+    np.testing.assert_array_equal(quarters.reshape(4, 2).sum(axis=0), whole)
+    assert np.flatnonzero(quarters.reshape(4, 2)[:, 1]).tolist() == [1]
+    assert bands.reshape(3, 2)[:, 1].argmax() == 0

@@ -1,0 +1,54 @@
+import pytest
+import yaml
+
+from mtmkl import InputError
+from mtmkl.features.colour import COLOUR_SETS
+from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.launch import WORKFLOW_ROOT
+from mtmkl.launch.config import load_config
+from mtmkl.steps.plan import make_plan
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"split": 3}, "no setting 'split'. Did you mean 'splits'"),
+        ({"features": {"wrods": 9}}, "Did you mean 'words' under 'features'"),
+        ({"max_side": 9}, "Did you mean 'max_side' under 'features'"),
+        ({"input": {"group": "id"}}, "Did you mean 'group_column' under 'input'"),
+        ({"preset": "vco"}, "Did you mean 'voc'"),
+        ({"splits": 2.5}, "'splits' is wrong"),
+        ({"tol": "nan"}, "'tol' is wrong"),
+        ({"features": 3}, "'features' is wrong"),
+        ({"methods": "B_ave,M_0mkl"}, "M_0mkl"),
+        ({"shares": [0.5, 0.5, 0.5]}, "add up to 1"),
+        ({"preset": "quick"}, "needs your data"),
+    ],
+)
+def test_wrong_settings_are_named(overrides, message):
+    with pytest.raises(InputError, match=message):
+        load_config(overrides)
+
+
+def test_strings_from_the_command_line_equal_the_values_of_a_file():
+    typed = {"tol": 1e-4, "Cs": [1.0, 2.0], "features": {"words": [50], "pyramid_kernels": True}}
+    strings = {"tol": "1e-4", "Cs": "1,2", "features": {"words": "50", "pyramid_kernels": "true"}}
+    assert repr(load_config(strings)) == repr(load_config(typed))
+
+
+def test_the_user_overrides_the_preset_and_the_preset_the_defaults():
+    features = load_config({"preset": "demo", "features": {"step": 9}})["features"]
+    assert (features["step"], features["words"], features["max_side"]) == (9, [200], 500)
+
+
+@pytest.mark.parametrize(("preset", "kernels"), [("voc", 15), ("caltech", 39)])
+def test_the_papers_presets_have_their_number_of_kernels(preset, kernels):
+    sizes = {"images_digest": "some", "tables": {}, "items": 10}
+    assert len(make_plan(sizes, load_config({"preset": preset})["features"])["kernels"]) == kernels
+
+
+def test_the_schema_offers_what_the_library_has():
+    schema = yaml.safe_load((WORKFLOW_ROOT / "workflow/schemas/config.schema.yaml").read_text())
+    features = schema["properties"]["features"]["properties"]
+    assert features["colour_sets"]["items"]["enum"] == list(COLOUR_SETS)
+    assert features["descriptors"]["items"]["enum"] == list(DESCRIPTORS)

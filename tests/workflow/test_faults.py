@@ -1,0 +1,124 @@
+"""After a fault and its cure, the tables are those of an undisturbed run."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+STAGES = [
+    "check_data.log",
+    "plan_run.log",
+    "learn_vocabulary/sift_grey_40.log",
+    "describe_images/sift_grey_40-0.log",
+    "compute_distances/sift_grey_40_2x2.log",
+    "fit_method/1-B_ave.log",
+    "score_stage_one/1.log",
+    "fit_method/1-M_2mkl.log",
+    "tabulate_ap.log",
+]
+
+
+@contextmanager
+def running_until(project, log):
+    """A run that is stopped in its tracks once a job has opened this log, and killed at the end."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    run = subprocess.Popen(project.command(), cwd=project.folder, start_new_session=True, **quiet)
+    try:
+        while not (project.out / "logs" / log).exists():
+            assert run.poll() is None, f"the run ended before {log}"
+            time.sleep(0.01)
+        os.killpg(run.pid, signal.SIGSTOP)
+        yield run
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+
+
+def test_a_kill_in_every_stage_loses_no_finished_work(fresh, finished):
+    done = set()
+    for log in STAGES:
+        with running_until(fresh, log):
+            assert done <= fresh.finished_jobs()
+            done = fresh.finished_jobs()
+    (fresh.out / "work/fits/.partial-01234567-B_ave.h5").write_text("half a file")
+    assert fresh.run() == {"tabulate_ap": 1}
+    assert fresh.table() == finished.table()
+    assert not list(fresh.out.rglob(".partial-*"))
+
+
+def test_a_second_run_is_refused_while_the_first_is_alive(fresh, finished):
+    with running_until(fresh, STAGES[2]) as first:
+        second = fresh.attempt()
+        os.killpg(first.pid, signal.SIGCONT)
+        assert first.wait() == 0
+    assert second.returncode != 0
+    assert "Another run is working" in second.stderr
+    assert fresh.table() == finished.table()
+
+
+def test_a_job_that_outlives_its_run_ends_when_the_next_one_starts(tmp_path):
+    start = "from pathlib import Path; from mtmkl.launch.lock import *; "
+    take_over = [sys.executable, "-c", start + "take_over(Path())"]
+    job = start + "exit_when_taken_over(Path('logs/a')); print(flush=True); time.sleep(20)"
+    subprocess.run(take_over, cwd=tmp_path, check=True)
+    with subprocess.Popen(
+        [sys.executable, "-c", job], cwd=tmp_path, stdout=subprocess.PIPE
+    ) as orphan:
+        orphan.stdout.readline()
+        subprocess.run(take_over, cwd=tmp_path, check=True)
+        assert orphan.wait() == 1
+
+
+@pytest.mark.parametrize("damage", ["truncated", "overwritten"])
+def test_a_damaged_store_is_named_with_its_cure(project, finished, damage):
+    store = project.out / "work/distances/sift_grey_40_1x1.h5"
+    whole = store.read_bytes()
+    start, end = whole[:20_000], whole[60_000:]
+    store.write_bytes(start if damage == "truncated" else start + b"\1" * 40_000 + end)
+    result = project.attempt()
+    assert result.returncode != 0
+    assert "sift_grey_40_1x1.h5 is damaged" in result.stderr
+    assert "Delete it and run the same command again" in result.stderr
+    store.unlink()
+    assert project.run()["compute_distances"] == 1
+    assert project.table() == finished.table()
+
+
+def test_deleted_intermediate_files_are_rebuilt(project, finished):
+    for name in ("work/stage1/1.h5", "work/fits/1/M_2mkl.h5", "work/images.json", "tables/ap.csv"):
+        (project.out / name).unlink()
+    assert "describe_images" not in project.run()
+    assert project.table() == finished.table()
+
+
+def test_a_full_disk_is_named_with_its_cure(fresh, finished):
+    stores = fresh.out / "work/distances"
+    stores.mkdir(parents=True)
+    # A small file system that only this one command sees.
+    mount = 'mount -t tmpfs -o size=64k tmpfs "$0" && exec "$@"'
+    small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, stores]
+    if sys.platform != "linux" or subprocess.run([*small_disk, "true"]).returncode:
+        pytest.skip("a private mount needs Linux user namespaces")
+    command = [*small_disk, *fresh.command()]
+    result = subprocess.run(command, cwd=fresh.folder, capture_output=True, text=True)
+    assert result.returncode != 0
+    assert "Cannot write work/distances/sift_grey_40" in result.stderr
+    assert "the disk is full. Free some space" in result.stderr
+    assert "describe_images" not in fresh.run()
+    assert fresh.table() == finished.table()
+
+
+@pytest.mark.parametrize(("limit", "advice"), [("memory_gb", "max_items"), ("disk_gb", "fewer")])
+def test_a_run_that_cannot_fit_is_refused_at_the_start(fresh, limit, advice):
+    result = fresh.attempt(limits={limit: 0.0001})
+    assert result.returncode != 0
+    assert "needs about" in result.stderr
+    assert advice in result.stderr
+    assert not (fresh.out / "work/vocabularies").exists()
