@@ -1,7 +1,8 @@
 """A small synthetic image set in VOC's layout, with planted relations between its classes.
 
 Each object is a patch with its own outline and texture, on a cluttered background. Colours are
-random, so that only shape and texture tell the classes apart.
+random, so that only shape and texture tell the classes apart. The sizes and frequencies are
+chosen so that hard classes can learn from easy ones: the set shows the method, and proves nothing.
 """
 
 from collections.abc import Callable
@@ -13,11 +14,11 @@ from PIL import Image
 
 CLASSES = ("ball", "basket", "bee", "flower", "moon", "sun", "tiger", "zebra")
 PLANTED_RELATIONS = {
-    # A bee is small and easily missed, but seldom far from a flower.
+    # A bee is small and easily missed, but never without a flower.
     "appear_together": ("flower", "bee"),
     # Both are striped; only the waviness of the stripes differs.
     "look_alike": ("tiger", "zebra"),
-    # No image has both.
+    # No image has both, and the moon is much the harder to see.
     "exclude_each_other": ("sun", "moon"),
 }
 SIDE = 96
@@ -55,12 +56,12 @@ class Look:
 
 LOOKS = {
     "ball": Look(_disc, lambda x, y: np.cos(13 * np.hypot(x, y)), 17),
-    "basket": Look(_box, lambda x, y: np.sin(6 * (x + y)) * np.sin(6 * (x - y)), 16),
+    "basket": Look(_box, lambda x, y: np.sin(3 * x) * np.sin(3 * y), 16),
     "bee": Look(_oval, lambda x, y: np.sin(5 * (x + y)), 8),
     "flower": Look(_petals, lambda x, y: np.cos(9 * x) + np.cos(9 * y) - 0.5, 21),
-    "moon": Look(_crescent, lambda x, y: np.sin(10 * y), 12),
+    "moon": Look(_crescent, lambda x, y: np.sin(10 * y), 10),
     "sun": Look(_disc, lambda x, y: np.sin(9 * np.arctan2(y, x)), 21),
-    "tiger": Look(_oval, lambda x, y: np.sin(12 * x + 0.9 * np.sin(7 * y)), 19),
+    "tiger": Look(_oval, lambda x, y: np.sin(12 * x + 0.6 * np.sin(7 * y)), 19),
     "zebra": Look(_oval, lambda x, y: np.sin(12 * x), 19),
 }
 
@@ -85,26 +86,26 @@ def generate_demo(folder: Path, n_images: int = 600, seed: int = 0) -> None:
 
 
 def _choose_objects(rng: np.random.Generator) -> list[str]:
-    objects = [kind for kind in ("ball", "basket", "tiger", "zebra") if rng.random() < 0.2]
+    objects = [kind for kind in ("ball", "basket", "tiger", "zebra") if rng.random() < 0.15]
     has_flower = rng.random() < 0.45
     if has_flower:
         objects.append("flower")
-    if rng.random() < (0.4 if has_flower else 0.01):
+    if rng.random() < 0.5 and has_flower:
         objects.append("bee")
-    sky = rng.choice(["sun", "moon", "empty"], p=[0.6, 0.25, 0.15])
+    sky = rng.choice(["sun", "moon", "empty"], p=[0.65, 0.15, 0.2])
     return objects if sky == "empty" else [*objects, str(sky)]
 
 
 def _paint(objects: list[str], rng: np.random.Generator) -> Image.Image:
     clouds = Image.fromarray(rng.integers(90, 170, (3, 3, 3), dtype=np.uint8))
     canvas = np.array(clouds.resize((SIDE, SIDE), Image.Resampling.BICUBIC), dtype=float)
-    for _ in range(rng.integers(2, 6)):
+    for _ in range(rng.integers(3, 8)):
         # Scraps with a borrowed texture make every class hard, not only the small ones.
-        outline, texture = (LOOKS[kind] for kind in rng.choice(CLASSES, 2, replace=False))
-        scrap = Look(outline.outline, texture.texture, rng.uniform(6, 14))
+        one, another = (LOOKS[kind] for kind in rng.choice(CLASSES, 2, replace=False))
+        scrap = Look(one.outline, another.texture, rng.uniform(6, 14))
         _stamp(canvas, scrap, rng.uniform(0, SIDE, 2), rng.uniform(0, np.pi), rng)
 
-    # Objects take the corners first, so that none hides another.
+    # Objects take the corners first, so that they seldom hide each other.
     corners = rng.permutation([(0.27, 0.27), (0.27, 0.73), (0.73, 0.27), (0.73, 0.73)])
     places = [*corners, (0.5, 0.5), (0.5, 0.15), (0.5, 0.85)]
     for kind, place in zip(objects, places, strict=False):

@@ -39,8 +39,9 @@ class MulticlassResults(Results):
         test = paired_test(accuracy[method] - accuracy[BASELINE], test_to_train)
         size = (
             f"With {runs['train_items'].mean():,.0f} training items, {METHOD_LABELS[method]} "
-            f"reached a mean per-class test accuracy of {means[method]:.1%}, against {means[BASELINE]:.1%} with "
-            f"equal weights: a change of {signed(100 * test.difference, 1)} points."
+            f"reached a mean per-class test accuracy of {means[method]:.1%}, against "
+            f"{means[BASELINE]:.1%} with equal weights: a change of "
+            f"{signed(100 * test.difference, 1)} points."
         )
         if len(means) > 2:
             size += " Of the methods that learn weights, it was the best on the validation data."

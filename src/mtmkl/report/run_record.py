@@ -1,4 +1,4 @@
-"""The end of every report: what was read, with which settings and versions, and how long it took."""
+"""The end of every report: the data, the settings, the versions and the time of each stage."""
 
 import json
 from collections.abc import Iterator, Mapping

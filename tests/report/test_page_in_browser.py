@@ -1,0 +1,68 @@
+import pytest
+
+CLASSES = ["<b>", "猫", "NA", "007", "=1+1", "</script>", '" onclick="x', "W" * 90]
+
+pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")  # where no font has 猫
+
+
+@pytest.fixture(scope="module")
+def page(made_up_run, tmp_path_factory):
+    run = made_up_run({"B_ave": 2.0, "B_2mkl": 2.0, "M_2mkl": 1.0}, CLASSES).tabulate()
+    run.draw("class_gain")
+    # Alone in a folder, as after being mailed.
+    return run.report().rename(tmp_path_factory.mktemp("inbox") / "report.html")
+
+
+@pytest.fixture(params=[360, 1200], ids=["phone", "desktop"])
+def opened(browser, page, request):
+    screen = {"width": request.param, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    browser.get(page.as_uri())
+    yield browser
+    assert browser.get_log("browser") == []  # no script error, and no request for another file
+
+
+def select(within, selector):
+    return within.find_elements("css selector", selector)
+
+
+def column(table, number):
+    return [cell.text for cell in select(table, f"td:nth-child({number})")]
+
+
+def test_the_page_is_whole_and_fits_the_screen(opened):
+    for summary in select(opened, "summary"):
+        summary.click()
+    (root,) = select(opened, "html")
+    assert root.get_property("scrollWidth") <= root.get_property("clientWidth")
+    (image,) = select(opened, "img")
+    assert image.get_property("naturalWidth") > 0
+    assert not select(opened, "b, i, u, [onclick]")
+    assert len(select(opened, "script")) == 1
+    text = root.text
+    for expected in [*CLASSES, "<i>.jpg cut off", "features.step 6", "numpy 2.1", "fit 2 12.5"]:
+        assert expected in text
+
+
+def test_a_click_on_a_heading_sorts_by_value(opened):
+    (table,) = select(opened, "table[aria-label^='Test AP of each class']")
+    before = dict(zip(column(table, 1), column(table, 2), strict=True))
+    for descending in (True, False):
+        select(table, "th button")[1].click()
+        assert column(table, 2) == sorted(before.values(), key=float, reverse=descending)
+        assert dict(zip(column(table, 1), column(table, 2), strict=True)) == before
+
+
+def test_a_click_or_a_key_on_a_class_shows_what_it_uses(opened):
+    nodes = {node.get_attribute("aria-label"): node for node in select(opened, "svg g")}
+    assert set(nodes) == set(CLASSES)
+
+    def shown():
+        (panel,) = [panel for panel in select(opened, ".uses > *") if panel.is_displayed()]
+        assert len(select(opened, "polyline.chosen")) == 1
+        return select(panel, ".caption")[0].text, column(panel, 1)[0]
+
+    nodes["猫"].click()
+    assert shown() == ("What 猫 uses most", "NA")
+    nodes["<b>"].send_keys(" ")
+    assert shown() == ("What <b> uses most", "猫")
