@@ -94,7 +94,7 @@ multiclass:
   test_per_class: null
   # Settings are chosen on as few folds of the training items as hold this many.
   validation_items: 300
-  C: [1, 10, 100]
+  Cs: [1, 10, 100]
   # The slides' p: near 1 OBSCURE keeps few kernels, and at 2 it adds them all.
   block_norm: [1.01, 1.05, 1.1, 1.25, 1.5, 2]
   # LP-β maximises the mean of this share of the margins, the worst ones.

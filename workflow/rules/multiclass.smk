@@ -13,13 +13,12 @@ MULTICLASS_FIGURES = [
 localrules:
     tabulate_accuracy,
     tabulate_shared_weights,
-    tabulate_multiclass_figure,
+    tabulate_multiclass_figures,
     choose_multiclass_model,
 
 
 wildcard_constraints:
     size=r"\d+|all",
-    multiclass_figure="|".join(MULTICLASS_FIGURES),
 
 
 def trial_files(wildcards):
@@ -126,14 +125,44 @@ rule choose_multiclass_model:
         )
 
 
-rule tabulate_multiclass_figure:
+rule refit_multiclass:
+    input:
+        labels=WORK / "labels.h5",
+        choice=WORK / "model_choice.json",
+        stores=kernel_stores,
+    output:
+        WORK / "refit_multiclass.h5",
+    log:
+        LOGS / "refit_multiclass.log",
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **needs_for(costs.model),
+    params:
+        settings=settings(
+            max_items=config["model"]["max_items"],
+            tol=config["multiclass"]["tol"],
+            folds=config["folds"],
+            seed=config["seed"],
+        ),
+    shell:
+        step(
+            "multiclass.refit.refit",
+            "--labels {input.labels:q} --choice {input.choice:q} --stores {input.stores:q} "
+            "--out {output:q}",
+        )
+
+
+rule tabulate_multiclass_figures:
     input:
         trials=trial_files,
         labels=WORK / "labels.h5",
     output:
-        FIGURES / "{multiclass_figure}.csv",
+        expand(FIGURES / "{name}.csv", name=MULTICLASS_FIGURES),
     log:
-        LOGS / "tabulate_multiclass_figure" / "{multiclass_figure}.log",
+        LOGS / "tabulate_multiclass_figures.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -143,9 +172,8 @@ rule tabulate_multiclass_figure:
         settings=settings(),
     shell:
         step(
-            "multiclass.tables.tabulate_figure",
-            "--name {wildcards.multiclass_figure} --trials {input.trials:q} "
-            "--labels {input.labels:q} --table {output:q}",
+            "multiclass.tables.tabulate_figures",
+            "--trials {input.trials:q} --labels {input.labels:q} --tables {output:q}",
         )
 
 

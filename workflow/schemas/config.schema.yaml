@@ -98,7 +98,7 @@ properties:
       test_share: {type: number, minimum: 0, exclusiveMaximum: 1}
       test_per_class: {type: [integer, "null"], minimum: 1}
       validation_items: *count
-      C: {type: array, minItems: 1, uniqueItems: true, items: *positive}
+      Cs: {type: array, minItems: 1, uniqueItems: true, items: *positive}
       block_norm:
         type: array
         minItems: 1

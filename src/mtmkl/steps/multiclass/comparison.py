@@ -21,7 +21,7 @@ class Comparison:
     training: Training
     held_outs: list[np.ndarray]
     options: dict[str, Any]
-    """C, block_norm, nu, online_epochs and epochs."""
+    """Cs, block_norm, nu, online_epochs and epochs."""
     seed: list[int]
     candidates: dict[str, list[Settings]] = field(default_factory=dict)
     search_seconds: dict[str, float] = field(default_factory=dict)
@@ -80,7 +80,7 @@ class Comparison:
 
     def _search(self, method: str) -> None:
         if method not in self.candidates:
-            grids = self.options["C"], self.options["block_norm"]
+            grids = self.options["Cs"], self.options["block_norm"]
             with Stopwatch() as watch:
                 self.candidates[method] = self.training.rate(method, *grids, self.held_outs)
             self.search_seconds[method] = watch.seconds
@@ -95,7 +95,7 @@ class Comparison:
         problem = (training.kernels, training.labels, training.class_count)
         searching, fitting = Stopwatch(), Stopwatch()
         with searching:
-            Cs = tuning.choose_expert_Cs(*problem, self.options["C"], self.held_outs, training.tol)
+            Cs = tuning.choose_expert_Cs(*problem, self.options["Cs"], self.held_outs, training.tol)
         with fitting:
             experts = training.experts(Cs)
         with searching:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from mtmkl.figures.multiclass import (
     accuracy,
     block_norm,
@@ -23,5 +25,9 @@ DRAW = {
 }
 
 
+def read_table(path: Path) -> pd.DataFrame:
+    return read_csv(path, text=(*NAME_COLUMNS, "predicted"))
+
+
 def draw_figure(table: Path, pdf: Path, png: Path) -> None:
-    save_figure(DRAW[table.stem](read_csv(table, (*NAME_COLUMNS, "predicted"))), pdf, png)
+    save_figure(DRAW[table.stem](read_table(table)), pdf, png)

@@ -72,7 +72,7 @@ class Training:
         )
 
     def train(self, method: str, settings: Settings) -> Trained:
-        """From a cold start, so that the seconds are those of one fit."""
+        """Train average, silp or obscure_dual from a cold start, and time it."""
         problem = (self.kernels, self.labels, self.class_count)
         watch, gap = Stopwatch(), None
         if method == "obscure_dual":
@@ -85,11 +85,9 @@ class Training:
         with watch:
             if method == "average":
                 (machine,) = average_path(*problem, [settings["C"]], self.tol)
-            elif method == "silp":
+            else:
                 (solution,) = silp_path(*problem, [settings["C"]], self.tol)
                 machine, gap = solution.machine, solution.gap
-            else:
-                machine, _ = self.experts(settings["expert_Cs"]).mix(self.labels, settings["nu"])
         return Trained(machine, watch.seconds, gap)
 
     def experts(self, Cs: Any) -> Experts:

@@ -71,18 +71,20 @@ def tabulate_weights(trials: list[Path], table: Path) -> None:
     )
 
 
-def tabulate_figure(trials: list[Path], labels: Path, table: Path, name: str) -> None:
+def tabulate_figures(trials: list[Path], labels: Path, tables: list[Path]) -> None:
+    """Each of ``tables`` is named after its figure."""
     runs = read_trials(trials, "runs", RUN_COLUMNS)
     means = _means(runs, "method")
-    makers = {
-        "accuracy": lambda: means[["method", "train_per_class", "accuracy", "accuracy_sd"]],
-        "training_time": lambda: means[["method", "train_per_class", "seconds"]],
-        "block_norm": lambda: _block_norms(trials),
-        "convergence": lambda: _convergence(trials),
-        "confusion": lambda: _confusion(trials, _best_method(runs), Labels.load(labels).classes),
-        "kernel_weights": lambda: _weight_shares(trials),
+    table_of = {
+        "accuracy": means[["method", "train_per_class", "accuracy", "accuracy_sd"]],
+        "training_time": means[["method", "train_per_class", "seconds"]],
+        "block_norm": _block_norms(trials),
+        "convergence": _convergence(trials),
+        "confusion": _confusion(trials, _best_method(runs), Labels.load(labels).classes),
+        "kernel_weights": _weight_shares(trials),
     }
-    write_csv(table, makers[name]())
+    for path in tables:
+        write_csv(path, table_of[path.stem])
 
 
 def choose_model(trials: list[Path], choice: Path, table: Path, method: str | None) -> None:

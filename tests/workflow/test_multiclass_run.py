@@ -1,0 +1,63 @@
+"""From class folders to the report and the model, through Snakemake."""
+
+import subprocess
+import sys
+
+import numpy as np
+import yaml
+from PIL import Image
+
+from mtmkl.launch import WORKFLOW_ROOT
+from mtmkl.tables.csv_files import read_csv
+
+COUNTS = {"level": 9, "tilted up": 14, "upright": 20}
+METHODS = ["average", "obscure", "obscure_dual", "silp", "lp_beta"]
+
+
+def test_class_folders_give_the_tables_the_figures_and_a_model(tmp_path):
+    rng, (down, right) = np.random.default_rng(0), np.mgrid[:32, :32]
+    for (name, count), phase in zip(COUNTS.items(), (down, down + right, right), strict=True):
+        (tmp_path / "images" / name).mkdir(parents=True)
+        for number in range(count):
+            stripes = 128 + 60 * np.sin(0.7 * phase + number) + rng.normal(0, 15, phase.shape)
+            Image.fromarray(stripes.astype(np.uint8)).save(
+                tmp_path / "images" / name / f"{number}.png"
+            )
+    out = tmp_path / "the results"
+    config = {
+        "preset": "caltech",
+        "data": str(tmp_path / "images"),
+        "out": str(out),
+        "splits": 1,
+        "features": {"colour_sets": [], "descriptors": ["phog180"], "tilings": ["1x1", "2x2"]},
+        "multiclass": {"train_per_class": [6]},
+    }
+    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(config))
+    snakemake = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "-s",
+        WORKFLOW_ROOT / "Snakefile",
+        "--cores",
+        "1",
+    ]
+    run = subprocess.run(
+        [*snakemake, "--configfile", "tiny.yaml"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr[-3000:]
+
+    runs = read_csv(out / "tables" / "accuracy.csv")
+    assert list(runs)[:5] == ["split", "method", "train_per_class", "accuracy", "seconds"]
+    assert runs["method"].tolist() == METHODS
+    assert (runs["accuracy"] == 1).all()
+    assert (runs[["train_items", "test_items"]] == [18, 25]).all(axis=None)
+    assert read_csv(out / "tables" / "weights.csv")["kernel"].nunique() == 3
+    assert len(list((out / "figures").iterdir())) == 6 * 3
+    assert "tilted up" in (out / "figures" / "confusion.csv").read_text()
+    assert "OBSCURE" in (out / "report.html").read_text(encoding="utf-8")
+
+    image = tmp_path / "images" / "upright" / "0.png"
+    command = ["predict", out / "model.h5", image, "--out", tmp_path / "scores.csv"]
+    subprocess.run([sys.executable, "-m", "mtmkl", *command], check=True)
+    assert read_csv(tmp_path / "scores.csv")[list(COUNTS)].iloc[0].idxmax() == "upright"
