@@ -50,10 +50,9 @@ def test_test_items_change_nothing_but_the_accuracy(tmp_path):
     for good, bad in zip(honest["tables"]["runs"], spoilt["tables"]["runs"], strict=True):
         assert good["accuracy"] > 0.8 > bad["accuracy"]
         assert (good["train_items"], good["test_items"]) == (44, 20)
-        # The user's own 12 validation items, three a class, chose the settings.
-        assert 12 * good["validation_accuracy"] == pytest.approx(
-            round(12 * good["validation_accuracy"])
-        )
+    # The user's own 12 validation items, three a class, chose the settings.
+    hits = 12 * np.array([each["validation_accuracy"] for each in honest["tables"]["candidates"]])
+    np.testing.assert_allclose(hits, hits.round())
 
 
 @pytest.mark.parametrize("methods", [["average"], ["obscure", "lp_beta"]])

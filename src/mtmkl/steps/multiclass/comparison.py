@@ -1,5 +1,6 @@
 """Tune and train every method on one training set."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -33,7 +34,6 @@ class Comparison:
         elif method == "obscure":
             # Both solvers minimise one objective, so the faster one's search serves both.
             self._search("obscure_dual")
-            self.candidates[method] = self.candidates["obscure_dual"]
             self.search_seconds[method] = self.search_seconds["obscure_dual"]
             self.trained[method] = self._descend(self.training)
         else:
@@ -41,7 +41,15 @@ class Comparison:
             self.trained[method] = self.training.train(method, self.chosen(method))
 
     def chosen(self, method: str) -> Settings:
+        if method == "obscure":
+            # The rating is the dual solver's, and says nothing of how far this one converges.
+            return self.chosen("obscure_dual") | {"validation_accuracy": None}
         return best_rated(self.candidates[method])
+
+    def summary(self, method: str) -> Settings:
+        trained = self.trained[method]
+        costs = {"seconds": trained.seconds, "search_seconds": self.search_seconds[method]}
+        return {"method": method, **self.chosen(method), **costs, "gap": trained.gap}
 
     def block_norm_sweep(self) -> list[tuple[Settings, KernelMachine]]:
         """A model for each block norm, at the C that validation prefers for it."""
@@ -61,22 +69,24 @@ class Comparison:
 
         The smaller sets of kernels are random and nested. Their models weigh the others with 0.
         """
-        kernels = np.asarray(self.training.kernels)
-        solvers = [method for method in ("obscure", "obscure_dual") if method in self.trained]
-        curves = [(method, len(kernels), self.trained[method].checkpoints) for method in solvers]
-        order = np.random.default_rng(self.seed).permutation(len(kernels))
-        counts = {-(-len(kernels) // 2**halvings) for halvings in range(CURVE_COUNT)}
-        for count in sorted(counts)[:-1] if "obscure" in solvers else ():
-            points = self._descend(
-                replace(self.training, kernels=kernels[order[:count]])
-            ).checkpoints
-            spread = np.eye(len(kernels))[order[:count]]
-            machines = (
-                replace(each.machine, weights=each.machine.weights @ spread) for each in points
-            )
-            points = [replace(each, machine=next(machines)) for each in points]
-            curves.append(("obscure", count, points))
+        total = len(self.training.kernels)
+        curves = [(method, total, each.checkpoints) for method, each in self.trained.items()]
+        if "obscure" in self.trained:
+            order = np.random.default_rng(self.seed).permutation(total)
+            counts = {math.ceil(total / 2**halvings) for halvings in range(CURVE_COUNT)} - {total}
+            curves += [
+                ("obscure", count, self._curve_on(order[:count])) for count in sorted(counts)
+            ]
         return curves
+
+    def _curve_on(self, chosen: np.ndarray) -> list[Checkpoint]:
+        kernels = np.asarray(self.training.kernels)
+        spread = np.eye(len(kernels))[chosen]
+        points = self._descend(replace(self.training, kernels=kernels[chosen])).checkpoints
+        return [
+            replace(point, machine=replace(point.machine, weights=point.machine.weights @ spread))
+            for point in points
+        ]
 
     def _search(self, method: str) -> None:
         if method not in self.candidates:

@@ -80,7 +80,7 @@ def tabulate_figures(trials: list[Path], labels: Path, tables: list[Path]) -> No
         "training_time": means[["method", "train_per_class", "seconds"]],
         "block_norm": _block_norms(trials),
         "convergence": _convergence(trials),
-        "confusion": _confusion(trials, _best_method(runs), Labels.load(labels).classes),
+        "confusion": _confusion(trials, _best_on_validation(runs), Labels.load(labels).classes),
         "kernel_weights": _weight_shares(trials),
     }
     for path in tables:
@@ -91,6 +91,8 @@ def choose_model(trials: list[Path], choice: Path, table: Path, method: str | No
     """The method and settings with the best validation accuracy, in the mean over splits."""
     columns = ["train_per_class", "method", *SETTINGS, "validation_accuracy", "expert_Cs"]
     candidates = _at_largest_size(read_trials(trials, "candidates", columns))
+    # The dual solver reaches the same optimum sooner, and does not need all kernels in memory.
+    method = "obscure_dual" if method == "obscure" else method
     if method is not None:
         if method not in set(candidates["method"]):
             raise InputError(
@@ -98,8 +100,6 @@ def choose_model(trials: list[Path], choice: Path, table: Path, method: str | No
                 f"are {', '.join(candidates['method'].unique())} (multiclass.methods)."
             )
         candidates = candidates[candidates["method"] == method]
-    # The dual solver reaches the same optimum sooner, and does not need all kernels in memory.
-    candidates = candidates.replace({"method": {"obscure": "obscure_dual"}})
     ratings = candidates.groupby(["method", *SETTINGS], dropna=False, sort=False, as_index=False)
     best = ratings["validation_accuracy"].mean().nlargest(1, "validation_accuracy")
     write_csv(table, best[["method", "validation_accuracy", *SETTINGS]])
@@ -124,10 +124,9 @@ def _at_largest_size(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["train_per_class"] == rows["train_per_class"].max()]
 
 
-def _best_method(runs: pd.DataFrame) -> str:
-    """By validation. OBSCURE's solvers share theirs, and the dual one then stands for both."""
+def _best_on_validation(runs: pd.DataFrame) -> str:
     ratings = _at_largest_size(runs).groupby("method")["validation_accuracy"].mean()
-    return ratings.sort_index(ascending=False).idxmax()
+    return ratings.fillna(0).idxmax()
 
 
 def _block_norms(trials: list[Path]) -> pd.DataFrame:

@@ -112,12 +112,8 @@ def _compare(
         _report(method, comparison, len(train))
     sweep = comparison.block_norm_sweep()
     curves = comparison.curves() if is_largest else []
-    runs = [
-        {"method": method, **comparison.chosen(method), "seconds": each.seconds, "gap": each.gap}
-        | {"search_seconds": comparison.search_seconds[method]}
-        | {"train_items": len(train), "test_items": len(test)}
-        for method, each in comparison.trained.items()
-    ]
+    counts = {"train_items": len(train), "test_items": len(test)}
+    runs = [comparison.summary(method) | counts for method in comparison.trained]
     machines = {method: each.machine for method, each in comparison.trained.items()}
     candidates = comparison.candidates
     del comparison  # its kernels make room for the test items'
@@ -132,7 +128,7 @@ def _compare(
 
     tables = {
         "runs": [run | accuracy(machines[run["method"]]) for run in runs],
-        "candidates": [{"method": name} | each for name in machines for each in candidates[name]],
+        "candidates": [{"method": name} | each for name in candidates for each in candidates[name]],
         "block_norms": [settings | accuracy(machine) for settings, machine in sweep],
         "curves": [
             {"method": method, "kernels": count, "seconds": point.seconds} | accuracy(point.machine)
