@@ -31,6 +31,7 @@ def test_the_answer_is_as_sure_as_the_tests(differences, answer):
         ({"B_ave": 0.3, "M_2mkl": 3}, 6, ["<h1>No:", "0 of 6 splits", "rose clearly for no class"]),
         ({"B_ave": 3, "M_2mkl": 0.3}, 1, ["<h1>Perhaps", "one split allows no test"]),
         ({"B_ave": 0, "M_2mkl": 0}, 3, ["<h1>No:", "the same in every split"]),
+        ({"B_ave": 3, "B_2mkl": 0.1, "M_2mkl": 1}, 3, ["<h1>No: the second stage added nothing"]),
         ({"B_ave": 1}, 2, ["<h1>This run does not compare"]),
     ],
 )

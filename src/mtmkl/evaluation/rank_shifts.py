@@ -98,6 +98,7 @@ def shift_shares(rankings: Rankings, classes: Sequence[str]) -> pd.DataFrame:
     """
     rows = []
     for name, labels, shifts in zip(classes, rankings.labels.T, rankings.shifts.T, strict=True):
+        subsets: list[tuple[str, str | None, np.ndarray]]
         subsets = [("present", None, labels == 1), ("absent", None, labels == -1)]
         for given, given_labels in zip(classes, rankings.labels.T, strict=True):
             subsets.append(("absent", given, (labels == -1) & (given_labels == 1)))

@@ -13,6 +13,6 @@ def draw(table: pd.DataFrame) -> Figure:
     matrix = square_matrix(table, "class", "given", "probability")
     overall = table.groupby("class")["overall_probability"].first()
     matrix.insert(len(matrix), "(overall)", overall, allow_duplicates=True)
-    figure = draw_heatmap(matrix, "Class", "Given class", "P(class | given)")
+    figure = draw_heatmap(matrix, "Class", "Given class", "P(class | given)", gamma=0.5)
     figure.axes[0].axvline(len(matrix), color=INK, linewidth=0.8)
     return figure

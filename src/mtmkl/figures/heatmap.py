@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from mtmkl.figures.style import FONT_POINTS, INK, SEQUENTIAL, label
@@ -26,8 +27,12 @@ def draw_heatmap(
     scale_title: str,
     colours: str = SEQUENTIAL,
     centred: bool = False,
+    gamma: float = 1.0,
 ) -> Figure:
-    """Draw a matrix, with missing cells in grey. The scale starts at zero or is centred on it."""
+    """Draw a matrix, with missing cells in grey.
+
+    The scale starts at zero or is centred on it. A ``gamma`` below 1 spreads the small values.
+    """
     n_rows, n_columns = matrix.shape
     cell = float(np.clip(PREFERRED_SIDE / n_rows, SMALLEST_CELL, LARGEST_CELL))
     width, height = cell * n_columns, cell * n_rows
@@ -39,8 +44,7 @@ def draw_heatmap(
     mesh = axes.pcolormesh(
         values,
         cmap=colormaps[colours].with_extremes(bad="#D5D5D5"),
-        vmin=-limit if centred else 0,
-        vmax=limit,
+        norm=PowerNorm(gamma, vmin=-limit if centred else 0, vmax=limit),
         edgecolors="white",
         linewidth=0.4,
     )
@@ -50,7 +54,7 @@ def draw_heatmap(
                 column + 0.5,
                 row + 0.5,
                 f"{value:z.2f}".replace("-", "−"),
-                color="white" if abs(value) > 0.66 * limit else INK,
+                color="white" if (abs(value) / limit) ** gamma > 0.66 else INK,
                 fontsize=FONT_POINTS - 1,
                 ha="center",
                 va="center",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ParamSpec
 
 import matplotlib.style
-from matplotlib import font_manager
+from matplotlib import font_manager, rcsetup
 from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 
@@ -89,7 +89,7 @@ def _style() -> AbstractContextManager[None]:
         "font.size": FONT_POINTS,
         "text.parse_math": False,  # a class may be named $x$
         "text.color": INK,
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+        "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
         "axes.titlesize": FONT_POINTS + 1,
         "axes.titlelocation": "left",
         "axes.labelcolor": INK,

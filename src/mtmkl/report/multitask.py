@@ -8,13 +8,21 @@ import pandas as pd
 from mtmkl.evaluation.comparison import mean_ap
 from mtmkl.evaluation.relations import output_kernel_name
 from mtmkl.evaluation.significance import SIGNIFICANCE_LEVEL, PairedTest, format_p
-from mtmkl.report.blocks import Finding, Folded, Section, Table
+from mtmkl.report.blocks import Finding, Folded, Formatter, Section, Table
 from mtmkl.report.graph import Graph
 from mtmkl.report.kernel_shares import KernelShares
 from mtmkl.report.results import Results
 from mtmkl.report.wording import listed, signed, signed_percent, verdict
 
 FOUR_DIGITS = "{:.4f}".format
+TEST_COLUMNS: dict[str, tuple[str, Formatter]] = {
+    "difference": ("Difference", signed),
+    "splits_won": ("Splits won", str),
+    "t": ("t", "{:z.2f}".format),
+    "p": ("p", format_p),
+    "t_corrected": ("Corrected t", "{:z.2f}".format),
+    "p_corrected": ("Corrected p", format_p),
+}
 
 
 @dataclass(frozen=True)
@@ -37,11 +45,18 @@ class MultiTaskResults(Results):
             f"without it ({self.baseline}), {before:.4f}. That is a change of "
             f"{signed(after - before)}, or {signed_percent(after / before - 1)}."
         )
-        if means.max() > max(before, after):
+        headline = verdict(test, "the second stage")
+        # Weighting the features can gain by itself, which is no credit to the second stage.
+        twin = self.method.replace("M", "B", 1)
+        if twin != self.baseline and twin in means:
+            size += f" Weighting the features alone ({twin}) gave {means[twin]:.4f}."
+            if before < after <= means[twin]:
+                headline = "No: the second stage added nothing to weighting the features."
+        if means.max() > max(before, after, means.get(twin, 0)):
             size += f" {best}"
         used = " ".join(self._what_is_used())
         paragraphs = [size, self.how_sure(test), self._class_changes(test), used]
-        return Finding(verdict(test, "the second stage"), paragraphs)
+        return Finding(headline, paragraphs)
 
     def sections(self) -> list[Section]:
         return [
@@ -96,16 +111,10 @@ class MultiTaskResults(Results):
 
         tests = self.tables["t_tests"].query("scope == 'overall'")
         if len(tests):
-            headings = {"method": "Method", "baseline": "Against", "difference": "Difference"}
-            headings |= {"splits_won": "Splits won", "t": "t", "p": "p"}
-            headings |= {"t_corrected": "Corrected t", "p_corrected": "Corrected p"}
-            formats = {"Difference": signed, "Splits won": str}
-            formats |= dict.fromkeys(["t", "Corrected t"], "{:z.2f}".format)
-            formats |= dict.fromkeys(["p", "Corrected p"], format_p)
             caption = "Two-sided paired t-tests, plain and with Nadeau and Bengio's correction."
-            details.append(
-                Table.of(caption, tests[list(headings)].rename(columns=headings), formats)
-            )
+            names = tests[["method", "baseline"]].rename(columns=str.capitalize)
+            numbers = {heading: tests[column] for column, (heading, _) in TEST_COLUMNS.items()}
+            details.append(Table.of(caption, names.assign(**numbers), dict(TEST_COLUMNS.values())))
         caption = "Test AP, averaged over classes and splits. 1 is a perfect ranking."
         return [
             Table.of(caption, overview, {"Mean AP": FOUR_DIGITS}),
@@ -143,7 +152,7 @@ def _describe(method: str) -> str:
     match = re.fullmatch(r"([BM])_(?:ave|(.+)mkl)", method)
     if not match:
         return ""
-    kernels = "Features alone" if match[1] == "B" else "Features and the other classes' scores"
+    kernels = "Features alone" if match[1] == "B" else "Features and scores"
     return f"{kernels}; " + (
         f"weights learnt by {match[2]}-norm MKL" if match[2] else "equal weights"
     )

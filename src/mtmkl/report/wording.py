@@ -38,7 +38,7 @@ def certainty(test: PairedTest) -> str:
         cure = " Run more splits to find out." if test.splits == 1 else ""
         return f"How sure that is cannot be said: {test.note}.{cure}"
     return (
-        f"It was ahead in {test.splits_won} of {test.splits} splits. A paired t-test gives "
+        f"The score rose in {test.splits_won} of {test.splits} splits. A paired t-test gives "
         f"{_p_is(test.p)}. The splits share their data, which makes that test too sure of itself; "
         f"corrected for this, {_p_is(test.p_corrected)}."
     )

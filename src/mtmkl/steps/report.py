@@ -13,6 +13,13 @@ from mtmkl.report.run_record import data_caveats, data_section, run_section, sub
 from mtmkl.storage import read_json, write_text
 from mtmkl.tables.csv_files import read_csv
 
+STAGE_OF_MODULE = {
+    "performance": "tables",
+    "class_relations": "tables",
+    "rank_changes": "tables",
+    "drawing": "figures",
+}
+
 
 def write_report(
     results: list[Path],
@@ -50,7 +57,5 @@ def write_report(
 def _job_costs(logs: Path) -> pd.DataFrame:
     """What the runner noted beside each log, under the name of the step's module."""
     costs = [read_json(path) for path in sorted(logs.rglob("[!.]*.json"))]
-    stages = [
-        cost["step"].rpartition(".")[0].replace("_", " ").replace(".", ": ") for cost in costs
-    ]
-    return pd.DataFrame(costs).assign(stage=stages)
+    modules = (cost["step"].split(".")[-2] for cost in costs)
+    return pd.DataFrame(costs).assign(stage=[STAGE_OF_MODULE.get(name, name) for name in modules])
