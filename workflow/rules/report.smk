@@ -6,11 +6,6 @@ from importlib.resources import files
 report: "../report/workflow.rst"
 
 
-def caption_files(wildcards):
-    figures = [Path(path) for path in result_files(wildcards) if str(path).endswith(".png")]
-    return [CAPTIONS / f"{figure.stem}.rst" for figure in figures]
-
-
 rule write_report:
     input:
         results=result_files,

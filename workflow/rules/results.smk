@@ -1,7 +1,7 @@
 # The multi-task paper's tables and figures. Each figure is drawn from the CSV beside it.
 
-TABLES, FIGURES = OUT / "tables", OUT / "figures"
-CAPTIONS = ROOT / "workflow" / "report"
+
+include: "result_files.smk"
 
 
 localrules:
@@ -17,64 +17,6 @@ localrules:
     tabulate_rank_shares,
     tabulate_rank_shifts,
     select_gallery,
-
-
-def method_or_stand_in(wanted):
-    family = [name for name in config["methods"] if name[0] == wanted[0]]
-    return wanted if wanted in family else next(iter(family), None)
-
-
-METHOD = method_or_stand_in(config["results"]["method"])
-BASELINE = method_or_stand_in(config["results"]["baseline"])
-# The average kernel gives every class the same weight, which says nothing about relations.
-LEARNS_RELATIONS = METHOD not in (None, "M_ave")
-
-
-def multitask_results():
-    """The tables and figures that this run's methods and data allow."""
-    tables = ["ap.csv", "weights.csv", "mean_ap.csv", "mean_ap.md", "mean_ap.tex", "t_tests.csv"]
-    figures = []
-    if plan()["classes"] > 1:
-        figures += ["cooccurrence", "kendall"]
-        if LEARNS_RELATIONS:
-            tables += ["relations.csv"]
-            figures += ["beta", "relation_graph"]
-        if LEARNS_RELATIONS and BASELINE:
-            figures += ["rank_shift", "rank_gallery"] if plan()["images_digest"] else ["rank_shift"]
-    if METHOD and BASELINE:
-        tables += ["rank_shares.csv"]
-        figures += ["class_gain"]
-    return [
-        *(TABLES / name for name in tables),
-        *expand(FIGURES / "{name}.{kind}", name=figures, kind=["csv", "pdf", "png"]),
-    ]
-
-
-def result_files(wildcards):
-    return multiclass_results() if plan()["task"] == "multiclass" else multitask_results()
-
-
-def only_if(applies):
-    """Both kinds of run write tables/weights.csv. An input that nothing makes rules one rule out."""
-    return [] if applies else [WORK / "not-for-this-kind-of-data"]
-
-
-def split_files(wildcards):
-    return expand(WORK / "splits" / "{split}.h5", split=splits())
-
-
-def fits_of(method):
-    return lambda wildcards: expand(WORK / "fits" / "{split}" / f"{method}.h5", split=splits())
-
-
-def captioned(path, category):
-    """Mark a file for `snakemake --report`."""
-    caption = str(CAPTIONS / f"{path.stem}.rst")
-    return report(str(path), caption=caption, category=category, labels={"name": path.stem})
-
-
-def figure_files(name):
-    return {"pdf": FIGURES / f"{name}.pdf", "png": captioned(FIGURES / f"{name}.png", "Figures")}
 
 
 RANKINGS = {
@@ -331,7 +273,7 @@ rule tabulate_rank_shifts:
             pairs=config["results"]["pairs"], group_size=config["results"]["group_size"]
         ),
     shell:
-        step("rank_changes.tabulate_boxes", RANKING_FLAGS + " --relations {input.relations:q}")
+        step("rank_changes.tabulate_boxes", f"{RANKING_FLAGS} --relations {{input.relations:q}}")
 
 
 rule select_gallery:
@@ -350,7 +292,7 @@ rule select_gallery:
     params:
         settings=settings(pairs=config["results"]["pairs"]),
     shell:
-        step("rank_changes.select_gallery", RANKING_FLAGS + " --relations {input.relations:q}")
+        step("rank_changes.select_gallery", f"{RANKING_FLAGS} --relations {{input.relations:q}}")
 
 
 rule draw_rank_gallery:
