@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from mtmkl.errors import InputError
 from mtmkl.estimators.base import BaseMKL, checked_targets
 from mtmkl.solvers.mkl import MAX_ITER, checked_sample_weight
+from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
 
 
@@ -20,8 +21,16 @@ class OneVsRestMKL(ClassifierMixin, BaseMKL):
 
     class_weight: Any
 
+    def _fit_input(
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[KernelStack, np.ndarray, Tasks]:
+        """The kernels, y as an array, and one task for each class."""
+        if sample_weight is not None:
+            _refuse_one_weighted_class(np.asarray(y), np.asarray(sample_weight))
+        stack = self._fit_kernels(X, sample_weight)
+        return stack, *self._encode(y, stack.n_samples, sample_weight)
+
     def _encode(self, y: Any, n_samples: int, sample_weight: Any) -> tuple[np.ndarray, Tasks]:
-        """y as an array, and one task for each class."""
         column_names = getattr(y, "columns", None)
         y = checked_targets(self, y, n_samples)
         weights = checked_sample_weight(sample_weight, n_samples)
@@ -94,6 +103,11 @@ class OneVsRestMKL(ClassifierMixin, BaseMKL):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _refuse_one_weighted_class(y: np.ndarray, weights: np.ndarray) -> None:
+    if y.ndim == 1 and y.shape == weights.shape and len(set(y[weights != 0].tolist())) == 1:
+        raise InputError("Only one class has a sample_weight above 0; a classifier needs two.")
 
 
 class MKLClassifier(OneVsRestMKL):
@@ -196,7 +210,6 @@ class MKLClassifier(OneVsRestMKL):
         y is (n,) labels of any type, or multilabel (n, k): 0 and 1, or 1 and −1 with 0 for
         unknown. `sample_weight` (n,) multiplies C, and `groups` (n,) goes to the `cv` splitter.
         """
-        stack = self._fit_kernels(X, sample_weight)
-        y, tasks = self._encode(y, stack.n_samples, sample_weight)
+        stack, y, tasks = self._fit_input(X, y, sample_weight)
         self._fit_tasks(stack, tasks.only(1) if self._is_binary else tasks, y, groups)
         return self

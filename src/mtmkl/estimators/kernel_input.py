@@ -35,7 +35,7 @@ class KernelEstimator(BaseEstimator):
             self._view_kernels = None
             kernels, names = _split_precomputed(X, self.kernel_names)
         else:
-            features = validate_data(self, X, dtype=_FLOATS, ensure_all_finite=False)
+            features = self._checked_features(X, reset=True)
             self._view_kernels = _view_kernels(X, features.shape[1], self.views, self.kernel)
             weights = checked_sample_weight(sample_weight, len(features))
             kernels = [view.fit(rows, weights) for view, rows in self._features_by_view(features)]
@@ -61,14 +61,22 @@ class KernelEstimator(BaseEstimator):
         if self._view_kernels is None:
             blocks = iter(self._precomputed_blocks(X))
         else:
-            features = validate_data(self, X, dtype=_FLOATS, ensure_all_finite=False, reset=False)
+            features = self._checked_features(X, reset=False)
             blocks = (view.block(rows) for view, rows in self._features_by_view(features))
         scales = self.kernel_scales_.tolist()
         return (block * scale for block, scale in zip(blocks, scales, strict=True))
 
-    def _features_by_view(self, features: np.ndarray) -> Iterator[tuple[ViewKernel, np.ndarray]]:
+    def _checked_features(self, X: Any, reset: bool) -> Any:
+        """An array; or the DataFrame itself, whose columns outside the views may hold anything."""
+        if isinstance(X, pd.DataFrame) and not X.empty:
+            return validate_data(self, X, skip_check_array=True, reset=reset)
+        return validate_data(self, X, dtype=_FLOATS, ensure_all_finite=False, reset=reset)
+
+    def _features_by_view(self, features: Any) -> Iterator[tuple[ViewKernel, np.ndarray]]:
         for view, columns in self._view_kernels or ():
-            rows = features[:, columns]
+            rows = as_float_matrix(
+                getattr(features, "iloc", features)[:, columns], f"View {view.name!r}"
+            )
             check_finite(rows, f"View {view.name!r}")
             yield view, rows
 
@@ -167,7 +175,8 @@ def _split_precomputed(X: Any, names: Sequence[str] | None) -> tuple[list[Any], 
         if kernels.shape[0] != kernels.shape[1]:
             raise InputError(
                 f"X has shape {kernels.shape}; expected (n, n, m), with the kernels last. "
-                "Pass an (m, n, n) array as list(X), or as np.moveaxis(X, 0, -1)."
+                "Pass an (m, n, n) array as list(X), or as np.moveaxis(X, 0, -1). "
+                "CalibratedClassifierCV cuts kernels correctly only with ensemble=False."
             )
         kernels = list(_kernels_first(kernels))
     if len(kernels) == 1 and len(set(np.shape(kernels[0]))) > 1:
@@ -187,7 +196,9 @@ def _view_kernels(
     X: Any, n_columns: int, views: Any, kernel: Any
 ) -> list[tuple[ViewKernel, np.ndarray]]:
     """A kernel and its column positions for each view, or for each pair of view and kernel."""
-    labels = pd.Index(X.columns) if hasattr(X, "columns") else None
+    labels = getattr(X, "columns", None)
+    if labels is not None and not isinstance(labels, pd.Index):
+        labels = pd.Index(labels)
     columns_of = _columns_of_views(views, labels, n_columns)
     if isinstance(kernel, Mapping) and set(kernel) != set(columns_of):
         raise InputError(f"`kernel` names the views {list(kernel)}; expected {list(columns_of)}.")

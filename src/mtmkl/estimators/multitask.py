@@ -102,8 +102,7 @@ class MultiTaskMKL(OneVsRestMKL):
         y is multilabel (n, k), as 0 and 1 or as 1 and −1 with 0 for unknown; a DataFrame names
         the classes. (n,) labels work too. `groups` (n,) goes to the `cv` splitter.
         """
-        features = self._fit_kernels(X, sample_weight)
-        y, tasks = self._encode(y, features.n_samples, sample_weight)
+        features, y, tasks = self._fit_input(X, y, sample_weight)
         folds = self._folds(y, tasks.targets, groups)
         self._fit_first_stage(features, tasks, folds)
 

@@ -10,7 +10,9 @@ from mtmkl.errors import InputError
 from mtmkl.jit import compiled_fast
 from mtmkl.kernels.rows import row_at, with_contiguous_rows
 
-# Definiteness is tested on this many rows. The solvers also refuse any negative norm they meet.
+# Larger kernels have their eigenvalues tested on a sample of rows. The solvers also refuse any
+# negative norm that they meet.
+_TESTED_WHOLE = 400
 _SAMPLED_ROWS = 128
 
 
@@ -41,7 +43,7 @@ def check_finite(matrix: np.ndarray, name: str) -> None:
 def check_kernel(kernel: np.ndarray, name: str) -> None:
     """Refuse a square matrix that is not finite, not symmetric, or clearly not PSD."""
     kernel = with_contiguous_rows(kernel, kernel.dtype)
-    from_right, from_left = _probe(kernel)
+    from_right, from_left, peaks_off_diagonal = _probe(kernel)
     if not np.isfinite(from_right).all():
         check_finite(kernel, name)
         raise InputError(f"{name} has values too large to add up. Scale it down.")
@@ -50,6 +52,8 @@ def check_kernel(kernel: np.ndarray, name: str) -> None:
     if mismatch.max() > 1e-5 * np.sqrt(len(kernel)) * size:
         _check_symmetric_row(kernel, int(mismatch.argmax()), 1e-4 * size, name)
     _check_definite(kernel, size, name)
+    if peaks_off_diagonal:
+        raise _not_definite(name)
 
 
 @lru_cache(maxsize=4)
@@ -59,20 +63,32 @@ def _probe_vector(size: int) -> np.ndarray:
     return vector
 
 
-def _probe(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """K v and Kᵀ v for a fixed random v: equal only if K is symmetric, finite only if K is."""
+def _probe(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """K v and Kᵀ v for a fixed random v, and whether an entry clearly tops the whole diagonal.
+
+    The two products are equal only if K is symmetric, and finite only if K is.
+    """
     vector = _probe_vector(len(kernel)).astype(kernel.dtype)
     from_right, from_left = np.empty_like(vector), np.zeros_like(vector)
-    _multiply_both_ways(kernel.ctypes.data, kernel.strides[0], vector, from_right, from_left)
-    return from_right, from_left
+    ceiling = kernel.diagonal().max() + abs(kernel.diagonal()).max() / 100
+    above = _multiply_both_ways(
+        kernel.ctypes.data, kernel.strides[0], vector, from_right, from_left, ceiling
+    )
+    return from_right, from_left, above > 0
 
 
 @compiled_fast
 def _multiply_both_ways(
-    address: int, stride: int, vector: np.ndarray, from_right: np.ndarray, from_left: np.ndarray
-) -> None:
+    address: int,
+    stride: int,
+    vector: np.ndarray,
+    from_right: np.ndarray,
+    from_left: np.ndarray,
+    ceiling: float,
+) -> float:
     """Four rows at a time, to keep up with the memory. The last row pads the last block."""
     last, zero = vector.size - 1, vector[0] - vector[0]
+    above = zero
     for at0 in range(0, vector.size, 4):
         at1, at2, at3 = min(at0 + 1, last), min(at0 + 2, last), min(at0 + 3, last)
         row0, factor0 = row_at(address + at0 * stride, vector), vector[at0]
@@ -82,6 +98,7 @@ def _multiply_both_ways(
         sum0 = sum1 = sum2 = sum3 = zero
         for at in range(vector.size):
             entry0, entry1, entry2, entry3 = row0[at], row1[at], row2[at], row3[at]
+            above += max(max(max(entry0, entry1), max(entry2, entry3)) - ceiling, zero)
             sum0 += entry0 * vector[at]
             sum1 += entry1 * vector[at]
             sum2 += entry2 * vector[at]
@@ -90,6 +107,7 @@ def _multiply_both_ways(
                 factor0 * entry0 + factor1 * entry1 + factor2 * entry2 + factor3 * entry3
             )
         from_right[at0], from_right[at1], from_right[at2], from_right[at3] = sum0, sum1, sum2, sum3
+    return above
 
 
 def _check_symmetric_row(kernel: np.ndarray, row: int, allowance: float, name: str) -> None:
@@ -105,30 +123,46 @@ def _check_symmetric_row(kernel: np.ndarray, row: int, allowance: float, name: s
 def _check_definite(kernel: np.ndarray, size: float, name: str) -> None:
     if size == 0:
         return
-    diagonal = kernel.diagonal()
-    # Runs of neighbours share cache lines; the runs are spread over the whole matrix.
-    starts = np.linspace(0, max(len(kernel) - 8, 0), _SAMPLED_ROWS // 8).astype(int)
-    rows = np.unique(np.minimum(starts[:, None] + np.arange(8), len(kernel) - 1))
-    entries = kernel[np.ix_(rows, rows)].astype(np.float64)
-    sample = entries / size
-    if abs(diagonal).max() <= 1e-3 * size * sample.max() and sample.min() >= -1e-3:
+    entries, diagonal = _sample(kernel), kernel.diagonal()
+    if abs(diagonal).max() <= 1e-3 * entries.max() and entries.min() >= -1e-3 * size:
         raise InputError(
             f"{name} has a zero diagonal, so it looks like a distance matrix and is not positive "
             "semi-definite. Turn distances D into a kernel first, as with exp(-D / D.mean())."
         )
-    # Entries rounded to three decimals still pass, and so do whole numbers that are not tiny.
-    rounding = 1 / size if size >= 10 and (entries == entries.round()).all() else 0
+    if diagonal.min() < min(0.0, entries.min()) - 1e-3 * size:
+        raise _not_definite(name)
+    slack = _rounding(entries, size) * np.sqrt(len(entries))
     # The coefficients of a model add up to 0, so a constant added to every entry changes nothing.
-    sample -= sample.mean(axis=0)
-    sample -= sample.mean(axis=1, keepdims=True)
-    sample[np.diag_indices(len(rows))] += max(1e-3, rounding) * np.sqrt(len(rows))
-    lowest = min(0.0, entries.min())
-    if diagonal.min() < lowest - 1e-3 * size or lapack.dpotrf(sample.T, overwrite_a=True)[1]:
-        raise not_definite(name)
+    entries -= entries.mean(axis=0)
+    entries -= entries.mean(axis=1, keepdims=True)
+    entries[np.diag_indices(len(entries))] += slack
+    if lapack.dpotrf(entries.T, overwrite_a=True)[1]:
+        raise _not_definite(name)
 
 
-def not_definite(name: str) -> InputError:
-    """The error for a matrix with a clearly negative eigenvalue."""
+def check_eigenvalue(kernel: np.ndarray, eigenvalue: float, name: str) -> None:
+    """Refuse a kernel known to have an eigenvalue this low, unless rounding can explain it."""
+    entries = _sample(kernel)
+    if eigenvalue < -_rounding(entries, abs(entries).max()) * np.sqrt(len(kernel)):
+        raise _not_definite(name)
+
+
+def _sample(kernel: np.ndarray) -> np.ndarray:
+    if len(kernel) <= _TESTED_WHOLE:
+        return kernel.astype(np.float64)
+    # Runs of neighbours share cache lines; the runs are spread over the whole matrix.
+    starts = np.linspace(0, len(kernel) - 8, _SAMPLED_ROWS // 8).astype(int)
+    rows = (starts[:, None] + np.arange(8)).ravel()
+    return kernel[np.ix_(rows, rows)].astype(np.float64)
+
+
+def _rounding(entries: np.ndarray, size: float) -> float:
+    """The error we allow an entry: three digits, or one unit if all are whole and not tiny."""
+    is_whole = size >= 10 and (entries == entries.round()).all()
+    return max(1e-3 * size, 1.0 if is_whole else 0.0)
+
+
+def _not_definite(name: str) -> InputError:
     return InputError(
         f"{name} is not positive semi-definite (PSD), so it is not a kernel. "
         "Set its negative eigenvalues to zero, or use another similarity."

@@ -19,12 +19,13 @@ def newton_steps(
     Returns coef + d. Every step is an exact line search, so a rough inverse does no harm.
     """
     size = kernel.diagonal().max() or 1.0
-    ridge = max(1e-10, 10 * np.finfo(kernel.dtype).eps)
+    ridge = max(1e-8, 10 * np.finfo(kernel.dtype).eps)
     kernel, slopes, coef = kernel.astype(np.float64) / size, slopes / size, coef.copy()
     inverse = np.linalg.inv(kernel + 1 + ridge * np.eye(len(coef))).T
     _eliminate(inverse, inverse.sum(axis=1), inverse.sum())
     moving = np.ones(len(coef), dtype=bool)
-    while moving.sum() > 1:
+    refinements = 10
+    while moving.sum() > 1 and refinements:
         slopes -= slopes[moving].mean()
         direction = (inverse @ (slopes * moving)) * moving
         direction[moving] -= direction[moving].mean()
@@ -37,9 +38,10 @@ def newton_steps(
         first = int(room.argmin())
         step = gain / curvature if gain < curvature * room[first] else room[first]
         coef = np.clip(coef + step * direction, lower, upper)
-        if step < room[first] or not inverse[first, first] > 0:
-            break
         slopes -= step * response
+        if step < room[first] or not inverse[first, first] > 0:
+            refinements -= 1
+            continue
         coef[first], moving[first] = bounds[first], False
         _eliminate(inverse, inverse[:, first].copy(), inverse[first, first])
     return coef

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from threading import Event
 from typing import Any
 
@@ -156,7 +157,8 @@ def _warn_if_unconverged(paths: Sequence[Sequence[MKLSolution]], tol: float) -> 
 
         warnings.warn(
             f"MKL did not converge: at C={worst.C:g} the duality gap is {worst.gap:.2g}, above "
-            f"tol={tol:g}. Normalise the kernels, lower C, or raise tol or max_iter.",
+            f"tol={tol:g}. Normalise the kernels, lower C, or raise tol or max_iter. "
+            "A very small tol also needs float64 kernels.",
             ConvergenceWarning,
             stacklevel=4,
         )
@@ -192,8 +194,8 @@ def checked_sample_weight(sample_weight: Any, n_samples: int) -> np.ndarray:
 
 
 def _check_settings(p: float, tol: float, max_iter: int) -> None:
-    if not p >= 1:
-        raise InputError(f"p is {p}; the norm on the kernel weights must be from 1 to inf.")
+    if not (isinstance(p, Real) and p >= 1):
+        raise InputError(f"p is {p!r}; the norm on the kernel weights must be from 1 to inf.")
     if not 0 < tol < 1:
         raise InputError(f"tol is {tol}; a relative duality gap must lie between 0 and 1.")
     if not 1 <= max_iter < np.inf:

@@ -124,6 +124,7 @@ class PathSolver:
         # Uniform weights will not be the last, so their SVM need only be rough.
         rough = cold and not self.fixed_weights
         while True:
+            steps_before = svms.steps
             now = svms.solve(self.weights, 5e-3 * self.target_scale if rough else tolerance)
             if self._factors_matter():
                 svms.use(self.exact)
@@ -131,7 +132,9 @@ class PathSolver:
             self._last = now
             yield now
             of_svm, of_weights = self._gap_parts(now)
-            if of_svm > 0.5 * max(self.tol, of_weights) and not rough:
+            # An SVM that ignores a change of weights leaves the next change without a guide.
+            too_loose = of_svm > 0.5 * max(self.tol, of_weights) or svms.steps == steps_before
+            if too_loose and not rough:
                 tolerance = max(tolerance / 3, 1e-14 * self.target_scale)
             if of_weights > 0.3 * max(self.tol, of_svm) or rough:
                 self.weights = self.steps.step(svms, now)

@@ -80,14 +80,12 @@ def _set_slopes(
 
 
 @compiled
-def initial_slopes(
-    residuals: np.ndarray, coef: np.ndarray, box: np.ndarray, epsilon: float
-) -> np.ndarray:
-    """`rise` and `fall` as float32 (2, n), from target − output − intercept."""
-    slopes = np.empty((2, coef.size), np.float32)
+def set_all_slopes(
+    residuals: np.ndarray, coef: np.ndarray, box: np.ndarray, epsilon: float, slopes: np.ndarray
+) -> None:
+    """Fill `slopes`, float32 (2, n), with `rise` and `fall`, from target − output − intercept."""
     for at in range(coef.size):
         _set_slopes(at, residuals[at], coef, box, epsilon, slopes)
-    return slopes
 
 
 @compiled_fast

@@ -39,8 +39,6 @@ class KernelStack:
             self.diagonals[at] = matrix.diagonal()
         for at, factor in self.factors.items():
             self.diagonals[at] = np.einsum("ri,ri->i", factor, factor)
-        self.entries_read = 0
-        """How many entries of dense kernels the solver has streamed, for benchmarks."""
 
     @classmethod
     def of(
@@ -49,6 +47,13 @@ class KernelStack:
         """Check a sequence of kernels, and copy only those whose rows are not contiguous."""
         if isinstance(kernels, KernelStack):
             return kernels
+        if isinstance(kernels, np.ndarray) and (
+            kernels.ndim != 3 or kernels.shape[1] != kernels.shape[2]
+        ):
+            raise InputError(
+                f"The kernels have shape {kernels.shape}; expected (m, n, n) or a list of m "
+                "matrices (n, n). Pass one kernel as [K], and (n, n, m) as np.moveaxis(K, -1, 0)."
+            )
         kernels = list(kernels)
         if not kernels:
             raise InputError("There are no kernels; expected at least one (n, n) matrix.")
@@ -138,6 +143,5 @@ class KernelStack:
             for task, rows in enumerate(supports):
                 factors = self.scales[at] * vectors[task, rows]
                 add_rows(outputs[task, at], address + rows * stride, factors, like)
-                self.entries_read += len(rows) * self.n_samples
         for at, factor in self.factors.items():
             outputs[:, at] += (self.scales[at] * (vectors @ factor.T)) @ factor

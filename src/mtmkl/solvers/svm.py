@@ -5,10 +5,10 @@ from threading import Event
 
 import numpy as np
 
-from mtmkl.kernels.checks import not_definite
+from mtmkl.kernels.checks import check_eigenvalue
 from mtmkl.solvers.active_set import MOST_FREE, newton_steps
 from mtmkl.solvers.combined import CombinedKernel
-from mtmkl.solvers.smo import initial_slopes, take_steps
+from mtmkl.solvers.smo import set_all_slopes, take_steps
 from mtmkl.solvers.stack import KernelStack
 
 # Compiled code cannot be interrupted, so it returns after about this many kernel entries.
@@ -163,7 +163,8 @@ class SVMs:
     def _smo(self, task: int, epsilon: float, tolerance: float) -> bool:
         """One burst of steps. Returns whether it reached the tolerance."""
         coef, box, kernel = self.dual_coef[task], self.box[task], self.combined
-        slopes = initial_slopes(self._residuals(task), coef, box, epsilon)
+        slopes = np.empty(box.shape, np.float32)
+        set_all_slopes(self._residuals(task), coef, box, epsilon, slopes)
         if slopes[0].max() - slopes[1].min() <= tolerance:
             return True
         kernel.build(self.free(task))
@@ -196,11 +197,9 @@ class SVMs:
         """Evaluate the present coefficients in float64."""
         tasks, coef = self.tasks, self.dual_coef
         norms = np.matmul(self.outputs, coef[:, :, None]).sum(axis=(0, 2))
-        if norms.min() < 0:
-            sizes = self.stack.diagonals.max(axis=1) * self.stack.scales
-            rounding = 1e-3 * np.sqrt(coef.shape[1]) * sizes * np.sum(coef**2)
-            if (norms < -rounding).any():
-                raise not_definite(self.stack.names[np.argmax(norms < -rounding)])
+        for at in self.stack.dense[norms[self.stack.dense] < 0]:
+            at_most = norms[at] / np.sum(coef**2) / self.stack.scales[at]
+            check_eigenvalue(self.stack.kernels[at], at_most, self.stack.names[at])
         residuals = tasks.targets - weights @ self.outputs
         self._intercepts = np.array(
             [best_intercept(*task, tasks.epsilon) for task in zip(residuals, self.box, strict=True)]

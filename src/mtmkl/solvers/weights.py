@@ -4,13 +4,16 @@ They lower J(β), the optimum of the SVMs on Σ β_j K_j, over ‖β‖_p ≤ 1.
 gradient is −½ s, where s_j = aᵀK_j a.
 """
 
+from contextlib import suppress
+
 import numpy as np
-from scipy.linalg import get_lapack_funcs, lapack
+from scipy.linalg import LinAlgError, cho_factor, lapack, solve_triangular
 
 from mtmkl.solvers.svm import Objective, SVMs
 
 # From this p on, the constraint's own curvature makes cheap steps converge in a round or two.
 _NEWTON_BELOW_P = 1.5
+_PANEL = 1536
 
 
 def norm(values: np.ndarray, p: float) -> float:
@@ -111,14 +114,26 @@ def curvature(svms: SVMs, weights: np.ndarray) -> np.ndarray:
         size = kernel.diagonal().max()
         kernel -= kernel[-1].copy()
         kernel -= kernel[:, -1:].copy()
-        cholesky, solve = get_lapack_funcs(("potrf", "trtrs"), (kernel,))
         ridge = 1e-5 * kernel.diagonal().mean() + 100 * np.finfo(kernel.dtype).eps * size
         kernel[np.diag_indices(len(free))] += ridge
-        factor, failed = cholesky(kernel.T, lower=True, overwrite_a=True, clean=False)
-        if not failed:
-            whitened = solve(factor, outputs.T, lower=True)[0].astype(np.float64)
+        # Rounding can leave the block indefinite; the caller's damping then sets the step.
+        with suppress(LinAlgError):
+            whitened = _whiten(kernel.T, outputs.T).astype(np.float64)
             hessian += whitened.T @ whitened
     return hessian
+
+
+def _whiten(kernel: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """L⁻¹ columns, where L Lᵀ = kernel. Both are overwritten, a panel at a time to let Ctrl-C in."""
+    for start in range(0, len(kernel), _PANEL):
+        panel, below = slice(start, start + _PANEL), slice(start + _PANEL, None)
+        if start:
+            kernel[start:, panel] -= kernel[start:, :start] @ kernel[panel, :start].T
+            columns[panel] -= kernel[panel, :start] @ columns[:start]
+        corner, _ = cho_factor(kernel[panel, panel], True, overwrite_a=True, check_finite=False)
+        for part in (columns[panel], kernel[below, panel].T):
+            part[:] = solve_triangular(corner, part, lower=True, check_finite=False)
+    return columns
 
 
 def minimise_model(hessian: np.ndarray, linear: np.ndarray, p: float) -> np.ndarray:
