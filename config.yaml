@@ -17,6 +17,9 @@ out: null
 input: {}
 # Leave out unreadable images, and list them in the report, instead of stopping.
 skip_unreadable: false
+# An image whose only objects of a class are marked difficult: ignore (leave it out of that class's
+# training and scoring), positive or negative.
+difficult: ignore
 
 # The archive to fetch when there is no `data`; without one the demo set is generated.
 download:
@@ -57,10 +60,22 @@ seed: 0
 # Cross-validation folds for the stage-1 scores of the training images.
 folds: 5
 
+# The multi-task branch's kernels: exp(-d / (width * mean d)), scaled to unit variance in feature
+# space. Both constants come from the training images alone.
+kernel:
+  width: 1
+  unit_variance: true
+# The C of the stage-1 SVMs; by default the one that validation chose for B_ave, class by class.
+stage1_C: null
+# Output kernels on the stage-1 scores s: exp(-(s - s')^2 / width). As given, the paper's equation 1.
+output_kernel:
+  width: 1
+  standardise: false
+
 # B: feature kernels only. M: with the other classes' output kernels.
 # ave: the average kernel. 2mkl, 1mkl: lp-norm MKL with that p; any p from 1 up works.
 methods: [B_ave, B_2mkl, B_1mkl, M_ave, M_2mkl, M_1mkl]
-# Each class takes the C with the best validation AP. Stage 1 uses the C chosen for B_ave.
+# Each class takes the C with the best validation AP.
 Cs: [0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16]
 # The solver stops at this relative duality gap.
 tol: 0.001
@@ -94,7 +109,7 @@ multiclass:
   test_per_class: null
   # Settings are chosen on as few folds of the training items as hold this many.
   validation_items: 300
-  Cs: [1, 10, 100]
+  Cs: [0.1, 1, 10, 100]
   # The slides' p: near 1 OBSCURE keeps few kernels, and at 2 it adds them all.
   block_norm: [1.01, 1.05, 1.1, 1.25, 1.5, 2]
   # LP-β maximises the mean of this share of the margins, the worst ones.

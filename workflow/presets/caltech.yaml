@@ -17,3 +17,5 @@ multiclass:
   # The smallest class has 31 images, so only one of them can be spared.
   test_share: 0
   test_per_class: 50
+  # From a soft margin to a hard one, for kernels of unit variance.
+  Cs: [0.3, 1, 5, 30]

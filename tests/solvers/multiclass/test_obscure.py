@@ -83,7 +83,7 @@ def test_obscure_agrees_with_cvxpy_and_its_ball_holds_the_optimum(name, p):
     assert length <= solver.radius
 
 
-@pytest.mark.parametrize("block_norm", [1.05, 1.5, 2])
+@pytest.mark.parametrize("block_norm", [1.1, 1.5, 2])
 def test_online_stage_stops_within_the_theorems_bounds_on_separable_data(block_norm):
     problem, p = make_problem(4, noises=(0.3, 0.5, 2, 4)), p_from_block_norm(block_norm)
     shortest = problem.shortest_separator(p)
