@@ -124,7 +124,7 @@ def curvature(svms: SVMs, weights: np.ndarray) -> np.ndarray:
 
 
 def _whiten(kernel: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """L⁻¹ columns, where L Lᵀ = kernel. Both are overwritten, a panel at a time to let Ctrl-C in."""
+    """L⁻¹ columns, where L Lᵀ = kernel. Overwrites both, a panel at a time to let Ctrl-C in."""
     for start in range(0, len(kernel), _PANEL):
         panel, below = slice(start, start + _PANEL), slice(start + _PANEL, None)
         if start:

@@ -1,0 +1,69 @@
+"""The second stage of the multi-task experiment as a solver's input: real, or generated."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mtmkl.kernels.normalisation import unit_variance_scale
+from mtmkl.kernels.output import output_kernel
+from mtmkl.kernels.store import SplitKernel
+from mtmkl.kernels.views import ViewKernel
+from mtmkl.solvers.two_stage import out_of_fold_scores
+from mtmkl.steps.records import Labels, Split, StageOne
+
+GRID = 2.0 ** np.arange(-4, 5)
+
+
+@dataclass(frozen=True)
+class Problem:
+    origin: str
+    classes: list[str]
+    features: list[np.ndarray]
+    labels: np.ndarray
+    scores: np.ndarray
+
+    def one_class(self, task: int) -> tuple[np.ndarray, np.ndarray]:
+        """Dense float32 (m, n, n): the feature kernels and the others' output kernels; and y."""
+        # mkl_path and the peer take only ±1, so "difficult" counts as negative here.
+        others = np.delete(self.scores, task, axis=1).T
+        kernels = np.array([*self.features, *(output_kernel(scores) for scores in others)])
+        return kernels, np.where(self.labels[:, task] > 0, 1, -1)
+
+
+def from_run(run: Path) -> Problem:
+    """The training set of the first split of a workflow run."""
+    work = run / "work"
+    labels, train = Labels.load(work / "labels.h5"), Split.load(work / "splits" / "1.h5").train
+    stores = sorted((work / "distances").glob("*.h5"))
+    return Problem(
+        "the first split of the run",
+        labels.classes,
+        [SplitKernel(store, train).train_block for store in stores],
+        labels.labels[train],
+        StageOne.load(work / "stage1" / "1.h5").scores[train],
+    )
+
+
+def generated() -> Problem:
+    """A stand-in with the paper's sizes."""
+    features, labels = generated_kernels(1764, 15, 20)
+    scores = out_of_fold_scores(np.mean(features, axis=0), labels, 1.0, np.arange(len(labels)) % 5)
+    classes = [f"class {task}" for task in range(20)]
+    return Problem("GENERATED data, as no run was given", classes, features, labels, scores)
+
+
+def generated_kernels(n: int, m: int, n_classes: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """Full-rank Gaussian kernels on noisy views of the causes of the labels; a tenth are positive."""
+    rng = np.random.default_rng(0)
+    causes = rng.standard_normal((n, 30), np.float32)
+    evidence = causes @ rng.standard_normal((30, n_classes)) + 3 * rng.normal(size=(n, n_classes))
+    labels = np.where(evidence > np.quantile(evidence, 0.9, axis=0), 1, -1).astype(np.int8)
+    kernels = []
+    for at in range(m):
+        view = causes @ rng.standard_normal((30, 100), np.float32)
+        view += np.float32(rng.uniform(4, 12)) * rng.standard_normal(view.shape, np.float32)
+        kernel = ViewKernel("rbf", str(at)).fit(view, np.ones(n))
+        kernel *= unit_variance_scale(kernel)
+        kernels.append(kernel)
+    return kernels, labels
