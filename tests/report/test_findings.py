@@ -1,5 +1,7 @@
 import re
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -7,6 +9,7 @@ from mtmkl.evaluation.significance import paired_test
 from mtmkl.report.multiclass import MulticlassResults
 from mtmkl.report.page import render
 from mtmkl.report.wording import verdict
+from mtmkl.steps.records import Fit
 
 
 @pytest.mark.parametrize(
@@ -57,3 +60,15 @@ def test_the_multiclass_finding_chooses_its_method_on_validation_data():
     assert "<h1>No: learning the kernel weights did not help." in page
     assert re.search("SILP reached .* 40.0%, against 50.0%", page)
     assert "the most weight went to lbp (75%)" in page
+
+
+def test_a_run_in_which_no_class_uses_another_says_so(made_up_run):
+    run = made_up_run({"B_ave": 1, "M_2mkl": 1})
+    for path in run.fits["M_2mkl"]:
+        replace(Fit.load(path), output_weights=np.zeros((3, 3))).save(path)
+    run.tabulate().shift_ranks([])
+    run.draw("relation_graph")
+    page = run.report().read_text(encoding="utf-8")
+    assert "cat uses no other class" in page
+    assert "<polyline" not in page
+    assert "strongest relations:" not in page

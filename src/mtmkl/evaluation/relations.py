@@ -49,13 +49,20 @@ def relations(output_weights: Sequence[np.ndarray], classes: Sequence[str]) -> p
 
 def strongest(relations: pd.DataFrame, count: int) -> pd.DataFrame:
     """The relations of largest weight. One of weight zero is no relation."""
-    return relations[relations["weight"] > 0].nlargest(count, "weight")
+    return relations[relations["weight"] > 0].sort_values("weight", ascending=False, kind="stable")[
+        :count
+    ]
 
 
 def strongest_pairs(relations: pd.DataFrame, count: int) -> list[tuple[str, str]]:
-    """The strongest (source, target) pairs, of which no two have the same target or classes."""
+    """The strongest (source, target) pairs, of which no two have the same target or classes.
+
+    If every weight is zero, the first pair stands for them all.
+    """
     pairs: list[tuple[str, str]] = []
-    ranked = relations.sort_values("weight", ascending=False, kind="stable")
+    ranked = strongest(relations, len(relations))
+    if ranked.empty:
+        ranked = relations.head(1)
     for source, target in zip(ranked["source"], ranked["target"], strict=True):
         if (target, source) not in pairs and all(target != taken for _, taken in pairs):
             pairs.append((source, target))

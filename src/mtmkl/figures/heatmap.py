@@ -1,5 +1,7 @@
 """What the class-by-class figures share: square cells that grow the figure, never the crowding."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -15,7 +17,7 @@ SMALLEST_CELL_WITH_NUMBER = 0.39
 
 def square_matrix(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
     """Spread a table of ordered pairs into a matrix, with the classes in alphabetical order."""
-    classes = sorted(set(table[rows]), key=lambda name: (name.casefold(), name))
+    classes = sorted(set(table[rows]), key=_reading_order)
     matrix = table.pivot(index=rows, columns=columns, values=values)
     return matrix.reindex(index=classes, columns=classes)
 
@@ -70,3 +72,8 @@ def draw_heatmap(
     figure.colorbar(mesh, cax=bar, label=scale_title)
     bar.set_frame_on(False)
     return figure
+
+
+def _reading_order(name: str) -> tuple[str, str]:
+    """Alphabetical in any case, with 2 before 10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from mtmkl.evaluation.relations import strongest
 from mtmkl.figures.graph_layout import BOX_HEIGHT, lay_out
 from mtmkl.report.blocks import Table
 
@@ -53,7 +54,8 @@ class Graph:
             inches = (*layout.centres[name], widths[name], BOX_HEIGHT)
             x, y, width, height = map(_units, inches)
             nodes.append(Node(name, _shorten(name), x, y, width, height, _uses(relations, name)))
-        thickness = 0.6 + 2.2 * drawn["weight"] / drawn["weight"].max()
+        weights = drawn["weight"].astype(float)  # an empty table has no types
+        thickness = 0.6 + 2.2 * weights / weights.max()
         arrows = [
             Arrow(names.index(target), [*map(_units, (*tail, *tip))], stroke)
             for (_, target), (tail, tip), stroke in zip(
@@ -64,9 +66,10 @@ class Graph:
 
 
 def _uses(relations: pd.DataFrame, name: str) -> Table:
-    sources = relations[relations["target"] == name].nlargest(MOST_SOURCES, "weight")
+    sources = strongest(relations[relations["target"] == name], MOST_SOURCES)
     frame = pd.DataFrame({"Output of": sources["source"], "Weight β": sources["weight"]})
-    return Table.of(f"What {name} uses most", frame, {"Weight β": "{:.3f}".format}, "Weight β")
+    caption = f"What {name} uses most" if len(frame) else f"{name} uses no other class"
+    return Table.of(caption, frame, {"Weight β": "{:.3f}".format}, "Weight β")
 
 
 def _shorten(name: str) -> str:

@@ -115,7 +115,7 @@ class MultiTaskResults(Results):
             names = tests[["method", "baseline"]].rename(columns=str.capitalize)
             numbers = {heading: tests[column] for column, (heading, _) in TEST_COLUMNS.items()}
             details.append(Table.of(caption, names.assign(**numbers), dict(TEST_COLUMNS.values())))
-        caption = "Test AP, averaged over classes and splits. 1 is a perfect ranking."
+        caption = "Test AP, averaged over classes and splits. A perfect ranking scores 1."
         return [
             Table.of(caption, overview, {"Mean AP": FOUR_DIGITS}),
             Folded("Each split, and the t-tests", details),
@@ -134,7 +134,7 @@ class MultiTaskResults(Results):
         return [
             "An arrow from A to B means that B uses the score of A; the thicker, the more. Only "
             "the strongest are drawn. Click a class to see what it uses. A weight does not say "
-            "whether A speaks for B or against it: the co-occurrence figure below does.",
+            "whether A speaks for B or against it: the correlations below do.",
             Graph.of(self.tables["relations"], self.tables["relation_graph"]),
         ]
 

@@ -11,6 +11,7 @@ from mtmkl.datasets.wording import counted
 from mtmkl.report.blocks import Folded, Section, Table
 
 WHOLE_NUMBER = "{:,.0f}".format
+MOST_OPEN_ROWS = 12
 
 
 def subject(summary: Mapping[str, Any]) -> str:
@@ -41,7 +42,9 @@ def data_section(summary: Mapping[str, Any]) -> Section:
 
     if summary["problems"]:
         problems = pd.DataFrame(summary["problems"]).rename(columns=str.capitalize)
-        blocks.append(Table.of("What the check found.", problems))
+        table = Table.of("What the check found.", problems)
+        title = f"{counted(len(problems), 'remark')} from the check"
+        blocks.append(table if len(problems) <= MOST_OPEN_ROWS else Folded(title, [table]))
     if summary["skipped"]:
         skipped = pd.DataFrame(summary["skipped"].items(), columns=["File", "Why"])
         title = f"{counted(len(skipped), 'file')} skipped"

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from mtmkl.evaluation.significance import SIGNIFICANCE_LEVEL, PairedTest, format_p
 
+FEW_SPLITS = 5
+
 
 def listed(phrases: Sequence[str], most: int = 6) -> str:
     """'a, b and c', or 'a, b and 7 more'."""
@@ -37,10 +39,11 @@ def certainty(test: PairedTest) -> str:
     if test.p is None:
         cure = " Run more splits to find out." if test.splits == 1 else ""
         return f"How sure that is cannot be said: {test.note}.{cure}"
+    advice = " With so few splits, only a large gain can show." if test.splits < FEW_SPLITS else ""
     return (
         f"The score rose in {test.splits_won} of {test.splits} splits. A paired t-test gives "
         f"{_p_is(test.p)}. The splits share their data, which makes that test too sure of itself; "
-        f"corrected for this, {_p_is(test.p_corrected)}."
+        f"corrected for this, {_p_is(test.p_corrected)}.{advice}"
     )
 
 
