@@ -8,14 +8,7 @@ min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
-
-
-rule all:
-    default_target: True
-    input:
-        everything,
-
-
+include: "workflow/rules/files.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/kernels.smk"
@@ -24,3 +17,11 @@ include: "workflow/rules/model.smk"
 include: "workflow/rules/results.smk"
 include: "workflow/rules/multiclass.smk"
 include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.results.input,
+        rules.model.input,
+        OUT / "report.html",

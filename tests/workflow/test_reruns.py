@@ -31,6 +31,13 @@ def test_a_solver_setting_reruns_only_the_fits(project):
 
 
 @pytest.mark.slow
+def test_a_job_that_failed_under_new_settings_is_not_forgotten(project):
+    project.run("model")
+    assert project.attempt("model", model={"method": "M_9mkl"}).returncode != 0
+    assert set(project.run("model", model={"method": "B_ave"})) >= {"refit", "export_model"}
+
+
+@pytest.mark.slow
 def test_another_colour_set_leaves_the_first_alone(project):
     ran = project.run("kernels", features={"colour_sets": ["grey", "rgb"]})
     assert [ran[step] for step in sorted(FEATURES)] == [2, 1, 1]

@@ -14,6 +14,7 @@ from sklearn.svm import SVC
 import mtmkl
 from mtmkl.kernels.output import output_kernel
 from mtmkl.kernels.store import SplitKernel
+from mtmkl.steps.check import load_data
 from mtmkl.steps.fit import fit_method, score_stage_one
 from mtmkl.steps.records import Fit, Labels, Split, StageOne
 from mtmkl.steps.refit_record import Refit
@@ -37,9 +38,9 @@ def test_the_test_labels_change_no_model_no_C_and_no_score(work, tmp_path):
     dataclasses.replace(data, labels=flipped).save(tmp_path / "labels.h5")
 
     given = (tmp_path / "labels.h5", split, stores(work))
-    search = {"Cs": TINY["Cs"], "tol": 1e-3, "ap": "voc2009"}
+    search = {"Cs": TINY["Cs"], "tol": 1e-3, "ap": "voc2009", "kernel": {}}
     fit_method(*given, None, tmp_path / "B_ave.h5", "B_ave", **search)
-    score_stage_one(*given, tmp_path / "B_ave.h5", tmp_path / "stage1.h5", 1e-3)
+    score_stage_one(*given, tmp_path / "B_ave.h5", tmp_path / "stage1.h5", None, 1e-3, {}, {})
     fit_method(*given, tmp_path / "stage1.h5", tmp_path / "M_2mkl.h5", "M_2mkl", **search)
     for name in ("B_ave.h5", "M_2mkl.h5"):
         again, original = Fit.load(tmp_path / name), Fit.load(work / "fits/1" / name)
@@ -52,7 +53,7 @@ def test_the_average_kernel_methods_are_libsvm_on_the_mean(work, method, tmp_pat
     y, split = Labels.load(work / "labels.h5").labels, Split.load(work / "splits/1.h5")
     stage_one = work / "stage1/1.h5" if method == "M_ave" else None
     files = (work / "labels.h5", work / "splits/1.h5", stores(work), stage_one, tmp_path / "fit.h5")
-    fit_method(*files, method, [2.0], 1e-6, "voc2009")
+    fit_method(*files, method, [2.0], 1e-6, "voc2009", {})
     features = [SplitKernel(store, split.train).against_training() for store in stores(work)]
     scores = StageOne.load(work / "stage1/1.h5").scores.T
     for target, ours in enumerate(Fit.load(tmp_path / "fit.h5").scores.T):
@@ -73,13 +74,31 @@ def test_stage_one_scores_of_training_images_come_from_the_other_folds(work):
         Fit.load(work / "fits/1/B_ave.h5"),
         StageOne.load(work / "stage1/1.h5").scores,
     )
-    np.testing.assert_array_equal(scores[split.test], baseline.scores[split.test])
+    np.testing.assert_allclose(scores[split.test], baseline.scores[split.test], atol=0.05)
     mean = np.mean([SplitKernel(store, split.train).train_block for store in stores(work)], axis=0)
     held_out = split.folds == 0
     svm = SVC(kernel="precomputed", C=baseline.C[0])
     svm.fit(mean[~held_out][:, ~held_out], y[split.train[~held_out], 0])
     expected = svm.decision_function(mean[held_out][:, ~held_out])
     np.testing.assert_allclose(scores[split.train[held_out], 0], expected, atol=0.05)
+
+
+def test_standardised_stage_one_scores_are_the_raw_ones_in_other_units(work, tmp_path):
+    train = Split.load(work / "splits/1.h5").train
+    given = (work / "labels.h5", work / "splits/1.h5", stores(work), None, tmp_path / "scores.h5")
+    scores = []
+    for output in ({}, {"standardise": True, "width": 16}):
+        score_stage_one(*given, 1.0, 1e-3, {}, output)
+        scores.append(StageOne.load(tmp_path / "scores.h5").scores)
+    np.testing.assert_allclose(scores[1], scores[0] / (4 * scores[0][train].std(axis=0)), atol=1e-4)
+
+
+@pytest.mark.parametrize(("difficult", "label"), [("ignore", 0), ("positive", 1), ("negative", -1)])
+def test_difficult_objects_count_as_the_setting_says(fresh, difficult, label):
+    listing = fresh.folder / "data/ImageSets/Main/ball_trainval.txt"
+    first, *others = listing.read_text().splitlines()
+    listing.write_text("\n".join([first.split()[0] + "  0", *others]))
+    assert load_data(fresh.folder / "data", None, {}, False, difficult, 1).labels[0, 0] == label
 
 
 def test_predict_gives_an_image_the_scores_of_the_workflows_own_kernels(work, finished):

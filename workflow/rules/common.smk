@@ -1,4 +1,4 @@
-# The settings, the folders, and what every rule is written with.
+# The settings, the folders, and what the rules are written with.
 
 import json
 import math
@@ -19,7 +19,11 @@ from mtmkl.launch.source import data_source, images_version, source_paths
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 ENVIRONMENT = str(ROOT / "envs" / "mtmkl.yaml")
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-RUNNER = ["python" if USES_CONDA else sys.executable, "-P", str(PACKAGE / "steps" / "__main__.py")]
+# Not in params, where moving the install would count as a change of every rule.
+os.environ.update(
+    MTMKL_PYTHON="python" if USES_CONDA else sys.executable,
+    MTMKL_STEPS=str(PACKAGE / "steps" / "__main__.py"),
+)
 
 try:
     config = load_config(config, ROOT)
@@ -65,13 +69,13 @@ def step(name, flags):
     """The shell command that calls the function mtmkl.steps.NAME."""
     code = code_fingerprint(f"mtmkl.steps.{name.rpartition('.')[0]}")
     return (
-        f"{{RUNNER:q}} {name} {flags} --settings {{params.settings:q}} "
+        f'"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {name} {flags} --settings {{params.settings:q}} '
         f"--threads {{threads}} --log {{log:q}} --code {code}"
     )
 
 
 def settings(**values):
-    """The step's other arguments. Give a rule only those it uses: a change reruns it."""
+    """The step's other arguments. Give only those that it uses: a change reruns it."""
     return json.dumps(values, sort_keys=True)
 
 
@@ -107,13 +111,9 @@ def read_plan(path, modified):
 
 
 def once_planned(path):
-    """An input whose age does not count: a digest in the rule's params says when it changed."""
+    """An input whose age does not count: a digest in the job's params says when it changed."""
     return lambda wildcards: plan() and ancient(str(path))
 
 
 def splits():
     return range(1, costs.split_count(plan(), config) + 1)
-
-
-def everything(wildcards):
-    return [OUT / "report.html", OUT / "model.h5"]

@@ -5,27 +5,6 @@ localrules:
     features,
 
 
-def shard_files(feature):
-    return [WORK / "features" / feature / f"{shard}.h5" for shard in range(len(plan()["shards"]))]
-
-
-def feature_files(wildcards):
-    return [path for feature in plan()["features"] for path in shard_files(feature)]
-
-
-def vocabulary_files(*features):
-    with_words = [feature for feature in features if plan()["features"][feature]["words"]]
-    return [WORK / "vocabularies" / f"{feature}.h5" for feature in with_words]
-
-
-def vocabulary_settings(wildcards):
-    feature = plan()["features"][wildcards.feature]
-    sampling = {key: value for key, value in feature["settings"].items() if key != "tilings"}
-    return settings(
-        feature=sampling, words=feature["words"], sample=config["features"]["vocabulary"]
-    )
-
-
 rule features:
     input:
         feature_files,

@@ -5,23 +5,6 @@ localrules:
     kernels,
 
 
-def store_file(kernel):
-    return WORK / "distances" / f"{kernel}.h5"
-
-
-def kernel_stores(wildcards):
-    return [store_file(kernel) for kernel in plan()["kernels"]]
-
-
-def store_sources(wildcards):
-    kernel = plan()["kernels"][wildcards.kernel]
-    if "feature" in kernel:
-        return shard_files(kernel["feature"])
-    if "sum_of" in kernel:
-        return [store_file(level) for level in kernel["sum_of"]]
-    return ancient(str(WORK / "tables.h5"))
-
-
 rule kernels:
     input:
         kernel_stores,

@@ -5,14 +5,11 @@ localrules:
     model,
 
 
-def fits_to_choose_from(wildcards):
-    methods = list(dict.fromkeys([*config["methods"], "B_ave"]))  # stage 1 takes B_ave's C
-    return expand(rules.fit_method.output, split=splits(), method=methods)
-
-
 rule model:
     input:
         OUT / "model.h5",
+        refit_file,
+        intermediate_files,
 
 
 rule refit_multilabel:
@@ -38,6 +35,9 @@ rule refit_multilabel:
             tol=config["tol"],
             folds=config["folds"],
             seed=config["seed"],
+            kernel=config["kernel"],
+            stage_one_C=config["stage1_C"],
+            output=config["output_kernel"],
         ),
     shell:
         step(
@@ -48,7 +48,7 @@ rule refit_multilabel:
 
 rule export_model:
     input:
-        refit=lambda wildcards: WORK / f"refit_{plan()['task']}.h5",
+        refit=refit_file,
         plan=ancient(str(WORK / "plan.json")),
         labels=WORK / "labels.h5",
         tables=ancient(str(WORK / "tables.h5")),

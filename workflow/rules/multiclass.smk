@@ -21,20 +21,6 @@ wildcard_constraints:
     size=r"\d+|all",
 
 
-def trial_files(wildcards):
-    sizes = config["multiclass"]["train_per_class"]
-    return expand(WORK / "trials" / "{split}-{size}.json", split=splits(), size=sizes)
-
-
-def multiclass_results():
-    tables = ["accuracy", "mean_accuracy", "validation", "weights", "model_choice"]
-    return [
-        *(TABLES / f"{name}.csv" for name in tables),
-        *expand(TABLES / "mean_accuracy.{kind}", kind=["md", "tex"]),
-        *expand(FIGURES / "{name}.{kind}", name=MULTICLASS_FIGURES, kind=["csv", "pdf", "png"]),
-    ]
-
-
 rule run_trial:
     input:
         labels=WORK / "labels.h5",

@@ -6,21 +6,6 @@ localrules:
     fits,
 
 
-def fit_files(wildcards):
-    return expand(
-        WORK / "fits" / "{split}" / "{method}.h5", split=splits(), method=config["methods"]
-    )
-
-
-def stage_one_files(wildcards):
-    return expand(WORK / "stage1" / "{split}.h5", split=splits())
-
-
-def stage_one_if_needed(wildcards):
-    is_multitask = wildcards.method.startswith("M")
-    return [WORK / "stage1" / f"{wildcards.split}.h5"] if is_multitask else []
-
-
 rule stage1:
     input:
         stage_one_files,
@@ -47,7 +32,12 @@ rule fit_method:
     resources:
         **needs_for(costs.fit, "method"),
     params:
-        settings=settings(Cs=config["Cs"], tol=config["tol"], ap=config["average_precision"]),
+        settings=settings(
+            Cs=config["Cs"],
+            tol=config["tol"],
+            ap=config["average_precision"],
+            kernel=config["kernel"],
+        ),
     shell:
         step(
             "fit.fit_method",
@@ -61,7 +51,7 @@ rule score_stage_one:
         labels=WORK / "labels.h5",
         split=WORK / "splits" / "{split}.h5",
         stores=kernel_stores,
-        baseline=WORK / "fits" / "{split}" / "B_ave.h5",
+        baseline=[] if config["stage1_C"] else WORK / "fits" / "{split}" / "B_ave.h5",
     output:
         WORK / "stage1" / "{split}.h5",
     log:
@@ -72,7 +62,12 @@ rule score_stage_one:
     resources:
         **needs_for(costs.fit),
     params:
-        settings=settings(tol=config["tol"]),
+        settings=settings(
+            C=config["stage1_C"],
+            tol=config["tol"],
+            kernel=config["kernel"],
+            output=config["output_kernel"],
+        ),
     shell:
         step(
             "fit.score_stage_one",

@@ -34,6 +34,7 @@ RANKING_FLAGS = (
 rule results:
     input:
         result_files,
+        intermediate_files,
 
 
 rule tabulate_ap:

@@ -10,6 +10,7 @@ properties:
   # The keys come from mtmkl.datasets.options.ReadOptions, which also checks their values.
   input: {type: object, additionalProperties: false, properties: {}}
   skip_unreadable: {type: boolean}
+  difficult: {enum: [ignore, positive, negative]}
   download:
     type: object
     additionalProperties: false
@@ -61,6 +62,19 @@ properties:
     items: &positive {type: number, exclusiveMinimum: 0}
   seed: *seed
   folds: {type: integer, minimum: 2}
+  kernel:
+    type: object
+    additionalProperties: false
+    properties:
+      width: *positive
+      unit_variance: {type: boolean}
+  stage1_C: &positive_or_null {type: [number, "null"], exclusiveMinimum: 0}
+  output_kernel:
+    type: object
+    additionalProperties: false
+    properties:
+      width: *positive
+      standardise: {type: boolean}
   methods:
     type: array
     minItems: 1
@@ -122,5 +136,5 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      memory_gb: &limit {type: [number, "null"], exclusiveMinimum: 0}
-      disk_gb: *limit
+      memory_gb: *positive_or_null
+      disk_gb: *positive_or_null

@@ -59,12 +59,18 @@ class KernelConstants:
     scale: float = 1.0
 
     @classmethod
-    def fit_apply(cls, train_block: np.ndarray, is_distance: bool, unit_variance: bool) -> Self:
+    def fit_apply(
+        cls,
+        train_block: np.ndarray,
+        is_distance: bool,
+        unit_variance: bool,
+        relative_width: float = 1,
+    ) -> Self:
         """Learn the constants from the training block, and turn it into the kernel in place."""
         width = None
         if is_distance:
             pairs = max(train_block.size - len(train_block), 1)
-            width = float(train_block.sum(dtype=np.float64)) / pairs or 1.0
+            width = relative_width * float(train_block.sum(dtype=np.float64)) / pairs or 1.0
             cls(width).apply(train_block)
         scale = unit_variance_scale(train_block) if unit_variance else 1.0
         train_block *= np.float32(scale)

@@ -68,14 +68,19 @@ class KernelStore:
 
 
 class SplitKernel:
-    """A store's kernel for one training set, with constants from the training block alone."""
+    """A store's kernel for one training set, with constants from the training block alone.
 
-    def __init__(self, path: Path, train: np.ndarray, *, unit_variance: bool = True) -> None:
+    ``width`` is in units of the mean distance.
+    """
+
+    def __init__(
+        self, path: Path, train: np.ndarray, *, width: float = 1, unit_variance: bool = True
+    ) -> None:
         self._store, self._train = KernelStore(path), train
         self.name = self._store.name
         self.train_block = self._store.read(train, train)
         self.constants = KernelConstants.fit_apply(
-            self.train_block, self._store.is_distance, unit_variance
+            self.train_block, self._store.is_distance, unit_variance, width
         )
 
     def against_training(self, rows: np.ndarray | None = None) -> np.ndarray:

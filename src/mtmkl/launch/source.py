@@ -15,6 +15,7 @@ def data_source(config: Config, obtained: Path) -> dict[str, Any]:
         "labels": config["labels"],
         "options": config["input"],
         "skip_unreadable": config["skip_unreadable"],
+        "difficult": config["difficult"],
     }
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from mtmkl.solvers.mkl import mkl_paths
 from mtmkl.solvers.path import MKLSolution
-from mtmkl.solvers.two_stage import second_stage_paths
+from mtmkl.solvers.two_stage import out_of_fold_scores, second_stage_paths
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,40 @@ def _rescaled(solution: MKLSolution, divisor: int) -> MKLSolution:
     )
 
 
-def mean_kernel(kernels: Sequence[np.ndarray]) -> np.ndarray:
+class FirstStage(NamedTuple):
+    """One SVM a class on the average kernel, in the units that equation 1 is applied to."""
+
+    coefficients: np.ndarray
+    """(classes, n)"""
+    intercepts: np.ndarray
+    scores: np.ndarray
+    """(n, classes), cross-validated."""
+
+
+def fit_first_stage(
+    kernels: Sequence[np.ndarray],
+    labels: np.ndarray,
+    Cs: np.ndarray,
+    folds: np.ndarray,
+    tol: float,
+    *,
+    width: float = 1,
+    standardise: bool = False,
+) -> FirstStage:
+    """Scores are scaled so that equation 1 gives exp(−(s − s′)² / width) on the SVMs' own."""
+    kernel = _mean(kernels)
+    solutions = [path[0] for path in mkl_paths([kernel], labels, Cs[:, None], np.inf, tol)]
+    scores = out_of_fold_scores(kernel, labels, Cs, folds, tol)
+    spread = scores.std(axis=0) if standardise else np.ones(len(solutions))
+    unit = np.sqrt(width) * np.where(spread > 0, spread, 1)
+    return FirstStage(
+        np.array([solution.dual_coef for solution in solutions]) / unit[:, None],
+        np.array([solution.intercept for solution in solutions]) / unit,
+        scores / unit,
+    )
+
+
+def _mean(kernels: Sequence[np.ndarray]) -> np.ndarray:
     total = kernels[0].copy()
     for kernel in kernels[1:]:
         total += kernel

@@ -17,11 +17,20 @@ from mtmkl.steps.runner import logger
 from mtmkl.steps.sizes import measure
 from mtmkl.storage import create_hdf5, write_array, write_json
 
+LABEL_OF_DIFFICULT = {"ignore": 0, "positive": 1, "negative": -1}
+
 
 def load_data(
-    data: str, labels: str | None, options: dict[str, Any], skip_unreadable: bool, threads: int
+    data: str,
+    labels: str | None,
+    options: dict[str, Any],
+    skip_unreadable: bool,
+    difficult: str,
+    threads: int,
 ) -> Dataset:
     dataset = read_dataset(Path(data), Path(labels) if labels else None, ReadOptions(**options))
+    if not dataset.zero_is_unknown:
+        dataset.labels[dataset.labels == 0] = LABEL_OF_DIFFICULT[difficult]
     return inspect_dataset(dataset, skip_unreadable=skip_unreadable, threads=threads)
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mtmkl.evaluation.precision import average_precision
 from mtmkl.kernels.output import output_kernel
 from mtmkl.kernels.store import SplitKernel
-from mtmkl.solvers.methods import Method, mean_kernel
-from mtmkl.solvers.two_stage import decision_values, out_of_fold_scores
+from mtmkl.solvers.methods import Method, fit_first_stage
+from mtmkl.solvers.two_stage import combine_blocks, decision_values
 from mtmkl.steps.records import Fit, Labels, Split, StageOne
 from mtmkl.steps.runner import logger
 
@@ -24,18 +25,19 @@ def fit_method(
     Cs: list[float],
     tol: float,
     ap: str,
+    kernel: dict[str, Any],
 ) -> None:
     """Fit every class at every C, and keep for each class the C with the best validation AP."""
     y, rows = Labels.load(labels).labels, Split.load(split)
-    kernels = [SplitKernel(store, rows.train) for store in stores]
+    kernels = [SplitKernel(store, rows.train, **kernel) for store in stores]
     outputs = StageOne.load(stage_one).scores if stage_one else np.empty((len(y), 0))
     grid = np.sort(Cs)
     paths = Method.named(method).fit(
-        [kernel.train_block for kernel in kernels], y[rows.train], grid, tol, outputs[rows.train]
+        [each.train_block for each in kernels], y[rows.train], grid, tol, outputs[rows.train]
     )
 
     def blocks(items: np.ndarray) -> Iterator[np.ndarray]:
-        yield from (kernel.against_training(items) for kernel in kernels)
+        yield from (each.against_training(items) for each in kernels)
         yield from (output_kernel(scores[items], scores[rows.train]) for scores in outputs.T)
 
     candidates = decision_values([each for path in paths for each in path], blocks(rows.validation))
@@ -54,7 +56,7 @@ def fit_method(
     Fit(
         split=rows.number,
         method=method,
-        feature_kernels=[kernel.name for kernel in kernels],
+        feature_kernels=[each.name for each in kernels],
         C=grid[best],
         validation_ap=validation_ap,
         gap=gaps,
@@ -65,11 +67,24 @@ def fit_method(
 
 
 def score_stage_one(
-    labels: Path, split: Path, stores: list[Path], baseline: Path, out: Path, tol: float
+    labels: Path,
+    split: Path,
+    stores: list[Path],
+    baseline: Path | None,
+    out: Path,
+    C: float | None,
+    tol: float,
+    kernel: dict[str, Any],
+    output: dict[str, Any],
 ) -> None:
-    """The average-kernel SVM's scores, replaced for its own training items by held-out ones."""
-    y, rows, fit = Labels.load(labels).labels, Split.load(split), Fit.load(baseline)
-    kernel = mean_kernel([SplitKernel(store, rows.train).train_block for store in stores])
-    scores = fit.scores.copy()
-    scores[rows.train] = out_of_fold_scores(kernel, y[rows.train], fit.C, rows.folds, tol)
+    """Cross-validated scores for the training items, and the full SVM's for the others."""
+    y, rows = Labels.load(labels).labels, Split.load(split)
+    Cs = Fit.load(baseline).C if baseline else np.full(y.shape[1], C)
+    kernels = [SplitKernel(store, rows.train, **kernel) for store in stores]
+    blocks = [each.train_block for each in kernels]
+    first = fit_first_stage(blocks, y[rows.train], Cs, rows.folds, tol, **output)
+    equal = np.full((len(Cs), len(kernels)), 1 / len(kernels))
+    all_rows = (each.against_training() for each in kernels)
+    scores = combine_blocks(equal, first.coefficients, first.intercepts, all_rows)
+    scores[rows.train] = first.scores
     StageOne(scores).save(out)

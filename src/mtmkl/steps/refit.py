@@ -1,6 +1,7 @@
 """Fit the multi-task branch's chosen method on all the labelled items."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +9,7 @@ from mtmkl.errors import InputError
 from mtmkl.evaluation.splits import assign_folds
 from mtmkl.kernels.output import low_rank_output_kernel
 from mtmkl.kernels.store import SplitKernel
-from mtmkl.solvers.methods import Method, mean_kernel
-from mtmkl.solvers.mkl import mkl_paths
+from mtmkl.solvers.methods import Method, fit_first_stage
 from mtmkl.solvers.two_stage import out_of_fold_scores
 from mtmkl.steps.records import Fit, Labels
 from mtmkl.steps.refit_record import Refit, refit_rows
@@ -27,6 +27,9 @@ def refit(
     tol: float,
     folds: int,
     seed: int,
+    kernel: dict[str, Any],
+    stage_one_C: float | None,
+    output: dict[str, Any],
 ) -> None:
     """The method, and each class's C, are those with the best validation AP over the splits."""
     data = Labels.load(labels)
@@ -40,11 +43,13 @@ def refit(
 
     y, groups = data.labels[rows], None if data.groups is None else data.groups[rows]
     fold_of = assign_folds(y, folds, np.random.default_rng(seed), groups)
-    kernels = [SplitKernel(store, rows) for store in stores]
-    blocks = [kernel.train_block for kernel in kernels]
+    kernels = [SplitKernel(store, rows, **kernel) for store in stores]
+    blocks = [each.train_block for each in kernels]
     stage_one: dict[str, np.ndarray] = {}
     if Method.named(method).uses_outputs:
-        stage_one = _stage_one(mean_kernel(blocks), y, best_C["B_ave"], fold_of, tol)
+        first_Cs = np.full(y.shape[1], stage_one_C) if stage_one_C else best_C["B_ave"][:, 0]
+        first = fit_first_stage(blocks, y, first_Cs, fold_of, tol, **output)
+        stage_one = {f"stage_one_{name}": array for name, array in first._asdict().items()}
     outputs = stage_one.get("stage_one_scores", np.empty((len(rows), 0)))
     solutions = [
         path[0] for path in Method.named(method).fit(blocks, y, best_C[method], tol, outputs)
@@ -60,8 +65,8 @@ def refit(
     Refit(
         method=method,
         rows=rows,
-        widths=np.array([kernel.constants.width for kernel in kernels], float),
-        scales=np.array([kernel.constants.scale for kernel in kernels]),
+        widths=np.array([each.constants.width for each in kernels], float),
+        scales=np.array([each.constants.scale for each in kernels]),
         weights=np.array([solution.weights for solution in solutions]),
         coefficients=np.array([solution.dual_coef for solution in solutions]),
         intercepts=np.array([solution.intercept for solution in solutions]),
@@ -76,17 +81,6 @@ def _validation_curves(fits: list[Path]) -> dict[str, np.ndarray]:
     for fit in map(Fit.load, fits):
         curves.setdefault(fit.method, []).append(fit.validation_ap)
     return {method: np.mean(splits, axis=0) for method, splits in curves.items()}
-
-
-def _stage_one(
-    kernel: np.ndarray, y: np.ndarray, Cs: np.ndarray, folds: np.ndarray, tol: float
-) -> dict[str, np.ndarray]:
-    solutions = [path[0] for path in mkl_paths([kernel], y, Cs, np.inf, tol)]
-    return {
-        "stage_one_coefficients": np.array([solution.dual_coef for solution in solutions]),
-        "stage_one_intercepts": np.array([solution.intercept for solution in solutions]),
-        "stage_one_scores": out_of_fold_scores(kernel, y, Cs, folds, tol),
-    }
 
 
 def _combined(

@@ -1,0 +1,116 @@
+"""Clusters, installs and other workflows give the tables of a local run."""
+
+import json
+import os
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+import pytest
+import slurm
+from runs import MTMKL, TINY
+
+from mtmkl.launch import WORKFLOW_ROOT
+
+pytestmark = pytest.mark.slow
+
+SITE = ("--default-resources", "slurm_account=lab", "slurm_partition=short")
+
+
+def without(project, *folders):
+    """Leave a run with a few jobs to do: each one costs a scheduler a quarter of a minute."""
+    for folder in folders:
+        shutil.rmtree(project.out / folder)
+    return project
+
+
+def test_slurm(fresh, finished):
+    if os.geteuid() != 0 or not all(map(shutil.which, slurm.PROGRAMS)):
+        pytest.skip("starting Slurm needs root, and Debian's slurmctld, slurmd and slurm-client")
+    with tempfile.TemporaryDirectory() as state:  # a socket's path must be short
+        program = ["unshare", "--net", sys.executable, slurm.__file__, state, *MTMKL]
+        impatient = (
+            "--slurm-init-seconds-before-status-checks=1",
+            "--seconds-between-status-checks=1",
+        )
+        fresh.out_name = "out put"
+        fresh.run(
+            "tables/ap.csv", "--profile=slurm", *impatient, *SITE, program=program, cores=None
+        )
+        jobs = Path(state, "jobs.txt").read_text().splitlines()
+    assert len(jobs) == 8  # the check, the features, two stores and three fits; the rest is local
+    assert all("JobState=COMPLETED" in job and "Account=lab" in job for job in jobs)
+    assert fresh.table() == finished.table()
+
+
+def test_the_generic_profile_with_a_stand_in_for_qsub(project, finished):
+    project.out_name = project.out.rename(project.folder / "out put").name
+    qsub = project.folder / "bin" / "qsub"
+    qsub.parent.mkdir()
+    qsub.write_text(
+        '#!/bin/sh\necho "$@" >> "$0.calls"\nfor script; do :; done\n'
+        'sh "$script" >> "$0.log" 2>&1 &\necho $!\n'
+    )
+    qsub.chmod(0o755)
+    path = {"PATH": f"{qsub.parent}{os.pathsep}{os.environ['PATH']}"}
+    arguments = ("tables/ap.csv", "--profile=generic", "--seconds-between-status-checks=1")
+    project.run("check")
+    without(project, "work/stage1", "tables").out.joinpath("work/fits/1/M_2mkl.h5").unlink()
+    project.run(*arguments, cores=None, env=os.environ | path)
+    calls = qsub.with_suffix(".calls").read_text().splitlines()
+    assert len(calls) == 2
+    assert all("-A ACCOUNT -q PARTITION -pe smp 1 -l h_vmem=" in call for call in calls)
+    assert project.table() == finished.table()
+
+
+def test_as_a_module_of_another_workflow(fresh, finished):
+    settings = TINY | {"preset": "quick", "data": "data", "out": "inner"}
+    (fresh.folder / "Snakefile").write_text(
+        f"module mtmkl:\n    snakefile: {str(WORKFLOW_ROOT / 'Snakefile')!r}\n"
+        f"    config: {json.dumps(settings)}\n\nuse rule * from mtmkl as mtmkl_*\n\n"
+        "rule mine:\n    input: 'inner/tables/ap.csv'\n    output: 'mine.csv'\n"
+        "    shell: 'cp {input} {output}'\n"
+    )
+    command = [sys.executable, "-m", "snakemake", "mine", "--cores=1"]
+    result = subprocess.run(command, cwd=fresh.folder, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-4000:]
+    assert (fresh.folder / "mine.csv").read_text() == finished.table()
+
+
+def installed(source, folder):
+    """The mtmkl command of a new environment, which borrows only our dependencies."""
+    venv.create(folder)
+    python = folder / "bin" / "python"
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    subprocess.run([*pip, "install", "--quiet", "--no-deps", source], check=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    where = subprocess.check_output([python, "-I", "-c", "import mtmkl; print(mtmkl.__file__)"])
+    assert where.decode().startswith(str(packages))
+    return [folder / "bin" / "mtmkl"]
+
+
+@pytest.fixture
+def environment():
+    return {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+
+
+def test_a_wheel_does_the_main_job_outside_the_checkout(fresh, finished, tmp_path, environment):
+    build = ["pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, WORKFLOW_ROOT]
+    subprocess.run([sys.executable, "-m", *build], check=True)
+    program = installed(next(tmp_path.glob("*.whl")), tmp_path / "an environment")
+    fresh.run("all", program=program, env=environment)
+    assert fresh.table() == finished.table()
+    assert all((fresh.out / name).is_file() for name in ("report.html", "model.h5"))
+
+
+def test_an_install_from_git_goes_on_with_a_run(project, finished, tmp_path, environment):
+    if not (WORKFLOW_ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    program = installed(f"git+{WORKFLOW_ROOT.as_uri()}", tmp_path / "environment")
+    assert without(project, "tables").run(program=program, env=environment)["tabulate_ap"] == 1
+    assert project.table() == finished.table()
