@@ -121,7 +121,7 @@ def easy_mkl(kernels: np.ndarray, y: np.ndarray, inner: Splits, test: np.ndarray
 
 
 def evaluate(method: Method, views: list[np.ndarray], y: np.ndarray) -> str:
-    """Mean accuracy ± its deviation over the outer folds, and seconds a fold without the kernels."""
+    """Mean accuracy ± deviation over the outer folds, and seconds a fold, kernels apart."""
     accuracies, seconds = [], 0.0
     for train, test in splits(y):
         train = np.random.default_rng(0).permutation(train)[:MOST_TRAINING_ROWS]

@@ -54,7 +54,7 @@ def generated() -> Problem:
 
 
 def generated_kernels(n: int, m: int, n_classes: int) -> tuple[list[np.ndarray], np.ndarray]:
-    """Full-rank Gaussian kernels on noisy views of the causes of the labels; a tenth are positive."""
+    """Full-rank Gaussian kernels on noisy views of the labels' causes. A tenth are positive."""
     rng = np.random.default_rng(0)
     causes = rng.standard_normal((n, 30), np.float32)
     evidence = causes @ rng.standard_normal((30, n_classes)) + 3 * rng.normal(size=(n, n_classes))

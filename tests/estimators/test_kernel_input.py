@@ -124,6 +124,18 @@ def test_wrong_blocks_get_the_expected_shape(X):
         MKLClassifier().fit(TRAIN, Y[:40]).predict(X)
 
 
+def test_kernels_too_large_for_the_memory_are_refused_before_they_are_built():
+    with pytest.raises(InputError, match=r"need about 32,000.0 GB .* float32"):
+        MKLClassifier(views="columns").fit(np.zeros((10**6, 2)), np.arange(10**6) % 2)
+
+
+def test_scoring_in_batches_changes_nothing(monkeypatch):
+    model = MKLClassifier(views="groups").fit(FRAME, Y)
+    expected = model.decision_function(FRAME)
+    monkeypatch.setattr("mtmkl.estimators.base._ENTRIES_PER_BLOCK", 7 * len(Y))
+    assert_allclose(model.decision_function(FRAME), expected)
+
+
 def test_normalising_copies_no_kernel():
     kernels, _, y = make_problem(0, n=500, m=15)
     X = np.moveaxis(np.array(kernels, dtype=np.float32), 0, -1)

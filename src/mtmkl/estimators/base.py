@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
+from sklearn.utils.validation import check_is_fitted
 
 from mtmkl.errors import InputError
 from mtmkl.estimators.kernel_input import KernelEstimator
@@ -17,6 +18,8 @@ from mtmkl.solvers.path import MKLSolution
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
 from mtmkl.solvers.two_stage import combine_blocks, decision_values
+
+_ENTRIES_PER_BLOCK = 2**24
 
 
 class BaseMKL(KernelEstimator):
@@ -92,7 +95,16 @@ class BaseMKL(KernelEstimator):
         self.n_iter_ = max(1, *(each.n_iter for each in solutions))
 
     def _scores(self, X: Any) -> np.ndarray:
-        """(rows, tasks)."""
+        """(rows, tasks). Many rows of features go in batches, to keep their kernel blocks small."""
+        check_is_fitted(self, "weights_")
+        batch = max(1, _ENTRIES_PER_BLOCK // self.dual_coef_.shape[1])
+        if self.views is None or getattr(X, "shape", (0,))[:1] <= (batch,):
+            return self._score_batch(X)
+        return np.vstack(
+            [self._score_batch(X[at : at + batch]) for at in range(0, X.shape[0], batch)]
+        )
+
+    def _score_batch(self, X: Any) -> np.ndarray:
         blocks = self._kernel_blocks(X)
         weights = np.broadcast_to(self.weights_, (len(self.dual_coef_), len(self.kernel_names_)))
         return combine_blocks(weights, self.dual_coef_, self.intercept_, blocks)

@@ -20,6 +20,8 @@ class OneVsRestMKL(ClassifierMixin, BaseMKL):
     """Turns labels of any kind into ±1 tasks, and scores back into labels."""
 
     class_weight: Any
+    _label_codes: np.ndarray | None
+    """How a multilabel y wrote absent and present; None for one label a sample."""
 
     def _fit_input(
         self, X: Any, y: Any, sample_weight: Any

@@ -1,6 +1,5 @@
 """What estimators take as X: precomputed kernels, or feature columns with a kernel a view."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,9 +10,11 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.views import view_kernels
 from mtmkl.kernels.checks import as_float_matrix, check_finite
 from mtmkl.kernels.normalisation import unit_variance_scale
 from mtmkl.kernels.views import ViewKernel
+from mtmkl.memory import memory_bytes
 from mtmkl.solvers.mkl import checked_sample_weight
 from mtmkl.solvers.stack import KernelStack
 
@@ -36,9 +37,17 @@ class KernelEstimator(BaseEstimator):
             kernels, names = _split_precomputed(X, self.kernel_names)
         else:
             features = self._checked_features(X, reset=True)
-            self._view_kernels = _view_kernels(X, features.shape[1], self.views, self.kernel)
+            self._view_kernels = view_kernels(X, features.shape[1], self.views, self.kernel)
             weights = checked_sample_weight(sample_weight, len(features))
-            kernels = [view.fit(rows, weights) for view, rows in self._features_by_view(features)]
+            views = list(self._features_by_view(features))
+            itemsize = max((rows.itemsize for _, rows in views), default=0)
+            # The solver needs room for two more matrices: the weighted sum and a block of it.
+            _refuse_if_too_large(
+                (len(views) + 2) * len(features) ** 2 * itemsize,
+                f"{len(views)} kernels on {len(features):,} samples",
+                "Use fewer samples or views, or float32 features, which need half as much.",
+            )
+            kernels = [view.fit(rows, weights) for view, rows in views]
             names = [view.name for view, _ in self._view_kernels]
         if len(set(names)) < len(names):
             raise InputError(f"Each kernel needs a name of its own; got {names}.")
@@ -140,6 +149,14 @@ class KernelEstimator(BaseEstimator):
         return tags
 
 
+def _refuse_if_too_large(n_bytes: int, what: str, cure: str) -> None:
+    if n_bytes > memory_bytes():
+        raise InputError(
+            f"{what} need about {n_bytes / 1e9:,.1f} GB of memory, and there are "
+            f"{memory_bytes() / 1e9:,.1f} GB. {cure}"
+        )
+
+
 def _as_list(X: Any) -> list[Any] | np.ndarray:
     """X as a list of matrices, or else as one array (rows, n, m)."""
     if isinstance(X, list | tuple) and (not X or _is_matrix(X[0])):
@@ -160,6 +177,11 @@ def _kernels_first(array: np.ndarray) -> np.ndarray:
     moved = np.moveaxis(array, 2, 0)
     if array.itemsize in array.strides[:2]:
         return moved
+    _refuse_if_too_large(
+        2 * array.nbytes,
+        f"X of shape {array.shape} and its copy with the kernels first",
+        "Pass the kernels as a list, which is not copied.",
+    )
     copy = np.empty(moved.shape, array.dtype)
     # A row at a time stays in the cache, which is several times faster than one strided copy.
     for row in range(len(array)):
@@ -190,73 +212,3 @@ def _split_precomputed(X: Any, names: Sequence[str] | None) -> tuple[list[Any], 
     if len(names) != len(kernels):
         raise InputError(f"kernel_names has {len(names)} names; X holds {len(kernels)} kernels.")
     return kernels, [str(name) for name in names]
-
-
-def _view_kernels(
-    X: Any, n_columns: int, views: Any, kernel: Any
-) -> list[tuple[ViewKernel, np.ndarray]]:
-    """A kernel and its column positions for each view, or for each pair of view and kernel."""
-    labels = getattr(X, "columns", None)
-    if labels is not None and not isinstance(labels, pd.Index):
-        labels = pd.Index(labels)
-    columns_of = _columns_of_views(views, labels, n_columns)
-    if isinstance(kernel, Mapping) and set(kernel) != set(columns_of):
-        raise InputError(f"`kernel` names the views {list(kernel)}; expected {list(columns_of)}.")
-    found = []
-    for view, columns in columns_of.items():
-        kinds = kernel[view] if isinstance(kernel, Mapping) else kernel
-        if isinstance(kinds, list | tuple):
-            named = [(kind, f"{view}:{getattr(kind, '__name__', kind)}") for kind in kinds]
-        else:
-            named = [(kinds, str(view))]
-        found += [(ViewKernel(kind, name), columns) for kind, name in named]
-    return found
-
-
-def _columns_of_views(views: Any, labels: pd.Index | None, n_columns: int) -> dict[Any, np.ndarray]:
-    if isinstance(views, list | tuple):
-        views = {f"view_{at}": columns for at, columns in enumerate(views)}
-    if isinstance(views, Mapping):
-        return {view: _positions(view, views[view], labels, n_columns) for view in views}
-    if not isinstance(views, str) or views not in ("columns", "groups"):
-        raise InputError(
-            f"views is {views!r}; expected None (precomputed kernels), 'columns', 'groups', or "
-            "a dict from each view's name to its columns."
-        )
-    if views == "columns":
-        names = [f"x{at}" for at in range(n_columns)] if labels is None else list(labels)
-    elif labels is None:
-        raise InputError("views='groups' reads the column names, so X must be a DataFrame.")
-    elif isinstance(labels, pd.MultiIndex):
-        names = list(labels.get_level_values(0))
-    else:
-        names = [re.sub(r"(?<=.)[_.][^_.]*$", "", str(label)) for label in labels]
-    group_of_column, groups = pd.factorize(pd.Series(names, dtype=object))
-    return {group: np.flatnonzero(group_of_column == at) for at, group in enumerate(groups)}
-
-
-def _positions(view: Any, columns: Any, labels: pd.Index | None, n_columns: int) -> np.ndarray:
-    """Integers, masks and integer slices count positions; text names DataFrame columns."""
-    everything = np.arange(n_columns)
-    parts = (
-        [columns] if isinstance(columns, str | slice) or np.ndim(columns) == 0 else list(columns)
-    )
-    try:
-        if isinstance(columns, slice) and columns.stop is not None and columns.stop > n_columns:
-            raise IndexError(columns.stop)
-        if any(isinstance(part, str) for part in parts):
-            if labels is None:
-                raise InputError(f"View {view!r} names its columns, so X must be a DataFrame.")
-            positions = np.hstack([everything[labels.get_loc(part)] for part in parts])
-        else:
-            positions = everything[columns if isinstance(columns, slice) else parts]
-    except KeyError as missing:
-        raise InputError(f"View {view!r} asks for the column {missing}, which X lacks.") from None
-    except (IndexError, TypeError):
-        raise InputError(
-            f"View {view!r} asks for the columns {columns!r}; expected a list of names, or "
-            f"positions among the {n_columns} feature(s) of X."
-        ) from None
-    if not len(positions):
-        raise InputError(f"View {view!r} has no columns.")
-    return positions

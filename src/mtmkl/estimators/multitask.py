@@ -173,7 +173,7 @@ class MultiTaskMKL(OneVsRestMKL):
         ]
         return Cs[[best_on_grid(each.T, Cs) for each in by_class]].astype(np.float64)
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _score_batch(self, X: Any) -> np.ndarray:
         first_scores = 0.0
 
         def feature_blocks() -> Iterator[np.ndarray]:

@@ -13,7 +13,7 @@ from mtmkl.kernels.rows import row_at, with_contiguous_rows
 # Larger kernels have their eigenvalues tested on a sample of rows. The solvers also refuse any
 # negative norm that they meet.
 _TESTED_WHOLE = 400
-_SAMPLED_ROWS = 128
+_SAMPLED_RUNS, _RUN = 8, 16
 
 
 def as_float_matrix(matrix: Any, name: str) -> np.ndarray:
@@ -151,9 +151,10 @@ def _sample(kernel: np.ndarray) -> np.ndarray:
     if len(kernel) <= _TESTED_WHOLE:
         return kernel.astype(np.float64)
     # Runs of neighbours share cache lines; the runs are spread over the whole matrix.
-    starts = np.linspace(0, len(kernel) - 8, _SAMPLED_ROWS // 8).astype(int)
-    rows = (starts[:, None] + np.arange(8)).ravel()
-    return kernel[np.ix_(rows, rows)].astype(np.float64)
+    spacing = len(kernel) // _SAMPLED_RUNS
+    covered = kernel[: _SAMPLED_RUNS * spacing, : _SAMPLED_RUNS * spacing]
+    runs = covered.reshape(_SAMPLED_RUNS, spacing, _SAMPLED_RUNS, spacing)[:, :_RUN, :, :_RUN]
+    return runs.astype(np.float64).reshape(_SAMPLED_RUNS * _RUN, -1)
 
 
 def _rounding(entries: np.ndarray, size: float) -> float:

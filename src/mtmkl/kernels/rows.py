@@ -26,7 +26,7 @@ def _pointer(_typing_context: Any, address: Any, like: Any) -> Any:
 @compiled_fast
 def row_at(address: int, like: np.ndarray) -> np.ndarray:
     """The row at `address`, with the length and type of `like`."""
-    return carray(_pointer(address, like), like.size)
+    return carray(_pointer(address, like), like.size)  # type: ignore[call-arg]
 
 
 def with_contiguous_rows(kernel: np.ndarray, dtype: np.dtype) -> np.ndarray:

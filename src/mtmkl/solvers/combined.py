@@ -60,7 +60,7 @@ class CombinedKernel:
         self._truncated = False
         for at, factor in self.stack.factors.items():
             if weights[at] > 0:
-                kept = weights[at] * np.einsum("ri,ri->r", factor, factor) > self._negligible
+                kept = weights[at] * self.stack.eigenvalues[at] > self._negligible
                 self._truncated |= not kept.all()
                 parts.append(np.sqrt(weights[at]) * factor[kept])
         return np.concatenate(parts, dtype=self.stack.dtype)

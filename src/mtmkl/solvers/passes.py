@@ -11,20 +11,21 @@ def add_rows(
     total: np.ndarray, addresses: np.ndarray, factors: np.ndarray, like: np.ndarray
 ) -> None:
     """total += Σ factor · row. Four rows at a time keep several memory streams in flight."""
-    whole = len(addresses) - len(addresses) % 4
-    for start in range(0, whole, 4):
+    last = len(addresses) - 1
+    for start in range(0, last + 1, 4):
+        # Past the end, the last row is repeated with a factor of 0.
+        zero = factors[start] - factors[start]
         row0, factor0 = row_at(addresses[start], like), factors[start]
-        row1, factor1 = row_at(addresses[start + 1], like), factors[start + 1]
-        row2, factor2 = row_at(addresses[start + 2], like), factors[start + 2]
-        row3, factor3 = row_at(addresses[start + 3], like), factors[start + 3]
+        row1 = row_at(addresses[min(start + 1, last)], like)
+        row2 = row_at(addresses[min(start + 2, last)], like)
+        row3 = row_at(addresses[min(start + 3, last)], like)
+        factor1 = factors[start + 1] if start + 1 <= last else zero
+        factor2 = factors[start + 2] if start + 2 <= last else zero
+        factor3 = factors[start + 3] if start + 3 <= last else zero
         for at in range(total.size):
             total[at] += (
                 factor0 * row0[at] + factor1 * row1[at] + factor2 * row2[at] + factor3 * row3[at]
             )
-    for start in range(whole, len(addresses)):
-        row0, factor0 = row_at(addresses[start], like), factors[start]
-        for at in range(total.size):
-            total[at] += factor0 * row0[at]
 
 
 @compiled_fast
@@ -50,3 +51,36 @@ def gather(block: np.ndarray, addresses: np.ndarray, samples: np.ndarray, like: 
         row = row_at(addresses[samples[slot]], like)
         for at in range(len(samples)):
             block[slot, at] = row[np.uint64(samples[at])]
+
+
+@compiled_fast
+def add_symmetric_product(
+    total: np.ndarray, address: int, stride: int, vector: np.ndarray, like: np.ndarray
+) -> None:
+    """total += K @ vector, reading only the lower triangle: each entry serves its mirror too."""
+    whole = vector.size - vector.size % 4
+    for start in range(0, whole, 4):
+        row0, factor0 = row_at(address + start * stride, like), vector[start]
+        row1, factor1 = row_at(address + (start + 1) * stride, like), vector[start + 1]
+        row2, factor2 = row_at(address + (start + 2) * stride, like), vector[start + 2]
+        row3, factor3 = row_at(address + (start + 3) * stride, like), vector[start + 3]
+        sum0 = sum1 = sum2 = sum3 = 0.0
+        for at in range(start):
+            entry0, entry1, entry2, entry3 = row0[at], row1[at], row2[at], row3[at]
+            coefficient = vector[at]
+            sum0 += entry0 * coefficient
+            sum1 += entry1 * coefficient
+            sum2 += entry2 * coefficient
+            sum3 += entry3 * coefficient
+            total[at] += factor0 * entry0 + factor1 * entry1 + factor2 * entry2 + factor3 * entry3
+        total[start] += sum0
+        total[start + 1] += sum1
+        total[start + 2] += sum2
+        total[start + 3] += sum3
+    # What the blocks left: the triangles on the diagonal, and the last few rows.
+    for sample in range(vector.size):
+        row = row_at(address + sample * stride, like)
+        total[sample] += row[sample] * vector[sample]
+        for at in range(sample - sample % 4 if sample < whole else 0, sample):
+            total[sample] += row[at] * vector[at]
+            total[at] += row[at] * vector[sample]

@@ -125,7 +125,7 @@ class PathSolver:
         rough = cold and not self.fixed_weights
         while True:
             steps_before = svms.steps
-            now = svms.solve(self.weights, 5e-3 * self.target_scale if rough else tolerance)
+            now = svms.solve(self.weights, 1e-2 * self.target_scale if rough else tolerance)
             if self._factors_matter():
                 svms.use(self.exact)
                 now = svms.solve(self.weights, tolerance)

@@ -66,7 +66,7 @@ def _best_partner(
         curvature = np.float32(own + diagonal[at] - row[at] - row[at])
         gain = np.float32(descent * (descent / (curvature if curvature > least else least)))
         best = max(best, np.int32((gain.view(np.int32) & gain_bits) | np.int32(at)))
-    return best & index_bits
+    return int(best & index_bits)
 
 
 @compiled

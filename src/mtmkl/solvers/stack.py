@@ -9,13 +9,15 @@ from mtmkl.errors import InputError
 from mtmkl.kernels.checks import as_float_matrix, check_finite, check_kernel
 from mtmkl.kernels.low_rank import LowRankKernel, factorise
 from mtmkl.kernels.rows import with_contiguous_rows
-from mtmkl.solvers.passes import add_combined_rows, add_rows
+from mtmkl.solvers.passes import add_combined_rows, add_rows, add_symmetric_product
 
 Kernel = np.ndarray | LowRankKernel
 
 # A dense kernel of low rank is worth replacing by its factor from this size on.
 _SMALLEST_TO_FACTORISE = 400
 _LARGEST_RANK = 24
+# With more non-zeros than this, one triangle is quicker to read than their rows (measured).
+_TRIANGLE_FROM_SHARE = 0.63
 FACTOR_ERROR = 5e-7
 """How far such a factor may be from the matrix, relative to its largest entry."""
 
@@ -33,6 +35,9 @@ class KernelStack:
         self.strides = np.array([each.strides[0] for each in dense.values()], dtype=np.int64)
         self.factors = {
             at: each.factor for at, each in enumerate(kernels) if isinstance(each, LowRankKernel)
+        }
+        self.eigenvalues = {
+            at: np.einsum("ri,ri->r", factor, factor) for at, factor in self.factors.items()
         }
         self.diagonals = np.empty((len(self), self.n_samples))
         for at, matrix in dense.items():
@@ -136,12 +141,14 @@ class KernelStack:
                 yield scale * kernel[samples]
 
     def add_products(self, outputs: np.ndarray, vectors: np.ndarray) -> None:
-        """outputs[t, j] += K_j @ vectors[t] in float64, reading only the rows of non-zeros."""
+        """outputs[t, j] += K_j @ vectors[t] in float64, reading as little of K_j as it can."""
         like = np.empty(self.n_samples, self.dtype)
         supports = [np.flatnonzero(vector) for vector in vectors]
         for at, address, stride in zip(self.dense, self.addresses, self.strides, strict=True):
-            for task, rows in enumerate(supports):
-                factors = self.scales[at] * vectors[task, rows]
-                add_rows(outputs[task, at], address + rows * stride, factors, like)
+            for total, vector, rows in zip(outputs[:, at], vectors, supports, strict=True):
+                if len(rows) > _TRIANGLE_FROM_SHARE * self.n_samples:
+                    add_symmetric_product(total, address, stride, self.scales[at] * vector, like)
+                elif len(rows):
+                    add_rows(total, address + rows * stride, self.scales[at] * vector[rows], like)
         for at, factor in self.factors.items():
             outputs[:, at] += (self.scales[at] * (vectors @ factor.T)) @ factor

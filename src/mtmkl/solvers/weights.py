@@ -47,7 +47,7 @@ class MultiplicativeSteps:
 
     def restart(self) -> None:
         """Forget what was learnt at another C."""
-        self._damping = 0.4
+        self._damping = 0.25
         self._last: Objective | None = None
 
     def step(self, svms: SVMs, now: Objective) -> np.ndarray:

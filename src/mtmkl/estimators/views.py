@@ -1,0 +1,81 @@
+"""From the settings `views` and `kernel` to a kernel and its columns for each view."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mtmkl.errors import InputError
+from mtmkl.kernels.views import ViewKernel
+
+
+def view_kernels(
+    X: Any, n_columns: int, views: Any, kernel: Any
+) -> list[tuple[ViewKernel, np.ndarray]]:
+    """A kernel and its column positions for each view, or for each pair of view and kernel."""
+    labels = getattr(X, "columns", None)
+    if labels is not None and not isinstance(labels, pd.Index):
+        labels = pd.Index(labels)
+    columns_of = _columns_of_views(views, labels, n_columns)
+    if isinstance(kernel, Mapping) and set(kernel) != set(columns_of):
+        raise InputError(f"`kernel` names the views {list(kernel)}; expected {list(columns_of)}.")
+    found = []
+    for view, columns in columns_of.items():
+        kinds = kernel[view] if isinstance(kernel, Mapping) else kernel
+        if isinstance(kinds, list | tuple):
+            named = [(kind, f"{view}:{getattr(kind, '__name__', kind)}") for kind in kinds]
+        else:
+            named = [(kinds, str(view))]
+        found += [(ViewKernel(kind, name), columns) for kind, name in named]
+    return found
+
+
+def _columns_of_views(views: Any, labels: pd.Index | None, n_columns: int) -> dict[Any, np.ndarray]:
+    if isinstance(views, list | tuple):
+        views = {f"view_{at}": columns for at, columns in enumerate(views)}
+    if isinstance(views, Mapping):
+        return {view: _positions(view, views[view], labels, n_columns) for view in views}
+    if not isinstance(views, str) or views not in ("columns", "groups"):
+        raise InputError(
+            f"views is {views!r}; expected None (precomputed kernels), 'columns', 'groups', or "
+            "a dict from each view's name to its columns."
+        )
+    if views == "columns":
+        names = [f"x{at}" for at in range(n_columns)] if labels is None else list(labels)
+    elif labels is None:
+        raise InputError("views='groups' reads the column names, so X must be a DataFrame.")
+    elif isinstance(labels, pd.MultiIndex):
+        names = list(labels.get_level_values(0))
+    else:
+        names = [re.sub(r"(?<=.)[_.][^_.]*$", "", str(label)) for label in labels]
+    group_of_column, groups = pd.factorize(pd.Series(names, dtype=object))
+    return {group: np.flatnonzero(group_of_column == at) for at, group in enumerate(groups)}
+
+
+def _positions(view: Any, columns: Any, labels: pd.Index | None, n_columns: int) -> np.ndarray:
+    """Integers, masks and integer slices count positions; text names DataFrame columns."""
+    everything = np.arange(n_columns)
+    parts = (
+        [columns] if isinstance(columns, str | slice) or np.ndim(columns) == 0 else list(columns)
+    )
+    try:
+        if isinstance(columns, slice) and columns.stop is not None and columns.stop > n_columns:
+            raise IndexError(columns.stop)
+        if any(isinstance(part, str) for part in parts):
+            if labels is None:
+                raise InputError(f"View {view!r} names its columns, so X must be a DataFrame.")
+            positions = np.hstack([everything[labels.get_loc(part)] for part in parts])
+        else:
+            positions = everything[columns if isinstance(columns, slice) else parts]
+    except KeyError as missing:
+        raise InputError(f"View {view!r} asks for the column {missing}, which X lacks.") from None
+    except (IndexError, TypeError):
+        raise InputError(
+            f"View {view!r} asks for the columns {columns!r}; expected a list of names, or "
+            f"positions among the {n_columns} feature(s) of X."
+        ) from None
+    if not len(positions):
+        raise InputError(f"View {view!r} has no columns.")
+    return positions
