@@ -109,7 +109,7 @@ def streaming_seconds(path: list[MKLSolution], kernels: np.ndarray) -> float:
     m, n, _ = kernels.shape
     full_rank = KernelStack.of(kernels).factorised().dense
     rows = m * n + sum(
-        each.n_iter
+        (each.n_iter + (each is path[0]))  # the first C starts with one rough round more
         * np.count_nonzero(each.dual_coef)
         * (len(full_rank) + np.count_nonzero(each.weights[full_rank]))
         for each in path

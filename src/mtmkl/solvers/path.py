@@ -33,7 +33,7 @@ class MKLSolution:
     C : float
         The cost of the loss.
     n_iter : int
-        How many SVMs were solved for this C.
+        The rounds, of one SVM solve each, that led to it; 0 if the warm start was enough.
     """
 
     weights: np.ndarray
@@ -49,6 +49,13 @@ def relative_gap(objective: Objective, p: float) -> float:
     """(primal − dual) / primal, which bounds the relative distance from the optimum."""
     dual = objective.linear - norm(objective.norms, conjugate(p)) / 2
     return max(0.0, 1 - dual / objective.primal) if objective.primal > 0 else 0.0
+
+
+def _spread_of(targets: np.ndarray) -> float:
+    """The unit in which SMO's errors are measured: 1 for labels, and deaf to outliers."""
+    if not targets.size:
+        return 1.0
+    return float(np.median(abs(targets - np.median(targets))) or np.ptp(targets) / 2 or 1.0)
 
 
 class PathSolver:
@@ -71,9 +78,7 @@ class PathSolver:
         self.fixed_weights = p == np.inf or len(stack) == 1
         self.weights = np.full(len(stack), len(stack) ** (-1 / p))
         self._last: Objective | None = None
-        used = tasks.targets[tasks.box.any(axis=1)]
-        self.target_scale = float(np.ptp(used)) / 2 if used.size else 0.0
-        self.target_scale = self.target_scale or 1.0
+        self.target_scale = _spread_of(tasks.targets[tasks.box.any(axis=1)])
 
     def path(self, Cs: np.ndarray) -> list[list[MKLSolution]]:
         """The solutions as [task][C]. The smallest C is solved first, whatever the order."""
@@ -116,16 +121,18 @@ class PathSolver:
             now = svms.objective(self.weights)
         yield now
 
-        tolerance = 0.4 * min(self.tol, 1e-2) * self.target_scale
+        if cold and not self.fixed_weights:
+            # Uniform weights will not be the last, so their SVM need only be rough.
+            now = svms.solve(self.weights, 1e-2 * self.target_scale)
         if self._gap_parts(now)[1] > 0.5 * self.tol:
             self.steps.restart()
             self.weights = self.steps.step(svms, now)
         self.steps.restart()
-        # Uniform weights will not be the last, so their SVM need only be rough.
-        rough = cold and not self.fixed_weights
+
+        tolerance = 0.4 * min(self.tol, 1e-2) * self.target_scale
         while True:
             steps_before = svms.steps
-            now = svms.solve(self.weights, 1e-2 * self.target_scale if rough else tolerance)
+            now = svms.solve(self.weights, tolerance)
             if self._factors_matter():
                 svms.use(self.exact)
                 now = svms.solve(self.weights, tolerance)
@@ -133,12 +140,10 @@ class PathSolver:
             yield now
             of_svm, of_weights = self._gap_parts(now)
             # An SVM that ignores a change of weights leaves the next change without a guide.
-            too_loose = of_svm > 0.5 * max(self.tol, of_weights) or svms.steps == steps_before
-            if too_loose and not rough:
+            if of_svm > 0.5 * max(self.tol, of_weights) or svms.steps == steps_before:
                 tolerance = max(tolerance / 3, 1e-14 * self.target_scale)
-            if of_weights > 0.3 * max(self.tol, of_svm) or rough:
+            if of_weights > 0.3 * max(self.tol, of_svm):
                 self.weights = self.steps.step(svms, now)
-            rough = False
 
     def _best_growth(self) -> float:
         """The factor on the last coefficients that maximises the dual."""
