@@ -4,6 +4,7 @@ import posixpath
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -201,6 +202,7 @@ class ImageLabels(Labels):
         return beside
 
 
+@lru_cache(maxsize=limits.MAX_CLASSES)
 def _tidy(class_name: str) -> str:
     visible = class_name.replace("\u200b", "").replace("\ufeff", "")
     return " ".join(unicodedata.normalize("NFC", visible).split())

@@ -11,11 +11,13 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import Any
 
-import charset_normalizer
+from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from mtmkl.datasets import limits
 from mtmkl.errors import InputError
 
+OUTPUT_MARK = ".mtmkl-output"
+"""A folder with this file holds results, even if it lies inside the data."""
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -23,7 +25,6 @@ DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
 }
 READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
-USUAL_ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252")
 
 
 def is_litter(name: str) -> bool:
@@ -46,6 +47,8 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> list[Path]:
         entries = [entry for entry in os.scandir(folder) if not is_litter(entry.name)]
     except OSError as error:
         raise InputError(f"{folder} cannot be listed: {error.strerror}.") from error
+    if ancestors and (folder / OUTPUT_MARK).exists():
+        return []
     files = []
     for entry in entries:
         path = folder / entry.name
@@ -69,10 +72,24 @@ def natural_order(name: str) -> tuple[list[Any], str]:
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
 
 
-def read_text(
-    path: Path, encoding: str | None = None, likely: tuple[str, ...] = USUAL_ENCODINGS
-) -> str:
-    """The text of a file, which may be compressed."""
+def read_text(path: Path, encoding: str | None = None, legacy: str = "windows-1252") -> str:
+    return read_text_and_encoding(path, encoding, legacy)[0]
+
+
+def read_text_and_encoding(
+    path: Path, encoding: str | None = None, legacy: str = "windows-1252"
+) -> tuple[str, str]:
+    """A file's text: as stated, else as its byte order mark says, else UTF-8, else ``legacy``."""
+    content = _read_bytes(path)
+    decoded = UnicodeDammit(
+        content,
+        known_definite_encodings=[encoding] if encoding else [],
+        user_encodings=["utf-8", EncodingDetector.find_declared_encoding(content) or legacy],
+    )
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+
+
+def _read_bytes(path: Path) -> bytes:
     too_large = InputError(f"{path} is past the limit of {limits.MAX_TEXT_BYTES:,} bytes of text.")
     try:
         if path.stat().st_size > limits.MAX_TEXT_BYTES:
@@ -85,15 +102,7 @@ def read_text(
                     raise too_large
     except READ_ERRORS as error:
         raise InputError(f"{path} cannot be read: {error}.") from error
-    match = charset_normalizer.from_bytes(
-        bytes(content), cp_isolation=[encoding] if encoding else list(likely)
-    ).best()
-    if match is None:
-        raise InputError(
-            f"{path} is not text in {encoding or 'a usual encoding'}. "
-            "Save it as UTF-8, or name its encoding with --encoding."
-        )
-    return str(match)
+    return bytes(content)
 
 
 def read_json(path: Path, encoding: str | None = None) -> Any:

@@ -1,6 +1,7 @@
 """The options that settle what a file leaves open. This module imports no numpy."""
 
 import argparse
+import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -87,6 +88,10 @@ class ReadOptions:
                 raise InputError(
                     f"{flag(option.name)} is {value!r}; choose one of {', '.join(choices)}."
                 )
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError as error:
+            raise InputError(f"--encoding {self.encoding!r} is not a known encoding.") from error
 
 
 DETECT = ReadOptions()

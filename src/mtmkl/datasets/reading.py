@@ -114,7 +114,7 @@ def _read_numbers(files: list[Path], labels: Path | None, options: ReadOptions) 
 def _read_images(
     root: Path, files: list[Path], given: Path | None, options: ReadOptions
 ) -> Dataset:
-    labels = ImageLabels(root, list(filter(is_image, files)), options)
+    labels = ImageLabels(root, voc.without_masks(list(filter(is_image, files))), options)
     label_files = files
     if given is None:
         source = detect(files, labels, may_be_folders=True)

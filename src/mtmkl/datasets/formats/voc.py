@@ -7,13 +7,20 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from mtmkl.datasets.collecting import LEFT_OUT, PRESENT, ImageLabels
-from mtmkl.datasets.files import USUAL_ENCODINGS, read_text
+from mtmkl.datasets.files import read_text
 from mtmkl.datasets.parts import PART_OF_WORD, TEST, part_in_path
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 
-# Labelling tools on Chinese Windows write these.
-XML_ENCODINGS = (*USUAL_ENCODINGS, "gb2312", "gbk")
+# Labelling tools on Chinese Windows write this encoding without declaring it.
+LEGACY_ENCODING = "gb18030"
+
+
+def without_masks(images: list[Path]) -> list[Path]:
+    """A devkit keeps its photographs in JPEGImages, and masks of the same names beside that."""
+    has_masks = any(path.parent.name.startswith("Segmentation") for path in images)
+    photographs = [path for path in images if "JPEGImages" in path.parts]
+    return photographs if has_masks and photographs else images
 
 
 def class_lists(files: list[Path]) -> list[Path]:
@@ -111,7 +118,7 @@ def read_annotations(files: list[Path], labels: ImageLabels) -> None:
 
 def _parse(path: Path, encoding: str | None) -> Element:
     try:
-        root = ElementTree.fromstring(read_text(path, encoding, XML_ENCODINGS).lstrip())
+        root = ElementTree.fromstring(read_text(path, encoding, LEGACY_ENCODING).lstrip())
     except ParseError as error:
         raise InputError(f"{path} is not well-formed XML: {error}.") from error
     except DefusedXmlException as error:

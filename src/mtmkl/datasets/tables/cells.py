@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from mtmkl.datasets import limits
-from mtmkl.datasets.files import kind_of, read_json, read_text
+from mtmkl.datasets.files import kind_of, read_json, read_text_and_encoding
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
@@ -31,7 +31,7 @@ SAMPLE_ROWS = 200
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))  # Masks make long cells.
 
 
-def read_rows(path: Path, options: ReadOptions) -> list[Row]:
+def read_rows(path: Path, options: ReadOptions, notices: list[str]) -> list[Row]:
     kind = kind_of(path)
     if kind in UNREAD_SUFFIXES:
         raise InputError(f"{path} is in a format that is not read. Save it as CSV or .xlsx.")
@@ -39,7 +39,10 @@ def read_rows(path: Path, options: ReadOptions) -> list[Row]:
         return _excel_rows(path, options.sheet)
     if kind in (".json", ".jsonl"):
         return _collect(path, _json_rows(path, options.encoding))
-    return _collect(path, _text_rows(path, read_text(path, options.encoding)))
+    text, encoding = read_text_and_encoding(path, options.encoding)
+    if not encoding.startswith("utf") and encoding != (options.encoding or "").lower():
+        notices.append(f"{path} was read as {encoding}. If names look wrong, give --encoding.")
+    return _collect(path, _text_rows(path, text))
 
 
 def as_text(value: Any) -> str:

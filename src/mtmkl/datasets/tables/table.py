@@ -80,8 +80,8 @@ class Table:
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:
-    rows = read_rows(path, options)
-    notices = []
+    notices: list[str] = []
+    rows = read_rows(path, options, notices)
     start, has_header = _locate_header(path, rows, options.header_line)
     if start:
         notices.append(
@@ -159,8 +159,9 @@ def _locate_header(path: Path, rows: list[Row], line: int | None) -> tuple[int, 
 
 
 def _is_header(first: list[str], below: list[list[str]]) -> bool:
-    if any(map(names_an_image, first)):
-        return False
+    if images := sum(map(names_an_image, first)):
+        # A kernel's columns are named after the images.
+        return images > 2 and bool(below) and sum(map(names_an_image, below[0])) <= 1
     numbered = first[1:] if not first[0] else first
     if len(first) > 2 and numbered == [str(number) for number in range(len(numbered))]:
         return True  # The names that pandas gives when there are none.
