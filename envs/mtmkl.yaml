@@ -3,7 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.14
-  - charset-normalizer>=3.4
+  - beautifulsoup4>=4.13
   - defusedxml>=0.7.1
   - h5py>=3.12
   - highspy>=1.9

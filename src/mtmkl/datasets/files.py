@@ -79,12 +79,13 @@ def read_text(path: Path, encoding: str | None = None, legacy: str = "windows-12
 def read_text_and_encoding(
     path: Path, encoding: str | None = None, legacy: str = "windows-1252"
 ) -> tuple[str, str]:
-    """A file's text: as stated, else as its byte order mark says, else UTF-8, else ``legacy``."""
+    """A file's text: as stated, else as the file itself says, else UTF-8, else ``legacy``."""
     content = _read_bytes(path)
+    declared = EncodingDetector.find_declared_encoding(content)
     decoded = UnicodeDammit(
         content,
         known_definite_encodings=[encoding] if encoding else [],
-        user_encodings=["utf-8", EncodingDetector.find_declared_encoding(content) or legacy],
+        user_encodings=[declared or "utf-8", "utf-8", legacy],
     )
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 

@@ -223,7 +223,8 @@ def _named_label_columns(table: Table, among: list[int], beside_features: bool) 
 
 def _label_columns(table: Table, among: list[int]) -> list[int]:
     """The label columns of a table without features."""
-    marks = [column for column in among if holds_marks(table.columns[column], share=0.75)]
+    # A few odd cells do not unmake a class's column; they are reported later.
+    marks = [column for column in among if holds_marks(table.columns[column], share=0.55)]
     others = [column for column in among if column not in marks]
     if named := _named_label_columns(table, others, beside_features=False):
         notes = table.named(words.BOX_NAMES | words.PRESENCE_NAMES, marks)
