@@ -84,3 +84,7 @@ def test_a_changed_image_is_noticed(project, change):
 def test_the_tables_do_not_depend_on_cores_or_on_images_per_job(fresh, finished):
     fresh.run(cores=2, features={"images_per_job": 70})
     assert fresh.table() == finished.table()
+
+
+def test_a_dry_run_of_unchecked_data_runs_nothing(fresh):
+    assert not fresh.run("all", "--dry-run")

@@ -7,6 +7,7 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
+from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
 
 from mtmkl.errors import InputError
@@ -70,7 +71,7 @@ def step(name, flags):
     code = code_fingerprint(f"mtmkl.steps.{name.rpartition('.')[0]}")
     return (
         f'"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {name} {flags} --settings {{params.settings:q}} '
-        f"--threads {{threads}} --log {{log:q}} --code {code}"
+        f"--threads {{threads}} --memory {{resources.mem_mb}} --log {{log:q}} --code {code}"
     )
 
 
@@ -91,7 +92,10 @@ def needs_for(cost, *names):
     """The resources from cost(plan, config, *these wildcards), with a margin."""
 
     def of(wildcards):
-        return cost(plan(), config, *(wildcards[name] for name in names))
+        try:
+            return cost(plan(), config, *(wildcards[name] for name in names))
+        except IncompleteCheckpointException:  # in a dry run, before the data is checked
+            return costs.job(0, 0)
 
     return {
         "mem_mb": lambda wildcards, attempt: math.ceil(1.25 * of(wildcards).megabytes * attempt),

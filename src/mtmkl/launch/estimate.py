@@ -1,16 +1,13 @@
 """The likely time, memory and disk of a whole run, and whether it fits."""
 
-import resource
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from mtmkl.launch import costs
 from mtmkl.launch.costs import Config, Cost, Plan
+from mtmkl.memory import memory_bytes
 
 SMALL_JOBS = 20  # tables, figures and the report
 FEWER_KERNELS = "use fewer kernels (features.colour_sets, features.tilings)"
@@ -37,7 +34,7 @@ def estimate_run(plan: Plan, config: Config, folder: Path) -> Estimate:
     jobs = list(_jobs(plan, config))
     memory = max(cost.megabytes for cost in jobs) / 1000
     disk = sum(cost.disk_megabytes for cost in jobs) / 1000
-    memory_limit = config["limits"]["memory_gb"] or _memory_bytes() / 1e9
+    memory_limit = config["limits"]["memory_gb"] or memory_bytes() / 1e9
     disk_limit = config["limits"]["disk_gb"] or _disk_bytes(folder) / 1e9
     obstacles = []
     if memory > memory_limit:
@@ -68,14 +65,6 @@ def _jobs(plan: Plan, config: Config) -> Iterator[Cost]:
     yield from fits * costs.split_count(plan, config)
     yield costs.model(plan, config)
     yield from [costs.job(0, 0)] * SMALL_JOBS
-
-
-def _memory_bytes() -> int:
-    """The least of the machine's memory, a container's cap and ``ulimit -v``."""
-    limits = [psutil.virtual_memory().total, resource.getrlimit(resource.RLIMIT_AS)[0]]
-    with suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(limit for limit in limits if limit > 0)
 
 
 def _disk_bytes(folder: Path) -> int:

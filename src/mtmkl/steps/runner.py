@@ -42,6 +42,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--settings", type=json.loads, default={})
     parser.add_argument("--code", help="a hash of the step's code, so that an edit reruns it")
+    parser.add_argument("--memory", type=int, help="the MB asked for, to record beside the peak")
     job, flags = parser.parse_known_args(arguments)
 
     # Set before numpy loads. Threaded BLAS would make the last digits depend on --cores.
@@ -54,14 +55,15 @@ def main(arguments: list[str]) -> int:
         step = getattr(import_module(f"mtmkl.steps.{module}"), function)
         if "threads" in inspect.signature(step).parameters:
             job.settings["threads"] = job.threads
-        step(**_parse_flags(step, flags), **job.settings)
+        files = _parse_flags(step, flags)
+        step(**files, **job.settings)
     except InputError as error:
         logger.error("Error: %s", error)
         return 1
     except Exception:
         logger.exception("%s failed", job.step)
         return 1
-    _record_cost(job.step, job.log.with_suffix(".json"), started)
+    _record_cost(job, started, files)
     return 0
 
 
@@ -91,16 +93,23 @@ def _parse_flags(step: Callable[..., None], flags: list[str]) -> dict[str, Any]:
     return vars(parser.parse_args(flags))
 
 
-def _record_cost(step: str, path: Path, started: float) -> None:
+def _record_cost(job: argparse.Namespace, started: float, flags: dict[str, Any]) -> None:
     from mtmkl.storage import write_json  # loads numpy
 
+    lists = (value if isinstance(value, list) else [value] for value in flags.values())
+    files = [
+        each for values in lists for each in values if isinstance(each, Path) and each.exists()
+    ]
     usage = resource.getrusage(resource.RUSAGE_SELF)
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
     cost = {
-        "step": step,
+        "step": job.step,
         "started": round(started, 2),
         "seconds": round(time.time() - started, 2),
         "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 2),
         "peak_mb": round(usage.ru_maxrss * bytes_per_unit / 1e6),
+        "requested_mb": job.memory,
+        "reads": [str(file) for file in files if file.stat().st_mtime < started],
+        "writes": [str(file) for file in files if file.stat().st_mtime >= started],
     }
-    write_json(path, cost)
+    write_json(job.log.with_suffix(".json"), cost)
