@@ -87,7 +87,7 @@ results:
   # first of its family (M or B) stands in.
   method: M_2mkl
   baseline: B_ave
-  # How many of the strongest relations the graph shows.
+  # How many of the strongest relations the graph shows, up to 40.
   relations: 15
   # [source, target] pairs for the rank shifts and the gallery; by default the two strongest.
   pairs: []

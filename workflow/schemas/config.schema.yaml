@@ -89,7 +89,7 @@ properties:
     properties:
       method: {type: string, pattern: "^M_(ave|[0-9.]+mkl)$"}
       baseline: {type: string, pattern: "^B_(ave|[0-9.]+mkl)$"}
-      relations: {type: integer, minimum: 1, maximum: 200}
+      relations: {type: integer, minimum: 1, maximum: 40}
       pairs:
         type: array
         items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}

@@ -16,6 +16,7 @@ ARROW_ROOM = 0.36  # between two boxes
 CLEARANCE = 0.09  # between a box and an arrow that passes it, or the edge of its group
 LANE_OFFSET = 0.055  # of each of two opposite arrows from their common line
 TIP_GAP = 0.025
+NARROW_ANGLE = np.radians(25)
 RANDOM_SHAPES, TURNS = 16, 12
 
 
@@ -76,7 +77,8 @@ def _lay_out_group(
                 positions -= (positions - margins).min(axis=0)
                 extent = (positions + margins).max(axis=0)
                 overflow = max(extent[0] / page_width, 1)
-                cost = (extent[0] + 1.5 * extent[1]) * (1 + 0.15 * crossings) * overflow**3
+                flaws = crossings + 2 * _count_narrow_forks(positions, ends)
+                cost = (extent[0] + 1.5 * extent[1]) * (1 + 0.15 * flaws) * overflow**3
                 candidates.append((round(cost, 6), positions, extent))
     return min(candidates, key=lambda candidate: candidate[0])[1:]
 
@@ -116,6 +118,15 @@ def _count_crossings(points: np.ndarray, ends: np.ndarray) -> int:
     tail_side, tip_side = (((end.T - tails) * (tips - tails).conj()).imag for end in (tails, tips))
     straddles = tail_side * tip_side < -1e-9
     return int((straddles & straddles.T).sum()) // 2
+
+
+def _count_narrow_forks(positions: np.ndarray, ends: np.ndarray) -> int:
+    """Pairs of arrows that meet at a box at so small an angle that their heads may touch."""
+    here, there = np.vstack([ends, ends[:, ::-1]]).T
+    headings = positions[there] - positions[here]
+    headings /= np.linalg.norm(headings, axis=1, keepdims=True)
+    is_narrow = (headings @ headings.T > np.cos(NARROW_ANGLE)) & (here[:, None] == here)
+    return int(np.triu(is_narrow, 1).sum())
 
 
 def _arrow(
