@@ -177,6 +177,13 @@ def test_an_unreachable_tolerance_ends_with_a_warning_and_an_honest_gap(settings
         assert gap == pytest.approx(solution.gap, abs=1e-10)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_an_overflow_is_not_mistaken_for_convergence():
+    kernels, _, y = make_problem(8)
+    with pytest.warns(ConvergenceWarning):
+        assert mkl_path(kernels, y, [1e308], max_iter=1)[0].gap > 1e-3
+
+
 def test_cholesky_by_panels_equals_one_solve(monkeypatch):
     monkeypatch.setattr(weights, "_PANEL", 16)
     kernel = make_problem(0)[0][0] + np.eye(40)

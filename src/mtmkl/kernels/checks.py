@@ -43,15 +43,16 @@ def check_finite(matrix: np.ndarray, name: str) -> None:
 def check_kernel(kernel: np.ndarray, name: str) -> None:
     """Refuse a square matrix that is not finite, not symmetric, or clearly not PSD."""
     kernel = with_contiguous_rows(kernel, kernel.dtype)
-    from_right, from_left, peaks_off_diagonal = _probe(kernel)
+    diagonal = kernel.diagonal().copy()
+    from_right, from_left, peaks_off_diagonal = _probe(kernel, diagonal)
     if not np.isfinite(from_right).all():
         check_finite(kernel, name)
         raise InputError(f"{name} has values too large to add up. Scale it down.")
-    size = max(abs(kernel.diagonal()).max(), abs(from_right).max() / len(kernel))
+    size = max(abs(diagonal).max(), abs(from_right).max() / len(kernel))
     mismatch = abs(from_right - from_left)
     if mismatch.max() > 1e-5 * np.sqrt(len(kernel)) * size:
         _check_symmetric_row(kernel, int(mismatch.argmax()), 1e-4 * size, name)
-    _check_definite(kernel, size, name)
+    _check_definite(kernel, diagonal, size, name)
     if peaks_off_diagonal:
         raise _not_definite(name)
 
@@ -63,14 +64,14 @@ def _probe_vector(size: int) -> np.ndarray:
     return vector
 
 
-def _probe(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+def _probe(kernel: np.ndarray, diagonal: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
     """K v and Kᵀ v for a fixed random v, and whether an entry clearly tops the whole diagonal.
 
     The two products are equal only if K is symmetric, and finite only if K is.
     """
     vector = _probe_vector(len(kernel)).astype(kernel.dtype)
     from_right, from_left = np.empty_like(vector), np.zeros_like(vector)
-    ceiling = kernel.diagonal().max() + abs(kernel.diagonal()).max() / 100
+    ceiling = diagonal.max() + abs(diagonal).max() / 100
     above = _multiply_both_ways(
         kernel.ctypes.data, kernel.strides[0], vector, from_right, from_left, ceiling
     )
@@ -120,10 +121,10 @@ def _check_symmetric_row(kernel: np.ndarray, row: int, allowance: float, name: s
         )
 
 
-def _check_definite(kernel: np.ndarray, size: float, name: str) -> None:
+def _check_definite(kernel: np.ndarray, diagonal: np.ndarray, size: float, name: str) -> None:
     if size == 0:
         return
-    entries, diagonal = _sample(kernel), kernel.diagonal()
+    entries = _sample(kernel)
     if abs(diagonal).max() <= 1e-3 * entries.max() and entries.min() >= -1e-3 * size:
         raise InputError(
             f"{name} has a zero diagonal, so it looks like a distance matrix and is not positive "

@@ -48,6 +48,8 @@ class MKLSolution:
 def relative_gap(objective: Objective, p: float) -> float:
     """(primal − dual) / primal, which bounds the relative distance from the optimum."""
     dual = objective.linear - norm(objective.norms, conjugate(p)) / 2
+    if not np.isfinite(objective.primal - dual):
+        return np.inf
     return max(0.0, 1 - dual / objective.primal) if objective.primal > 0 else 0.0
 
 
@@ -115,15 +117,15 @@ class PathSolver:
         svms, cold = self.svms, self._last is None
         svms.set_C(C, self._best_growth())
         self._last = now = svms.objective(self.weights)
-        # Often enough: for small C the solution only grows, and for large C it stays the same.
         if self._factors_matter():
             svms.use(self.exact)
             now = svms.objective(self.weights)
+        # Often enough: for small C the solution only grows, and for large C it stays the same.
         yield now
 
         if cold and not self.fixed_weights:
             # Uniform weights will not be the last, so their SVM need only be rough.
-            now = svms.solve(self.weights, 1e-2 * self.target_scale)
+            now = svms.solve(self.weights, self.steps.first_tolerance * self.target_scale)
         if self._gap_parts(now)[1] > 0.5 * self.tol:
             self.steps.restart()
             self.weights = self.steps.step(svms, now)

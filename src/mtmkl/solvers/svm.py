@@ -98,7 +98,7 @@ class SVMs:
         self.dual_coef = np.zeros(tasks.targets.shape)
         """(t, n): a = α·y."""
         self.steps = 0
-        self._intercepts = np.median(tasks.targets, axis=1)
+        self._intercepts = np.zeros(len(tasks))
         self._two_sided = bool((tasks.box[:, 0] * tasks.box[:, 1]).any())
         self._negligible = 0.0
         self.use(stack)
@@ -134,7 +134,8 @@ class SVMs:
         """Run SMO until no pair violates optimality by `tolerance`, or its steps run out."""
         before = self.dual_coef.copy()
         typical_coef = np.sqrt(np.mean(before**2)) or self.box.max() or 1.0
-        self._negligible = tolerance / typical_coef
+        # An axis with a smaller eigenvalue moves no score by more than about the tolerance.
+        self._negligible = 4 * tolerance / typical_coef
         self.combined.set_weights(weights, self._negligible)
         # Aim just past the margin. A support vector that falls short of it costs the gap C times
         # the error, and one that overshoots only α times, which is far less when C is large.

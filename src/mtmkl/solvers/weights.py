@@ -41,6 +41,8 @@ class MultiplicativeSteps:
     s_j falls as 1/β_j²; kernels that overlap respond much less, so we start bolder.
     """
 
+    first_tolerance = 3e-2
+
     def __init__(self, p: float) -> None:
         self.p = p
         self.restart()
@@ -68,6 +70,8 @@ class MultiplicativeSteps:
 
 class NewtonSteps:
     """Minimise a quadratic model of J, and back off when J rises."""
+
+    first_tolerance = 5e-3
 
     def __init__(self, p: float) -> None:
         self.p = p
