@@ -44,6 +44,7 @@ MARKS = [
     ("TRUE", "FALSE"),
     ("yes", "no"),
     ("x", ""),
+    ("1E+00", "0e0"),
     ("1.0", "0.0"),
 ]
 JOINS = [";".join, "|".join, ", ".join, " ".join, repr, json.dumps]
@@ -87,6 +88,7 @@ SAVED = {
     "empty rows": lambda rows: as_csv([[], *rows[:2], ["", ""], [], *rows[2:], []]),
     "index": lambda rows: pd.DataFrame(rows[1:], columns=rows[0]).to_csv(),
     "excel's hint": lambda rows: "sep=;\n" + as_csv(rows, ";"),
+    "code fence": lambda rows: f"```csv\n{as_csv(rows)}```\n",
     "joined files": lambda rows: as_csv([*rows[:3], rows[0], *rows[3:]]),
 }
 

@@ -45,7 +45,7 @@ class Labels:
     def class_key(self, class_name: str) -> str:
         """What two spellings of one class have in common."""
         tidy = _tidy(class_name)
-        return tidy if self.options.keep_case else tidy.casefold()
+        return tidy if self.options.keep_case else unicodedata.normalize("NFKC", tidy).casefold()
 
     def add_item(self, item: str) -> None:
         self.items.setdefault(item, {})

@@ -87,6 +87,8 @@ def read_text_and_encoding(
         known_definite_encodings=[encoding] if encoding else [],
         user_encodings=[declared or "utf-8", "utf-8", legacy],
     )
+    if decoded.contains_replacement_characters:
+        raise InputError(f"{path} is not sound text. Save it as UTF-8, or give --encoding.")
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 

@@ -33,7 +33,7 @@ def class_lists(files: list[Path]) -> list[Path]:
         and "_" in path.stem
         and path.stem.rpartition("_")[2] in PART_OF_WORD
         # 'train_val.txt' is the class 'train' in one devkit, and a list of ids in another.
-        and len(_first_line(path).split()) > 1
+        and len(_first_line(path).split()) != 1
     ]
 
 
@@ -52,6 +52,8 @@ def read_devkit(lists: list[Path], labels: ImageLabels) -> None:
         class_name, _, part_word = path.stem.rpartition("_")
         part = PART_OF_WORD[part_word]
         entries = _read_class_list(path, labels.options.encoding)
+        if not entries:
+            labels.warn(f"{path} is empty.")
         if part == TEST and not any(value for _, _, value in entries):
             continue  # The challenge's test lists hide their labels behind zeros.
         seen = stated.setdefault(class_name, {})

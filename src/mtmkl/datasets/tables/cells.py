@@ -76,6 +76,7 @@ def _text_rows(path: Path, text: str) -> Iterator[Row]:
     if "\0" in text:
         raise InputError(f"{path} is not a table: it holds binary data. Save it as UTF-8 CSV.")
     lines = io.StringIO(text.rstrip("\x1a"), newline=None).readlines()
+    lines = ["" if line.startswith("```") else line for line in lines]  # Pasted from Markdown.
     if lines and (stated := re.fullmatch(r'"?sep=([^"\n])"?[,;\t ]*\n', lines[0])):  # Excel's hint.
         delimiter, lines[0] = stated.group(1), ""
     else:

@@ -56,7 +56,7 @@ def _separator(table: Table, column: int) -> str | None:
     cells = table.columns[column]
     distinct = {cell for cell in cells if cell and not _is_bracketed(cell)}
     is_plural = words.plain(table.names[column]) in words.LIST_NAMES
-    separator = next((mark for mark in "\n|;, " if any(mark in cell for cell in distinct)), None)
+    separator = next((mark for mark in "|;\n, " if any(mark in cell for cell in distinct)), None)
     if separator is None:
         return None
     pieces = {cell: {piece.strip() for piece in cell.split(separator)} for cell in distinct}

@@ -29,7 +29,7 @@ NO |= {"falsch", "nein", "faux", "non", "falso", "否"}
 UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 NUMBER = re.compile(r"[-+−]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?")
-WHOLE_MARK = re.compile(r"([-+]?[01])[.,]0+(e[-+]0+)?")
+WHOLE_MARK = re.compile(r"([-+]?[01])([.,]0*)?(e[-+]?0+)?")
 
 
 def plain(column_name: str) -> str:
