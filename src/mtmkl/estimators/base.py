@@ -56,16 +56,12 @@ class BaseMKL(KernelEstimator):
         return Cs
 
     def _solve(self, stack: KernelStack, tasks: Tasks, Cs: Any) -> list[list[MKLSolution]]:
-        return solve_paths(
-            stack,
-            tasks,
-            Cs,
-            self.p,
-            self.tol,
-            shared=self.shared_weights,
-            n_jobs=self.n_jobs,
-            max_iter=self.max_iter,
-        )
+        settings = {"n_jobs": self.n_jobs, "max_iter": self.max_iter, **self._coupling()}
+        return solve_paths(stack, tasks, Cs, self.p, self.tol, **settings)
+
+    def _coupling(self) -> dict[str, Any]:
+        """The arguments of `solve_paths` that tie the tasks to each other."""
+        return {"shared": self.shared_weights}
 
     def _held_out_scores(
         self, stack: KernelStack, tasks: Tasks, splits: Any

@@ -16,7 +16,6 @@ from mtmkl.estimators.classifier import OneVsRestMKL
 from mtmkl.evaluation import average_precision
 from mtmkl.kernels.output import output_kernel
 from mtmkl.solvers.mkl import MAX_ITER, solve_paths
-from mtmkl.solvers.path import MKLSolution
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
 from mtmkl.solvers.two_stage import (
@@ -143,18 +142,8 @@ class MultiTaskMKL(OneVsRestMKL):
             average, tasks, self.first_stage_C, folds, self.tol, self.n_jobs
         )
 
-    def _solve(self, stack: KernelStack, tasks: Tasks, Cs: Any) -> list[list[MKLSolution]]:
-        allowed = other_classes_only(len(self.kernel_names_), len(tasks))
-        return solve_paths(
-            stack,
-            tasks,
-            Cs,
-            self.p,
-            self.tol,
-            allowed=allowed,
-            n_jobs=self.n_jobs,
-            max_iter=self.max_iter,
-        )
+    def _coupling(self) -> dict[str, Any]:
+        return {"allowed": other_classes_only(len(self.kernel_names_), len(self.classes_))}
 
     def _search(self, stack: KernelStack, tasks: Tasks, folds: np.ndarray) -> np.ndarray:
         Cs, fold_names = self._grid(), np.unique(folds)
