@@ -1,7 +1,6 @@
 """Random labels survive every format, and no damaged file ends in a traceback."""
 
 import json
-import os
 import shutil
 
 import h5py
@@ -16,7 +15,7 @@ from mtmkl.datasets.inspection import inspect_dataset
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
 
-TRIALS = int(os.environ.get("MTMKL_DAMAGE_TRIALS", "25"))
+TRIALS = 40
 NAMES = [f"{stem}.jpg" for stem in ("001", "002", "10", "a b", "c.d", "é", "NA", "x", "y", "z")]
 
 

@@ -81,13 +81,15 @@ def read_text_and_encoding(
 ) -> tuple[str, str]:
     """A file's text: as stated, else as the file itself says, else UTF-8, else ``legacy``."""
     content = _read_bytes(path)
+    if not content:
+        return "", "utf-8"  # The decoder logs a complaint about no bytes at all.
     declared = EncodingDetector.find_declared_encoding(content)
     decoded = UnicodeDammit(
         content,
         known_definite_encodings=[encoding] if encoding else [],
         user_encodings=[declared or "utf-8", "utf-8", legacy],
     )
-    if decoded.contains_replacement_characters:
+    if decoded.unicode_markup and decoded.contains_replacement_characters:
         raise InputError(f"{path} is not sound text. Save it as UTF-8, or give --encoding.")
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 

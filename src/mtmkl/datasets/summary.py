@@ -100,7 +100,8 @@ def _class_table(summary: dict[str, Any]) -> list[str]:
 
 
 def _problems(summary: dict[str, Any]) -> list[str]:
-    lines, totals = [], []
+    lines: list[str] = []
+    totals: list[str] = []
     for severity in SEVERITIES:
         messages = [each["message"] for each in summary["problems"] if each["severity"] == severity]
         shown = messages if severity == "error" else messages[:MOST_SHOWN]

@@ -22,7 +22,8 @@ def join_blocks(blocks: list[Block], options: ReadOptions) -> Dataset:
     parts = sorted({block.part for block in blocks if block.part is not None})
     groups = [[block for block in blocks if block.part == part] for part in parts] or [blocks]
     labels = Labels(options)
-    views_of_part, kernels = [], {}
+    views_of_part = []
+    kernels: Matrices = {}
     for group in groups:
         names = _row_names(group, set(labels.items))
         for name in names:
