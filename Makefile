@@ -4,7 +4,7 @@ PYTHON ?= python3
 CORES ?= all
 RUN = .venv/bin/python -m
 
-.PHONY: demo test test-slow lint setup
+.PHONY: demo test test-slow test-oldest lint setup
 
 demo: setup
 	$(RUN) snakemake --cores $(CORES) --quiet rules host
@@ -15,6 +15,14 @@ test: setup
 # Faults, installs and clusters.
 test-slow: setup
 	$(RUN) pytest -n 2 --dist loadfile -m slow
+
+# The oldest versions that pyproject.toml allows.
+test-oldest: setup
+	$(RUN) pip install --quiet uv
+	$(RUN) uv venv --quiet --clear .venv/oldest
+	$(RUN) uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable .
+	$(RUN) uv pip install --quiet --python .venv/oldest --editable ".[dev]"
+	.venv/oldest/bin/python -m pytest -n 2 --dist loadfile -m "not slow"
 
 lint: setup
 	$(RUN) ruff check .

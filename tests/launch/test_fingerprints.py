@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from mtmkl.launch import OUTPUT_MARK, fingerprints
+from mtmkl.datasets.marks import OUTPUT_MARK
+from mtmkl.launch import fingerprints
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,9 @@ from typing import Any
 from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from mtmkl.datasets import limits
+from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
 
-OUTPUT_MARK = ".mtmkl-output"
-"""A folder with this file holds results, even if it lies inside the data."""
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,

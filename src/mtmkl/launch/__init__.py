@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-OUTPUT_MARK = ".mtmkl-output"
-"""The file that marks a run's folder, which may lie inside the data without being part of it."""
-
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package; a checkout has it at its root.
 WORKFLOW_ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]

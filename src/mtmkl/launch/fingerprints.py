@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from mtmkl.launch import OUTPUT_MARK, PACKAGE
+from mtmkl.datasets.marks import OUTPUT_MARK
+from mtmkl.launch import PACKAGE
 
 # These change what is printed, and nothing that is written.
 WITHOUT_EFFECT = ("mtmkl", "mtmkl.errors", "mtmkl.steps.runner")

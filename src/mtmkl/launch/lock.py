@@ -9,8 +9,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
-from mtmkl.launch import OUTPUT_MARK
 
 SECONDS_BETWEEN_LOOKS = 0.5
 
