@@ -21,7 +21,8 @@ test-oldest: setup
 	$(RUN) pip install --quiet uv
 	$(RUN) uv venv --quiet --clear .venv/oldest
 	$(RUN) uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable .
-	$(RUN) uv pip install --quiet --python .venv/oldest --editable ".[dev]"
+	$(RUN) uv pip freeze --quiet --python .venv/oldest --exclude-editable > .venv/oldest.txt
+	$(RUN) uv pip install --quiet --python .venv/oldest -c .venv/oldest.txt --editable ".[dev]"
 	.venv/oldest/bin/python -m pytest -n 2 --dist loadfile -m "not slow"
 
 lint: setup
