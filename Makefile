@@ -38,5 +38,5 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mtmkl needs Python 3.11 or newer: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(RUN) pip install --quiet --editable ".[dev]"
+	$(RUN) pip install --quiet --editable ".[dev,cluster]"
 	touch $@

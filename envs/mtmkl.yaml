@@ -18,7 +18,7 @@ dependencies:
   - pillow>=11.3
   - pooch>=1.8
   - psutil>=6.0
-  - pyyaml>=6.0.3
+  - pyyaml>=6.0.2
   - scikit-learn>=1.6
   - scipy>=1.14
   - tqdm>=4.66
