@@ -12,6 +12,8 @@ rule write_report:
         captions=caption_files,
         summary=WORK / "summary.json",
         provenance=OUT / "provenance.json",
+        # Not read: it comes first so that its time is in the report.
+        model=OUT / "model.h5",
         templates=sorted((files("mtmkl.report") / "templates").iterdir()),
     output:
         OUT / "report.html",
