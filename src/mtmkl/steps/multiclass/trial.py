@@ -113,7 +113,7 @@ def _compare(
     sweep = comparison.block_norm_sweep()
     curves = comparison.curves() if is_largest else []
     counts = {"train_items": len(train), "test_items": len(test)}
-    runs = [comparison.summary(method) | counts for method in comparison.trained]
+    runs: list[Row] = [comparison.summary(method) | counts for method in comparison.trained]
     machines = {method: each.machine for method, each in comparison.trained.items()}
     candidates = comparison.candidates
     del comparison  # its kernels make room for the test items'
