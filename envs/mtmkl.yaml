@@ -6,13 +6,13 @@ dependencies:
   - beautifulsoup4>=4.13
   - defusedxml>=0.7.1
   - h5py>=3.12
-  - highspy>=1.9
+  - highspy>=1.11
   - jinja2>=3.1
   - jsonschema>=4.20
   - matplotlib-base>=3.10
   - networkx>=3.4
   - numba>=0.61
-  - numpy>=2.0
+  - numpy>=2.1
   - openpyxl>=3.1
   - pandas>=2.2.3
   - pillow>=11.3
@@ -20,5 +20,5 @@ dependencies:
   - psutil>=6.0
   - pyyaml>=6.0.2
   - scikit-learn>=1.6
-  - scipy>=1.14
+  - scipy>=1.15
   - tqdm>=4.66

@@ -23,7 +23,7 @@ class Estimate:
 
     def describe(self) -> str:
         return (
-            f"A full run is likely to take {max(self.cpu_minutes, 1):,.0f} CPU-minutes "
+            f"A full run is likely to take {self.cpu_minutes:,.1f} CPU-minutes "
             f"(divide by the cores), {self.memory_gb:.1f} GB of memory for its largest job "
             f"and {max(self.disk_gb, 0.1):.1f} GB of disk."
         )

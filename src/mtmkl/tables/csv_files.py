@@ -37,6 +37,7 @@ def read_csv(path: Path, text: Collection[str] = NAME_COLUMNS) -> pd.DataFrame:
             dtype=dict.fromkeys(text, str),
             keep_default_na=False,
             na_values=[""],
+            float_precision="round_trip",
         )
     except ValueError as error:
         raise InputError(f"{path} is damaged ({error}). {REBUILD}") from error
