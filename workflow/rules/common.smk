@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import sys
 from functools import lru_cache
 from pathlib import Path
@@ -77,7 +78,8 @@ def step(name, flags):
 
 def settings(**values):
     """The step's other arguments. Give only those that it uses: a change reruns it."""
-    return json.dumps(values, sort_keys=True)
+    # A brace in a user's path or class name must not look like a wildcard.
+    return re.sub(r'\{(?!["}])', r"\\u007b", json.dumps(values, sort_keys=True))
 
 
 def needs(megabytes=1000, minutes=5):

@@ -15,6 +15,12 @@ localrules:
     tabulate_shared_weights,
     tabulate_multiclass_figures,
     choose_multiclass_model,
+    draw_accuracy,
+    draw_training_time,
+    draw_block_norm,
+    draw_convergence,
+    draw_confusion,
+    draw_kernel_weights,
 
 
 wildcard_constraints:

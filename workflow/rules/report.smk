@@ -6,6 +6,10 @@ from importlib.resources import files
 report: "../report/workflow.rst"
 
 
+localrules:
+    write_report,
+
+
 rule write_report:
     input:
         results=result_files,

@@ -17,6 +17,13 @@ localrules:
     tabulate_rank_shares,
     tabulate_rank_shifts,
     select_gallery,
+    draw_rank_gallery,
+    draw_beta,
+    draw_cooccurrence,
+    draw_kendall,
+    draw_class_gain,
+    draw_relation_graph,
+    draw_rank_shift,
 
 
 RANKINGS = {
