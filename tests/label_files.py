@@ -75,7 +75,9 @@ def write_xml(folder, labels):
 def write_coco(folder, labels):
     ids = {name: 3 * number + 5 for number, name in enumerate(classes_in(labels))}
     document = {
-        "categories": [{"id": number, "name": name} for name, number in {"dummy": 0, **ids}.items()],
+        "categories": [
+            {"id": number, "name": name} for name, number in {"dummy": 0, **ids}.items()
+        ],
         "images": [{"id": 7 * number, "file_name": name} for number, name in enumerate(labels)],
         "annotations": [
             {"image_id": 7 * number, "category_id": ids[each]}
@@ -98,7 +100,9 @@ def write_yolo(folder, labels, names_file="data.yaml"):
 
 def wide_rows(labels, yes="1", no="0"):
     classes = classes_in(labels)
-    rows = [[name, *(yes if each in own else no for each in classes)] for name, own in labels.items()]
+    rows = [
+        [name, *(yes if each in own else no for each in classes)] for name, own in labels.items()
+    ]
     return [["file", *classes], *rows]
 
 

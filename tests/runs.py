@@ -49,7 +49,11 @@ class Project:
     def command(self, *arguments, cores=1, program=MTMKL, **settings):
         (self.folder / "settings.json").write_text(json.dumps(merged(TINY, settings)))
         options = ["--out", self.out_name, *([f"--cores={cores}"] if cores else [])]
-        forwarded = [*(arguments or ["kernels", "stage1", "fits", "tables/ap.csv"]), "--configfile", "settings.json"]
+        forwarded = [
+            *(arguments or ["kernels", "stage1", "fits", "tables/ap.csv"]),
+            "--configfile",
+            "settings.json",
+        ]
         return [*program, "run", "data", *options, "--", *forwarded]
 
     def attempt(self, *arguments, env=None, **settings):
