@@ -12,12 +12,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+# Untyped, because callers leave out an intrinsic's first parameter, which mypy cannot know.
+intrinsic: Any = extending.intrinsic
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: types.Number, lanes: int) -> None:
+    def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
         self.is_float = isinstance(dtype, types.Float)
         super().__init__(name=f"Vector({dtype} x {lanes})")

@@ -30,7 +30,7 @@ def admit_rows(estimator: KernelEstimator, X: Any, row_count: int, may_repeat: b
     blocks = np.array(list(grown._kernel_blocks(X)), order="C")
     if blocks.shape[1] != row_count:
         raise InputError(f"X has {blocks.shape[1]} rows, but y has {row_count}.")
-    vars(estimator).update(vars(grown))
+    estimator.__dict__.update(vars(grown))
     return blocks
 
 

@@ -8,9 +8,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic
 
-from mtmkl.simd import Vector, call_llvm, shuffle
+from mtmkl.simd import Vector, call_llvm, intrinsic, shuffle
 
 # Processor feature: register bits, and the instruction for each width of input lane.
 INSTRUCTIONS = {

@@ -20,7 +20,7 @@ def uniform_patterns(grey: np.ndarray, neighbours: int, radius: int) -> np.ndarr
     threshold = grey - np.float32(TIE)
     angles = 2 * np.pi * np.arange(neighbours) / neighbours
     offsets = np.round(margin + radius * np.column_stack([np.sin(angles), np.cos(angles)]), 5)
-    bright = np.stack([_shifted(padded, *offset, grey.shape) >= threshold for offset in offsets])
+    bright = np.stack([_shifted(padded, y, x, grey.shape) >= threshold for y, x in offsets])
     changes = (bright[1:] != bright[:-1]).sum(axis=0, dtype=np.uint8)
     return np.where(changes <= 2, bright.sum(axis=0, dtype=np.uint8), np.uint8(neighbours + 1))
 

@@ -79,8 +79,8 @@ def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iter
 
 def _start_logging(log: Path) -> None:
     log.parent.mkdir(parents=True, exist_ok=True)
-    handlers = [logging.FileHandler(log, "w", encoding="utf-8"), logging.StreamHandler()]
-    logging.basicConfig(format="%(message)s", handlers=handlers)
+    to_file = logging.FileHandler(log, "w", encoding="utf-8")
+    logging.basicConfig(format="%(message)s", handlers=[to_file, logging.StreamHandler()])
     logging.captureWarnings(True)
     logger.setLevel(logging.INFO)
 

@@ -18,7 +18,7 @@ def draw(table: pd.DataFrame) -> Figure:
     # Evenly spaced, since the values of interest crowd near 1.
     axes.set_xticks(range(len(accuracy)), [f"{norm:g}" for norm in accuracy.index])
     for index, size in enumerate(accuracy.columns[::-1]):
-        look = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
-        axes.plot(accuracy[size].to_numpy(), label=str(size), **look)
+        colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
+        axes.plot(accuracy[size].to_numpy(), label=str(size), color=colour, marker=marker)
     methods.legend_beside(axes, "Training items\na class")
     return figure

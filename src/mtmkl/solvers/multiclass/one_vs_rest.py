@@ -21,7 +21,7 @@ class OneVsRest:
         self._tasks = Tasks.classification(
             np.where(np.arange(class_count)[:, None] == labels, 1, -1)
         )
-        self.coefficients = np.zeros((len(labels), class_count))
+        self.coefficients: np.ndarray = np.zeros((len(labels), class_count))
 
     def solve(self, kernel: np.ndarray, C: float, tol: float) -> Objective:
         """Until the relative duality gap, summed over the classes, is within ``tol``."""

@@ -52,7 +52,7 @@ def combine(kernels: Kernels, weights: np.ndarray) -> np.ndarray:
     if isinstance(kernels, Scaled):
         return combine(kernels.unscaled, weights * kernels.scales)
     combined = np.zeros_like(kernels[0], order="C")
-    for index in np.flatnonzero(weights):
+    for index in np.flatnonzero(weights).tolist():
         kernel = np.ascontiguousarray(kernels[index])
         _add_lower(combined, kernel, combined.dtype.type(weights[index]))
     _mirror_lower(combined)
