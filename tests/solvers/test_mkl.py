@@ -112,7 +112,8 @@ def test_each_class_keeps_to_its_rows_kernels_and_grid_on_any_number_of_threads(
         assert not solution.weights[~allowed[task]].any() and not solution.dual_coef[y == 0].any()
         usable = np.array(kernels) * allowed[task][:, None, None]
         assert recomputed_gap(solution, usable, y, grids[task, at], p) <= 1e-3
-        assert_array_equal(threaded[task][at].dual_coef, solution.dual_coef)
+        # One job may use a threaded BLAS, which adds in another order.
+        assert_allclose(threaded[task][at].dual_coef, solution.dual_coef, atol=1e-9)
 
 
 def test_a_class_with_one_sign_scores_that_sign():

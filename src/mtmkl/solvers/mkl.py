@@ -89,7 +89,7 @@ def mkl_paths(
     allowed : array-like of bool, of shape (k, m), optional
         The kernels that each class may use. The others get weight 0.
     n_jobs : int
-        Threads over classes. They share the kernels and do not change the result.
+        Threads over classes. They share the kernels and change the result by rounding at most.
 
     Returns
     -------

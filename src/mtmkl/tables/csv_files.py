@@ -16,6 +16,9 @@ NAME_COLUMNS = ("class", "given", "image", "kernel", "method", "source", "target
 # Text that already has such apostrophes gets one more, so that reading can undo it exactly.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+# Newer pandas reads floats exactly by default, and warns about the option.
+_IS_OLD_PANDAS = [int(part) for part in pd.__version__.split(".")[:2]] < [3, 1]
+_EXACT_FLOATS = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
 
 
 def csv_line(cells: Iterable[Any]) -> str:
@@ -37,7 +40,7 @@ def read_csv(path: Path, text: Collection[str] = NAME_COLUMNS) -> pd.DataFrame:
             dtype=dict.fromkeys(text, str),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
+            **_EXACT_FLOATS,
         )
     except ValueError as error:
         raise InputError(f"{path} is damaged ({error}). {REBUILD}") from error
