@@ -19,6 +19,9 @@ from mtmkl.launch import WORKFLOW_ROOT
 pytestmark = pytest.mark.slow
 
 SITE = ("--default-resources", "slurm_account=lab", "slurm_partition=short")
+on_a_cluster = pytest.mark.skipif(
+    " " in sys.executable, reason="Snakemake's job scripts do not quote the path of Python"
+)
 
 
 def without(project, *folders):
@@ -28,6 +31,7 @@ def without(project, *folders):
     return project
 
 
+@on_a_cluster
 def test_slurm(fresh, finished):
     if os.geteuid() != 0 or not all(map(shutil.which, slurm.PROGRAMS)):
         pytest.skip("starting Slurm needs root, and Debian's slurmctld, slurmd and slurm-client")
@@ -47,6 +51,7 @@ def test_slurm(fresh, finished):
     assert fresh.table() == finished.table()
 
 
+@on_a_cluster
 def test_the_generic_profile_with_a_stand_in_for_qsub(project, finished):
     project.out_name = project.out.rename(project.folder / "out put").name
     qsub = project.folder / "bin" / "qsub"
