@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,15 @@ class LowRankKernel:
     @property
     def shape(self) -> tuple[int, int]:
         return self.factor.shape[1], self.factor.shape[1]
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        return np.einsum("ri,ri->i", self.factor, self.factor)
+
+    @cached_property
+    def eigenvalues(self) -> np.ndarray:
+        """The squared length of each row of the factor, which `factorise` makes orthogonal."""
+        return np.einsum("ri,ri->r", self.factor, self.factor)
 
 
 def factorise(

@@ -5,6 +5,9 @@ import numpy as np
 from mtmkl.jit import compiled_fast
 from mtmkl.kernels.rows import row_at
 
+# With more non-zeros than this, one triangle is quicker to read than their rows (measured).
+_TRIANGLE_FROM_SHARE = 0.63
+
 
 @compiled_fast
 def add_rows(
@@ -84,3 +87,31 @@ def add_symmetric_product(
         for at in range(sample - sample % 4 if sample < whole else 0, sample):
             total[sample] += row[at] * vector[at]
             total[at] += row[at] * vector[sample]
+
+
+@compiled_fast
+def add_dense_products(
+    outputs: np.ndarray,
+    vectors: np.ndarray,
+    positions: np.ndarray,
+    addresses: np.ndarray,
+    strides: np.ndarray,
+    scales: np.ndarray,
+    like: np.ndarray,
+) -> None:
+    """outputs[t, j] += scales[j] · K_j @ vectors[t]. One call, so that threads do not queue."""
+    row_addresses, factors = np.empty(like.size, np.int64), np.empty(like.size)
+    for kernel, position in enumerate(positions):
+        address, stride, scale = addresses[kernel], strides[kernel], scales[position]
+        for task in range(len(vectors)):
+            total, count = outputs[task, position], 0
+            for sample in range(like.size):
+                row_addresses[count] = address + sample * stride
+                factors[count] = scale * vectors[task, sample]
+                count += vectors[task, sample] != 0
+            if count > _TRIANGLE_FROM_SHARE * like.size:
+                for sample in range(like.size):
+                    factors[sample] = scale * vectors[task, sample]
+                add_symmetric_product(total, address, stride, factors, like)
+            else:
+                add_rows(total, row_addresses[:count], factors[:count], like)

@@ -9,15 +9,13 @@ from mtmkl.errors import InputError
 from mtmkl.kernels.checks import as_float_matrix, check_finite, check_kernel
 from mtmkl.kernels.low_rank import LowRankKernel, factorise
 from mtmkl.kernels.rows import with_contiguous_rows
-from mtmkl.solvers.passes import add_combined_rows, add_rows, add_symmetric_product
+from mtmkl.solvers.passes import add_combined_rows, add_dense_products
 
 Kernel = np.ndarray | LowRankKernel
 
 # A dense kernel of low rank is worth replacing by its factor from this size on.
 _SMALLEST_TO_FACTORISE = 400
 _LARGEST_RANK = 24
-# With more non-zeros than this, one triangle is quicker to read than their rows (measured).
-_TRIANGLE_FROM_SHARE = 0.63
 FACTOR_ERROR = 5e-7
 """How far such a factor may be from the matrix, relative to its largest entry."""
 
@@ -33,17 +31,14 @@ class KernelStack:
         self.dtype = np.result_type(np.float32, *{each.dtype for each in dense.values()})
         self.addresses = np.array([each.ctypes.data for each in dense.values()], dtype=np.int64)
         self.strides = np.array([each.strides[0] for each in dense.values()], dtype=np.int64)
-        self.factors = {
-            at: each.factor for at, each in enumerate(kernels) if isinstance(each, LowRankKernel)
-        }
-        self.eigenvalues = {
-            at: np.einsum("ri,ri->r", factor, factor) for at, factor in self.factors.items()
-        }
+        thin = {at: each for at, each in enumerate(kernels) if isinstance(each, LowRankKernel)}
+        self.factors = {at: each.factor for at, each in thin.items()}
+        self.eigenvalues = {at: each.eigenvalues for at, each in thin.items()}
         self.diagonals = np.empty((len(self), self.n_samples))
         for at, matrix in dense.items():
             self.diagonals[at] = matrix.diagonal()
-        for at, factor in self.factors.items():
-            self.diagonals[at] = np.einsum("ri,ri->i", factor, factor)
+        for at, each in thin.items():
+            self.diagonals[at] = each.diagonal
 
     @classmethod
     def of(
@@ -143,12 +138,7 @@ class KernelStack:
     def add_products(self, outputs: np.ndarray, vectors: np.ndarray) -> None:
         """outputs[t, j] += K_j @ vectors[t] in float64, reading as little of K_j as it can."""
         like = np.empty(self.n_samples, self.dtype)
-        supports = [np.flatnonzero(vector) for vector in vectors]
-        for at, address, stride in zip(self.dense, self.addresses, self.strides, strict=True):
-            for total, vector, rows in zip(outputs[:, at], vectors, supports, strict=True):
-                if len(rows) > _TRIANGLE_FROM_SHARE * self.n_samples:
-                    add_symmetric_product(total, address, stride, self.scales[at] * vector, like)
-                elif len(rows):
-                    add_rows(total, address + rows * stride, self.scales[at] * vector[rows], like)
+        dense = (self.dense, self.addresses, self.strides, self.scales)
+        add_dense_products(outputs, np.ascontiguousarray(vectors), *dense, like)
         for at, factor in self.factors.items():
             outputs[:, at] += (self.scales[at] * (vectors @ factor.T)) @ factor
