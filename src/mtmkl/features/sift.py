@@ -94,7 +94,8 @@ def _describe_scale(image: np.ndarray, step: int, bin_size: int, out: np.ndarray
         (count - 1) * stride + (BINS_A_SIDE + 1) * reach + 1 for count in out.shape[:2]
     )
     lattice = simd.aligned_zeros((rows, columns, ORIENTATIONS), np.float32)
-    _share_gradients(_smooth(image, _gaussian(bin_size)), spacing, bin_size, lattice)
+    shares = tuple(np.float32(offset / spacing) for offset in range(spacing))
+    _share_gradients(_smooth(image, _gaussian(bin_size)), shares, bin_size, lattice)
     _pool(lattice, reach)
     _assemble(lattice, stride, reach, _bin_weights(bin_size), out)
 
@@ -178,17 +179,18 @@ def _to_polar(dx: np.ndarray, dy: np.ndarray, angle: np.ndarray, magnitude: np.n
 
 
 @compiled
-def _share_gradients(image: np.ndarray, spacing: int, margin: int, lattice: np.ndarray) -> None:
+def _share_gradients(image: np.ndarray, shares: tuple, margin: int, lattice: np.ndarray) -> None:
     """Share each pixel's gradient between its two orientations and four lattice points.
 
     The lattice starts ``margin`` pixels outside the image, where the edge pixels repeat.
+    ``shares`` go to the next point from each pixel between two. A tuple's length is known when
+    compiling, which unrolls the innermost loop.
     """
     height, width = image.shape
-    rows, columns, _ = lattice.shape
+    (rows, columns, _), spacing = lattice.shape, len(shares)
     dx = np.zeros(-(-width // LANES) * LANES, np.float32)
     angle = np.zeros(max(margin + len(dx), columns * spacing), np.float32)
     dy, magnitude = dx.copy(), angle.copy()
-    shares = (np.arange(spacing) / spacing).astype(np.float32)
     orientations = simd.load(np.arange(ORIENTATIONS).astype(np.float32), 0, ORIENTATIONS)
     zero = simd.splat(np.float32(0), ORIENTATIONS)
     for y in range((rows - 1) * spacing):
@@ -207,8 +209,8 @@ def _share_gradients(image: np.ndarray, spacing: int, margin: int, lattice: np.n
                 # 1 at the gradient's angle, falling to 0 one bin away, around the circle.
                 nearness = simd.absolute(simd.absolute(angle[x] - orientations) - 4) - 3
                 histogram = simd.maximum(nearness, 0) * magnitude[x]
-                total += histogram
-                to_right += histogram * shares[offset]
+                total = total + histogram if offset else histogram
+                to_right = to_right + histogram * shares[offset] if offset else zero
             point, from_left = from_left + (total - to_right), to_right
             at = column * ORIENTATIONS
             to_lower = point * downward

@@ -29,7 +29,7 @@ WORST_SCORE = -(2**15)
 def nearest_words(descriptors: ArrayLike, vocabulary: ArrayLike) -> np.ndarray:
     """The index of each descriptor's nearest word, by Euclidean distance.
 
-    The search is approximate: on SIFT it finds the very nearest word about 99 times in 100,
+    The search is approximate: on SIFT it finds the very nearest word 98 or 99 times in 100,
     and a close runner-up otherwise. The result is the same on every processor.
 
     Parameters

@@ -75,7 +75,7 @@ def fit(plan: Plan, config: Config, method: str = "M_1mkl") -> Cost:
     items, train, kernels = plan["items"], share * plan["items"], len(plan["kernels"])
     reading = 2e-8 * kernels * items * train
     passes = 1 if method.endswith("ave") else kernels
-    solving = 2e-9 * plan["classes"] * len(config["Cs"]) * train**2 * passes
+    solving = 6e-10 * plan["classes"] * len(config["Cs"]) * train**2 * passes
     return job(reading + solving, 4 * train**2 * (kernels + 6) + 12 * items * train)
 
 
