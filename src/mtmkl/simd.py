@@ -2,7 +2,7 @@
 
 A vector is a fixed number of lanes of one type. LLVM maps it onto whatever registers the
 processor has, so the arithmetic, and with it the result, is the same everywhere. Vectors
-support ``+ - * / << >> &`` and the functions below, in compiled code only. A scalar operand is
+support ``+ - * / >>`` and the functions below, in compiled code only. A scalar operand is
 spread over all lanes. Offsets count elements from the start of a C-contiguous array, unchecked.
 """
 
@@ -258,6 +258,4 @@ _define_operator((operator.add, operator.iadd), _add)
 _define_operator((operator.sub, operator.isub), _subtract)
 _define_operator((operator.mul, operator.imul), _multiply)
 _define_operator((operator.truediv,), lambda builder, _, left, right: builder.fdiv(left, right))
-_define_operator((operator.lshift,), lambda builder, _, left, right: builder.shl(left, right))
 _define_operator((operator.rshift,), lambda builder, _, left, right: builder.ashr(left, right))
-_define_operator((operator.and_,), lambda builder, _, left, right: builder.and_(left, right))

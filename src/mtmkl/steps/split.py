@@ -1,5 +1,7 @@
 """Draw one split of the data, and the folds of its training part."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +17,23 @@ def draw_split(
     data = Labels.load(labels)
     # A stream of its own for each split, so that asking for more changes none of the earlier ones.
     part_rng, fold_rng = np.random.default_rng([seed, number]).spawn(2)
-    try:
+    with naming_rare_classes(data):
         if data.parts is None:
             parts = random_split(data.labels, part_rng, shares, data.groups)
         else:
             parts = carve_validation(data.labels, data.parts, part_rng, groups=data.groups)
-        train = parts == TRAIN
-        groups = None if data.groups is None else data.groups[train]
-        fold_of = assign_folds(data.labels[train], folds, fold_rng, groups)
+    Split(number, parts, draw_folds(data, parts == TRAIN, folds, fold_rng)).save(out)
+
+
+@contextmanager
+def naming_rare_classes(data: Labels) -> Iterator[None]:
+    try:
+        yield
     except RareClassError as error:
         raise InputError(f"Class {data.classes[error.class_index]!r} {error.reason}") from error
-    Split(number, parts, fold_of).save(out)
+
+
+def draw_folds(data: Labels, items: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    groups = None if data.groups is None else data.groups[items]
+    with naming_rare_classes(data):
+        return assign_folds(data.labels[items], count, rng, groups)

@@ -1,13 +1,9 @@
 """The labels, folds and kernels of a multiclass training set."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from mtmkl.errors import InputError
-from mtmkl.evaluation.splits import RareClassError, assign_folds
 from mtmkl.kernels.distances import KernelConstants
 from mtmkl.kernels.store import KernelStore
 from mtmkl.solvers.multiclass.passes import OnDemand
@@ -16,20 +12,6 @@ from mtmkl.steps.records import Labels
 
 def class_numbers(data: Labels) -> np.ndarray:
     return data.labels.argmax(axis=1)
-
-
-@contextmanager
-def naming_rare_classes(data: Labels) -> Iterator[None]:
-    try:
-        yield
-    except RareClassError as error:
-        raise InputError(f"Class {data.classes[error.class_index]!r} {error.reason}") from error
-
-
-def draw_folds(data: Labels, items: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    groups = None if data.groups is None else data.groups[items]
-    with naming_rare_classes(data):
-        return assign_folds(data.labels[items], count, rng, groups)
 
 
 class TrainingKernels(OnDemand):

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from mtmkl.solvers.multiclass.passes import stacked
-from mtmkl.steps.multiclass.data import TrainingKernels, class_numbers, draw_folds
+from mtmkl.steps.multiclass.data import TrainingKernels, class_numbers
 from mtmkl.steps.multiclass.methods import Training
 from mtmkl.steps.records import Labels
 from mtmkl.steps.refit_record import Refit, refit_rows
+from mtmkl.steps.split import draw_folds
 from mtmkl.storage import read_json
 
 # Beyond this the kernels are read again for each pass, which is slower and needs room for one.

@@ -15,15 +15,11 @@ from mtmkl.evaluation.class_splits import ClassSplit, draw_class_split
 from mtmkl.solvers.multiclass.machine import KernelMachine
 from mtmkl.solvers.multiclass.passes import stacked
 from mtmkl.steps.multiclass.comparison import Comparison
-from mtmkl.steps.multiclass.data import (
-    TrainingKernels,
-    class_numbers,
-    draw_folds,
-    naming_rare_classes,
-)
+from mtmkl.steps.multiclass.data import TrainingKernels, class_numbers
 from mtmkl.steps.multiclass.methods import Training
 from mtmkl.steps.records import TEST, VALIDATION, Labels
 from mtmkl.steps.runner import logger
+from mtmkl.steps.split import draw_folds, naming_rare_classes
 from mtmkl.storage import FORMAT_VERSION, write_json
 
 Row = dict[str, Any]
