@@ -11,6 +11,9 @@ data: null
 labels: null
 # Where everything is written; by default results/<preset>.
 out: null
+# The `out` of an earlier run. If it exists, a new `out` starts with its features, kernels and fits,
+# and redoes only those that the settings or the data change.
+reuse: null
 
 # Options for files that are ambiguous, as in `mtmkl check --help` but with underscores,
 # for example {group_column: patient}.
@@ -47,6 +50,9 @@ features:
     seed: 0
   # Features that need no vocabulary: any of phog360, phog180, covariance, lbp and gabor.
   descriptors: []
+  # One kernel for each of these vision models: a name on Hugging Face, such as
+  # facebook/dinov2-small, or a folder. They need the `pretrained` extra.
+  pretrained: []
   # One kernel for each feature and tiling (rows x columns).
   tilings: [1x1, 2x2, 3x1]
   # Add a kernel for each feature over all of its tilings together.

@@ -16,6 +16,7 @@ from mtmkl.launch import PACKAGE, costs
 from mtmkl.launch.config import load_config
 from mtmkl.launch.fingerprints import code_fingerprint, files_fingerprint
 from mtmkl.launch.lock import take_over
+from mtmkl.launch.reuse import start_from
 from mtmkl.launch.source import data_source, images_version, source_paths
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
@@ -29,6 +30,8 @@ os.environ.update(
 
 try:
     config = load_config(config, ROOT)
+    if config["reuse"] and start_from(Path(config["reuse"]), Path(config["out"])):
+        print(f"Starting from the work in {config['reuse']}.", file=sys.stderr)
 except InputError as error:
     sys.exit(f"Error: {error}")
 

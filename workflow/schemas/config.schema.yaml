@@ -7,6 +7,7 @@ properties:
   data: &text {type: [string, "null"], minLength: 1}
   labels: *text
   out: *text
+  reuse: *text
   # The keys come from mtmkl.datasets.options.ReadOptions, which also checks their values.
   input: {type: object, additionalProperties: false, properties: {}}
   skip_unreadable: {type: boolean}
@@ -47,6 +48,7 @@ properties:
         type: array
         uniqueItems: true
         items: {enum: [phog360, phog180, covariance, lbp, gabor]}
+      pretrained: {type: array, uniqueItems: true, items: {type: string, minLength: 1}}
       tilings:
         type: array
         minItems: 1

@@ -8,24 +8,31 @@ import numpy as np
 from mtmkl.features import sift
 from mtmkl.features.colour import CHANNELS, COLOUR_SETS, colour_planes
 from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.features.pretrained import Embedder
 from mtmkl.features.pyramid import count_words
 from mtmkl.features.words import WordIndex
 
 
 @dataclass(frozen=True)
 class Feature:
-    """SIFT words on one colour set, or a descriptor that needs no vocabulary."""
+    """SIFT words on one colour set, a descriptor that needs no vocabulary, or a model's vector."""
 
     kind: str
-    """A key of `COLOUR_SETS` or of `DESCRIPTORS`."""
+    """A key of `COLOUR_SETS` or of `DESCRIPTORS`, or "pretrained"."""
     max_side: int
     tilings: Sequence[str] = ()
     """Each as "ROWSxCOLUMNS"."""
     step: int = 0
     bin_sizes: Sequence[int] = ()
+    model: str | None = None
+    """A pretrained model's name on Hugging Face, or its folder."""
+    revision: str | None = None
+    """What tells one state of the model's files from another."""
 
     @property
     def distance(self) -> str:
+        if self.model:
+            return "euclidean"
         return "chi2" if self.kind in COLOUR_SETS else DESCRIPTORS[self.kind].distance
 
 
@@ -42,10 +49,13 @@ class Extractor:
     def __init__(self, feature: Feature, vocabulary: np.ndarray | None = None) -> None:
         self._feature = feature
         self._index = None if vocabulary is None else WordIndex(vocabulary)
+        self._embed = Embedder(feature.model, feature.revision) if feature.model else None
         sides = (tiling.split("x") for tiling in feature.tilings)
         self._tilings = [(int(rows), int(columns)) for rows, columns in sides]
 
     def __call__(self, image: np.ndarray) -> list[np.ndarray]:
+        if self._embed:
+            return [self._embed(image)]
         if self._index is None:
             return self._describe(image)
         feature = self._feature

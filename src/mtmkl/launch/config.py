@@ -16,6 +16,7 @@ from mtmkl.errors import InputError
 from mtmkl.launch import WORKFLOW_ROOT
 
 Config = dict[str, Any]
+PATHS = ("data", "labels", "out", "reuse")
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 SCHEMA_BY_DEFAULT: dict[Any, Config] = {
     False: {"type": "boolean"},
@@ -124,7 +125,11 @@ def _with_absolute_paths(config: Config) -> Config:
         return str(Path(path).expanduser().resolve())
 
     config["out"] = config["out"] or f"results/{config['preset']}"
-    config |= {key: absolute(config[key]) for key in ("data", "labels", "out") if config[key]}
+    config |= {key: absolute(config[key]) for key in PATHS if config[key]}
+    config["features"]["pretrained"] = [
+        absolute(model) if Path(model).expanduser().is_dir() else model
+        for model in config["features"]["pretrained"]
+    ]
     options = ReadOptions(**config["input"])
     for key in ("features", "kernels"):
         if files := getattr(options, key):

@@ -16,6 +16,8 @@ INTERPRETER_MB = 400
 START_SECONDS = 2
 BYTES_PER_MB = 1e6
 OTHER_DESCRIPTOR_LENGTH = 60  # for each cell
+# Of facebook/dinov2-small. A larger model gets more on a retry.
+PRETRAINED_SECONDS, PRETRAINED_MB, PRETRAINED_LENGTH = 0.25, 1500, 768
 
 
 class Cost(NamedTuple):
@@ -49,6 +51,8 @@ def features(plan: Plan, config: Config, feature: str) -> Cost:
     images = min(config["features"]["images_per_job"], plan["items"])
     words, tilings = plan["features"][feature]["words"], _settings(plan, feature)["tilings"]
     values = images * sum(_length(plan, feature, tiling) for tiling in tilings)
+    if "model" in _settings(plan, feature):
+        return job(images * PRETRAINED_SECONDS, PRETRAINED_MB * BYTES_PER_MB, 4 * values)
     if words is None:
         return job(images * 1.5e-7 * _pixels(plan, feature), 8 * values, 3 * values)
     searching = _descriptors(plan, feature) * _word_seconds(words)
@@ -124,6 +128,8 @@ def _descriptors(plan: Plan, feature: str) -> float:
 
 
 def _length(plan: Plan, feature: str, tiling: str) -> int:
+    if "model" in _settings(plan, feature):
+        return PRETRAINED_LENGTH
     rows, columns = map(int, tiling.split("x"))
     return rows * columns * (plan["features"][feature]["words"] or OTHER_DESCRIPTOR_LENGTH)
 

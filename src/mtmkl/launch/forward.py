@@ -32,10 +32,12 @@ def run_workflow(settings: Config, cores: int | None, arguments: list[str]) -> N
     if missing := [path for path in source_paths(config) if not Path(path).exists()]:
         raise InputError(f"{missing[0]} does not exist.")
 
+    # Snakemake will be in the output folder, from where a preset's relative path would be wrong.
+    given = dict.fromkeys([*overrides, "reuse"])
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW_ROOT / "Snakefile")]
     # The workflow's own lock ends with its process, so a killed run needs no --unlock.
     command += ["--nolock", "--rerun-incomplete", "--config"]
-    command += [f"{key}={json.dumps(config[key], ensure_ascii=False)}" for key in overrides]
+    command += [f"{key}={json.dumps(config[key], ensure_ascii=False)}" for key in given]
     if not WANTS_DETAIL & set(others):
         command += ["--quiet", "rules", "host"]
     if theirs.profile:

@@ -6,7 +6,8 @@ import shutil
 import threading
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mtmkl.datasets.marks import OUTPUT_MARK
@@ -19,19 +20,31 @@ def take_over(folder: Path) -> None:
     """Lock the folder until this process ends. A killed run leaves no lock to clear."""
     folder.mkdir(parents=True, exist_ok=True)
     mark = os.open(folder / OUTPUT_MARK, os.O_CREAT | os.O_RDWR, 0o666)
+    _lock(mark, fcntl.LOCK_EX, folder)
+    os.write(mark, uuid.uuid4().hex.encode())
+    os.fsync(mark)
+    for place in (".", "tables", "figures", "work/**", "logs/**"):
+        for stray in list(folder.glob(f"{place}/.partial-????????*")):
+            shutil.rmtree(stray) if stray.is_dir() else stray.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep runs out of a folder while its files are read."""
+    with (folder / OUTPUT_MARK).open("rb") as mark:
+        _lock(mark.fileno(), fcntl.LOCK_SH, folder)
+        yield
+
+
+def _lock(mark: int, kind: int, folder: Path) -> None:
     try:
-        fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(mark, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         raise InputError(
             f"Another run is working in {folder.resolve()}. Wait for it, or choose another folder."
         ) from None
     except OSError:
         pass  # Some cluster file systems have no locks, which is no reason to refuse the run.
-    os.write(mark, uuid.uuid4().hex.encode())
-    os.fsync(mark)
-    for place in (".", "tables", "figures", "work/**", "logs/**"):
-        for stray in list(folder.glob(f"{place}/.partial-????????*")):
-            shutil.rmtree(stray) if stray.is_dir() else stray.unlink(missing_ok=True)
 
 
 def exit_when_taken_over(inside: Path) -> None:

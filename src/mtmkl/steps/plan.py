@@ -1,10 +1,12 @@
 """Decide which features and kernels a run has, and refuse one that cannot fit."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from mtmkl.errors import InputError
 from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.features.pretrained import model_revision
 from mtmkl.launch.estimate import estimate_run
 from mtmkl.steps.runner import logger
 from mtmkl.storage import read_json, write_json
@@ -16,6 +18,10 @@ def plan_run(sizes: Path, out: Path, config: dict[str, Any]) -> None:
     logger.info("%s", estimate.describe())
     if estimate.obstacles:
         raise InputError(" ".join(estimate.obstacles))
+    for feature in plan["features"].values():
+        if model := feature["settings"].get("model"):
+            # Fetched here, on the machine that has the network, and pinned for all later jobs.
+            feature["settings"]["revision"] = model_revision(model)
     write_json(out, plan)
 
 
@@ -34,7 +40,9 @@ def make_plan(sizes: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]
         clashes = table["name"] in taken
         kernels[name] = table | {"name": f"{table['name']} ({name})" if clashes else table["name"]}
     if not kernels:
-        raise InputError("There are no kernels: set features.colour_sets or features.descriptors.")
+        raise InputError(
+            "There are no kernels: set colour_sets, descriptors or pretrained under features."
+        )
     items, per_job = sizes["items"], settings["images_per_job"]
     shards = [[first, min(first + per_job, items)] for first in range(0, items, per_job)]
     return sizes | {"features": features, "kernels": kernels, "shards": shards}
@@ -51,4 +59,10 @@ def _image_features(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
         tilings = settings["tilings"][: DESCRIPTORS[name].levels]
         described = {"kind": name, "max_side": settings["max_side"], "tilings": tilings}
         features[name] = {"words": None, "settings": described}
+    for model in settings["pretrained"]:
+        name = re.sub(r"\W", "_", Path(model).name.lower(), flags=re.ASCII)
+        while name in features:
+            name += "_"
+        whole_image = {"kind": "pretrained", "max_side": settings["max_side"], "tilings": ["1x1"]}
+        features[name] = {"words": None, "settings": whole_image | {"model": model}}
     return features
