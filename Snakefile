@@ -15,6 +15,7 @@ include: "workflow/rules/kernels.smk"
 include: "workflow/rules/multitask.smk"
 include: "workflow/rules/model.smk"
 include: "workflow/rules/results.smk"
+include: "workflow/rules/checks.smk"
 include: "workflow/rules/multiclass.smk"
 include: "workflow/rules/report.smk"
 

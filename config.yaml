@@ -2,7 +2,7 @@
 # and --configfile and --config override the preset:
 #   snakemake --cores 4 --config preset=voc splits=3 features="{words: 1000}"
 
-# demo, voc, caltech or quick.
+# demo, quick, voc, voc-extended, voc-dinov2 or caltech.
 preset: demo
 # A folder of images, a VOC devkit, an archive or a feature table. Without it the preset
 # downloads or generates its own.
@@ -80,6 +80,10 @@ output_kernel:
 
 # B: feature kernels only. M: with the other classes' output kernels.
 # ave: the average kernel. 2mkl, 1mkl: lp-norm MKL with that p; any p from 1 up works.
+# B_tuned and M_tuned: our own, with a search on validation (docs/findings.md). They ignore the
+# three settings above, but for kernel.width.
+# An M method followed by _shuffled: its negative control, with the other classes' scores shuffled.
+# task_kernel, boosting, stacking, chains: other ways to let classes help each other.
 methods: [B_ave, B_2mkl, B_1mkl, M_ave, M_2mkl, M_1mkl]
 # Each class takes the C with the best validation AP.
 Cs: [0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16]
@@ -101,6 +105,12 @@ results:
   group_size: null
   # Print the paper's VOC2009 means under ours, if the classes are VOC's.
   paper_means: false
+  # Bootstrap resamples of the test items, for intervals and Holm's tests; 0 for none.
+  resamples: 0
+  # Test the strongest relations against a shuffled control, and find their signs and worth.
+  check_relations: false
+  # Refit M_ave and M_2mkl with their output kernels times each of these factors.
+  output_scales: []
 
 # Data with one class an item runs OBSCURE's experiments instead. Of the keys above they use
 # `splits`, `seed` and `folds`; docs/multiclass.md describes the protocol.

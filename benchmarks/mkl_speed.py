@@ -23,10 +23,11 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from mtmkl import MKLClassifier, mkl_path
+from mtmkl.kernels.output import OutputKernels
 from mtmkl.launch.provenance import processor
-from mtmkl.solvers import MKLSolution
+from mtmkl.solvers import MKLSolution, mkl_paths
 from mtmkl.solvers.stack import KernelStack
-from mtmkl.solvers.two_stage import second_stage_paths
+from mtmkl.solvers.two_stage import other_classes_only, with_output_kernels
 
 TOL = 1e-3
 PEER_SECONDS = 60
@@ -132,9 +133,12 @@ def compare_one_class(problem: Problem, task: int, p: float) -> None:
 
 
 def compare_all_classes(problem: Problem, p: float) -> None:
-    fit = partial(
-        second_stage_paths, problem.features, problem.scores, problem.labels, GRID, p, TOL
-    )
+    def fit(n_jobs: int = 1) -> list[list[MKLSolution]]:
+        outputs = OutputKernels.literal(problem.scores)
+        stack = with_output_kernels(KernelStack.of(problem.features), outputs)
+        allowed = other_classes_only(len(problem.features), outputs)
+        return mkl_paths(stack, problem.labels, GRID, p, TOL, allowed=allowed, n_jobs=n_jobs)
+
     one, paths = timed(fit, clock=time.perf_counter)
     two, _ = timed(partial(fit, n_jobs=2), clock=time.perf_counter)
     gap = max(each.gap for path in paths for each in path)

@@ -13,7 +13,8 @@ import numpy as np
 
 from mtmkl.errors import InputError
 
-FORMAT_VERSION = 1
+# Version 2 added optional arrays, for the tuned methods, that version 1's readers would ignore.
+FORMAT_VERSION = 2
 REBUILD = "Delete it and run the same command again: it will be rebuilt."
 
 

@@ -27,7 +27,7 @@ def test_it_equals_libsvm_then_equation_one_then_mkl():
         scores = np.append(held_out, libsvm.fit(average[:100], y).decision_function(average[100:]))
         outputs.append(np.exp(-(np.subtract.outer(scores, held_out) ** 2)))
 
-    model = MultiTaskMKL(C=2, first_stage_C=4, cv=KFold(5), **exact)
+    model = MultiTaskMKL(C=2, outputs="paper", first_stage_C=4, cv=KFold(5), **exact)
     model.fit([block[:100] for block in blocks], labels)
     found = model.decision_function([block[100:] for block in blocks])
     for task, y in enumerate(labels.T):

@@ -5,8 +5,9 @@ from mkl_problems import make_problem, recomputed_gap, scores_of
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.svm import SVC
 
-from mtmkl.kernels.output import output_kernel
-from mtmkl.solvers.two_stage import decision_values, out_of_fold_scores, second_stage_paths
+from mtmkl.kernels.output import OutputKernels, output_kernel
+from mtmkl.solvers.methods import Method
+from mtmkl.solvers.two_stage import decision_values, out_of_fold_scores
 
 KERNELS, TARGET, _ = make_problem(0, n=90)
 LABELS = np.where(TARGET[:, None] > [-0.4, 0, 0.6], 1, -1)
@@ -35,7 +36,8 @@ def test_a_fold_s_labels_leave_no_trace_in_its_scores():
 def test_the_second_stage_solves_the_dense_problem_without_a_class_s_own_output():
     scores = out_of_fold_scores(sum(KERNELS) / 4, LABELS, 1.0, FOLDS)
     kernels = np.array(KERNELS + [output_kernel(column) for column in scores.T])
-    solutions = [path[0] for path in second_stage_paths(KERNELS, scores, LABELS, [2.0])]
+    paths = Method(2).fit(KERNELS, LABELS, np.array([2.0]), 1e-3, OutputKernels.literal(scores))
+    solutions = [path[0] for path in paths]
     for task, solution in enumerate(solutions):
         others = kernels.copy()
         others[4 + task] = 0

@@ -12,7 +12,7 @@ from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
 
 from mtmkl.errors import InputError
-from mtmkl.launch import PACKAGE, costs
+from mtmkl.launch import PACKAGE, costs, methods
 from mtmkl.launch.config import load_config
 from mtmkl.launch.fingerprints import code_fingerprint, files_fingerprint
 from mtmkl.launch.lock import take_over

@@ -77,7 +77,7 @@ checkpoint plan_run:
     resources:
         **needs(),
     params:
-        settings=settings(config={key: config[key] for key in costs.SETTINGS}),
+        settings=settings(config=costs.settings_of(config)),
     shell:
         step("plan.plan_run", "--sizes {input.sizes:q} --out {output:q}")
 

@@ -45,18 +45,26 @@ def fit_files(wildcards):
     )
 
 
-def stage_one_files(wildcards):
-    return expand(WORK / "stage1" / "{split}.h5", split=splits())
+def for_each_split(folder):
+    return lambda wildcards: expand(WORK / folder / "{split}.h5", split=splits())
 
 
-def stage_one_if_needed(wildcards):
-    is_multitask = wildcards.method.startswith("M")
-    return [WORK / "stage1" / f"{wildcards.split}.h5"] if is_multitask else []
+def earlier_stage(method, split):
+    """What a method builds on, as a list of one file or none."""
+    if methods.is_tuned(method):
+        return [WORK / "tuning" / f"{split}.h5"]
+    return [WORK / "stage1" / f"{split}.h5"] if methods.uses_output_kernels(method) else []
 
 
 def fits_to_choose_from(wildcards):
-    methods = list(dict.fromkeys([*config["methods"], "B_ave"]))  # stage 1 takes B_ave's C
-    return expand(rules.fit_method.output, split=splits(), method=methods)
+    names = dict.fromkeys([*config["methods"], "B_ave"])  # stage 1 takes B_ave's C
+    savable = filter(methods.can_be_saved, names)
+    return expand(rules.fit_method.output, split=splits(), method=list(savable))
+
+
+def tunings_if_any(wildcards):
+    is_needed = any(map(methods.is_tuned, config["methods"]))
+    return for_each_split("tuning")(wildcards) if is_needed else []
 
 
 def trial_files(wildcards):
@@ -82,9 +90,13 @@ def intermediate_files(wildcards):
     ]
     if plan()["task"] == "multiclass":
         return [*files, *trial_files(wildcards)]
-    has_two_stages = any(method.startswith("M") for method in config["methods"])
-    stage_one = stage_one_files(wildcards) if has_two_stages else []
-    return [*files, *split_files(wildcards), *stage_one, *fit_files(wildcards)]
+    earlier = {
+        path
+        for name in config["methods"]
+        for split in splits()
+        for path in earlier_stage(name, split)
+    }
+    return [*files, *split_files(wildcards), *sorted(earlier), *fit_files(wildcards)]
 
 
 def refit_file(wildcards):

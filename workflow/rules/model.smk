@@ -16,6 +16,7 @@ rule refit_multilabel:
     input:
         labels=WORK / "labels.h5",
         fits=fits_to_choose_from,
+        tunings=tunings_if_any,
         stores=kernel_stores,
     output:
         WORK / "refit_multilabel.h5",
@@ -42,7 +43,8 @@ rule refit_multilabel:
     shell:
         step(
             "refit.refit",
-            "--labels {input.labels:q} --fits {input.fits:q} --stores {input.stores:q} --out {output:q}",
+            "--labels {input.labels:q} --fits {input.fits:q} --tunings {input.tunings:q} "
+            "--stores {input.stores:q} --out {output:q}",
         )
 
 

@@ -5,7 +5,9 @@ CAPTIONS = ROOT / "workflow" / "report"
 
 
 def method_or_stand_in(wanted):
-    family = [name for name in config["methods"] if name[0] == wanted[0]]
+    family = [
+        name for name in config["methods"] if name[0] == wanted[0] and methods.can_be_saved(name)
+    ]
     return wanted if wanted in family else next(iter(family), None)
 
 
@@ -13,6 +15,7 @@ METHOD = method_or_stand_in(config["results"]["method"])
 BASELINE = method_or_stand_in(config["results"]["baseline"])
 # The average kernel gives every class the same weight, which says nothing about relations.
 LEARNS_RELATIONS = METHOD not in (None, "M_ave")
+CHECKS_RELATIONS = LEARNS_RELATIONS and config["results"]["check_relations"]
 
 
 def multitask_results():
@@ -22,13 +25,20 @@ def multitask_results():
     if plan()["classes"] > 1:
         figures += ["cooccurrence", "kendall"]
         if LEARNS_RELATIONS:
-            tables += ["relations.csv"]
+            tables += ["relations.csv", *["relation_checks.csv"] * CHECKS_RELATIONS]
             figures += ["beta", "relation_graph"]
         if LEARNS_RELATIONS and BASELINE:
             figures += ["rank_shift", "rank_gallery"] if plan()["images_digest"] else ["rank_shift"]
     if METHOD and BASELINE:
         tables += ["rank_shares.csv"]
         figures += ["class_gain"]
+    if any(methods.is_tuned(name) or name in methods.RIVALS for name in config["methods"]):
+        tables += ["choices.csv"]
+    if config["results"]["resamples"]:
+        tables += ["method_comparison.csv", "method_comparison.md", "class_tests.csv"]
+        figures += ["method_comparison"]
+    if config["results"]["output_scales"] and BASELINE:
+        figures += ["output_scale"]
     return [
         *(TABLES / name for name in tables),
         *expand(FIGURES / "{name}.{kind}", name=figures, kind=["csv", "pdf", "png"]),
@@ -44,8 +54,7 @@ def only_if(applies):
     return [] if applies else [WORK / "not-for-this-kind-of-data"]
 
 
-def split_files(wildcards):
-    return expand(WORK / "splits" / "{split}.h5", split=splits())
+split_files = for_each_split("splits")
 
 
 def fits_of(method):

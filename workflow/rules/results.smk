@@ -227,6 +227,7 @@ rule tabulate_relations:
 rule select_strongest:
     input:
         relations=TABLES / "relations.csv",
+        checks=[TABLES / "relation_checks.csv"] if CHECKS_RELATIONS else [],
     output:
         FIGURES / "relation_graph.csv",
     log:
@@ -241,7 +242,7 @@ rule select_strongest:
     shell:
         step(
             "class_relations.select_strongest",
-            "--relations {input.relations:q} --table {output:q}",
+            "--relations {input.relations:q} --checks {input.checks:q} --table {output:q}",
         )
 
 

@@ -81,7 +81,9 @@ properties:
     type: array
     minItems: 1
     uniqueItems: true
-    items: {type: string, pattern: "^[BM]_(ave|[1-9][0-9]*(\\.[0-9]+)?mkl)$"}
+    items:
+      type: string
+      pattern: "^(B_(ave|tuned|[1-9][0-9]*(\\.[0-9]+)?mkl)|M_(ave|tuned|[1-9][0-9]*(\\.[0-9]+)?mkl)(_shuffled)?|task_kernel|boosting|stacking|chains)$"
   Cs: {type: array, minItems: 1, uniqueItems: true, items: *positive}
   tol: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   average_precision: {enum: [voc2009, voc2010]}
@@ -89,14 +91,17 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      method: {type: string, pattern: "^M_(ave|[0-9.]+mkl)$"}
-      baseline: {type: string, pattern: "^B_(ave|[0-9.]+mkl)$"}
+      method: {type: string, pattern: "^M_(ave|tuned|[0-9.]+mkl)$"}
+      baseline: {type: string, pattern: "^B_(ave|tuned|[0-9.]+mkl)$"}
       relations: {type: integer, minimum: 1, maximum: 40}
       pairs:
         type: array
         items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}
       group_size: {type: [integer, "null"], minimum: 1}
       paper_means: {type: boolean}
+      resamples: {type: integer, minimum: 0, anyOf: [{const: 0}, {minimum: 100}]}
+      check_relations: {type: boolean}
+      output_scales: {type: array, uniqueItems: true, items: *positive}
   multiclass:
     type: object
     additionalProperties: false

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +14,11 @@ from mtmkl.errors import InputError
 from mtmkl.estimators.base import best_on_grid
 from mtmkl.estimators.classifier import OneVsRestMKL
 from mtmkl.evaluation import average_precision
-from mtmkl.kernels.output import output_kernel
-from mtmkl.solvers.mkl import MAX_ITER, solve_paths
+from mtmkl.evaluation.relations import JOINT_KERNEL_NAME, output_kernel_name
+from mtmkl.kernels.normalisation import unit_variance_scale
+from mtmkl.kernels.output import OutputKernels, tuned_units
+from mtmkl.solvers.mkl import MAX_ITER, checked_sample_weight, solve_paths
+from mtmkl.solvers.ridge import RIDGE_C, FirstStage, fit_ridge
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
 from mtmkl.solvers.two_stage import (
@@ -29,33 +32,39 @@ from mtmkl.solvers.two_stage import (
 class MultiTaskMKL(OneVsRestMKL):
     """Multi-task classification in two stages, which also learns which class helps which.
 
-    Stage 1 fits an SVM for each class on the average kernel. Its scores s give each class an
-    output kernel, exp(−(s − s′)²); training rows get out-of-fold scores. Stage 2 fits lp-norm MKL
-    for each class on the m feature kernels and the output kernels of the other k − 1 classes.
+    Stage 1 fits a classifier for each class on the average kernel. Its scores, held out for the
+    training rows, give each class an output kernel. Stage 2 fits lp-norm MKL for each class on the
+    m feature kernels and the output kernels of the other k − 1 classes.
 
     Parameters
     ----------
     C : float or sequence of float
         The cost of the hinge loss in stage 2. From a sequence, each class takes the C with the
         best average precision across the folds.
-    first_stage_C : float
-        The cost in stage 1.
+    outputs : "tuned" or "paper"
+        "tuned" is the workflow's M_tuned without its search: ridge regression in stage 1, output
+        kernels on standardised scores, and a joint kernel on all the scores together. "paper" is
+        the published method: SVMs in stage 1, and exp(−(s − s′)²) on their raw scores.
+    first_stage_C : float, optional
+        The cost in stage 1; by default 5 for "tuned" and 1 for "paper".
     cv : int or splitter
-        The folds of the out-of-fold scores and of the search. Each row must be held out once.
+        The folds of the held-out scores and of the search. Each row must be held out once. Given
+        a number, "tuned" holds out one row at a time for its scores, which costs it no more.
     random_state : int, RandomState or None
         Shuffles the folds when `cv` is a number.
     p, views, kernel, kernel_names, normalize, class_weight, tol, max_iter, n_jobs
-        As for `MKLClassifier`. Output kernels are never normalised.
+        As for `MKLClassifier`. `normalize` is for the feature kernels only.
 
     Attributes
     ----------
     relations_ : DataFrame of shape (k, k)
         The weight that the class of each row (`target`) gives to the output kernel of the class
         of each column (`source`). The diagonal is 0.
-    weights_ : ndarray of shape (k, m + k)
-        Each class's weights: the feature kernels, then the output kernels.
+    weights_ : ndarray of shape (k, m + k + 1)
+        Each class's weights: the feature kernels, the output kernels, and the joint kernel, which
+        "paper" lacks.
     train_scores_ : ndarray of shape (n, k)
-        The out-of-fold scores of stage 1.
+        The held-out scores of stage 1; for "tuned", in the units of its output kernels.
     dual_coef_, intercept_, C_ : ndarray of shape (k, n), (k,) and (k,)
         The stage-2 model of each class.
     cv_scores_ : ndarray of shape (folds, len(C), k)
@@ -69,7 +78,8 @@ class MultiTaskMKL(OneVsRestMKL):
         C: float | Sequence[float] = 1.0,
         p: float = 2.0,
         *,
-        first_stage_C: float = 1.0,
+        outputs: str = "tuned",
+        first_stage_C: float | None = None,
         views: Any = None,
         kernel: Any = "rbf",
         kernel_names: Sequence[str] | None = None,
@@ -83,6 +93,7 @@ class MultiTaskMKL(OneVsRestMKL):
     ) -> None:
         self.C = C
         self.p = p
+        self.outputs = outputs
         self.first_stage_C = first_stage_C
         self.views = views
         self.kernel = kernel
@@ -101,11 +112,19 @@ class MultiTaskMKL(OneVsRestMKL):
         y is multilabel (n, k), as 0 and 1 or as 1 and −1 with 0 for unknown; a DataFrame names
         the classes. (n,) labels work too. `groups` (n,) goes to the `cv` splitter.
         """
+        if self.outputs not in ("tuned", "paper"):
+            raise InputError(f'outputs is {self.outputs!r}; expected "tuned" or "paper".')
         features, y, tasks = self._fit_input(X, y, sample_weight)
         folds = self._folds(y, tasks.targets, groups)
-        self._fit_first_stage(features, tasks, folds)
+        average = features.weighted_sum(np.full(len(features), 1 / len(features)))
+        if self.outputs == "tuned":
+            self._fit_ridge(average, len(features), tasks, folds, sample_weight)
+        else:
+            self._fit_svms(KernelStack.of([average], check=False), tasks, folds)
+        del average
+        self.train_scores_ = self._first.scores
 
-        stack = with_output_kernels(features, self.train_scores_)
+        stack = with_output_kernels(features, self._outputs)
         self.C_ = np.full(len(tasks), float(self._grid()[0]))
         if np.ndim(self.C):
             self.C_ = self._search(stack, tasks, folds)
@@ -132,18 +151,40 @@ class MultiTaskMKL(OneVsRestMKL):
             raise InputError("cv must hold out each row exactly once, as KFold does.")
         return folds
 
-    def _fit_first_stage(self, features: KernelStack, tasks: Tasks, folds: np.ndarray) -> None:
-        average = features.scaled(np.full(len(features), 1 / len(features))).merged(features.dense)
-        settings = (float(self.first_stage_C), np.inf, self.tol)
-        paths = solve_paths(average, tasks, *settings, n_jobs=self.n_jobs)
-        self._first_coef = np.array([path[0].dual_coef for path in paths])
-        self._first_intercept = np.array([path[0].intercept for path in paths])
-        self.train_scores_ = held_out_svm_scores(
-            average, tasks, self.first_stage_C, folds, self.tol, self.n_jobs
+    def _first_cost(self, default: float) -> float:
+        C = default if self.first_stage_C is None else self.first_stage_C
+        if not (isinstance(C, Real) and 0 < C < np.inf):
+            raise InputError(f"first_stage_C is {C!r}; it must be positive and finite.")
+        return float(C)
+
+    def _fit_svms(self, average: KernelStack, tasks: Tasks, folds: np.ndarray) -> None:
+        C = self._first_cost(1.0)
+        paths = solve_paths(average, tasks, C, np.inf, self.tol, n_jobs=self.n_jobs)
+        self._first = FirstStage(
+            np.array([path[0].dual_coef for path in paths]),
+            np.array([path[0].intercept for path in paths]),
+            held_out_svm_scores(average, tasks, C, folds, self.tol, self.n_jobs),
         )
+        self._outputs = OutputKernels.literal(self._first.scores)
+
+    def _fit_ridge(
+        self, average: np.ndarray, count: int, tasks: Tasks, folds: np.ndarray, sample_weight: Any
+    ) -> None:
+        variance = 1 / unit_variance_scale(average)
+        first = fit_ridge(
+            average,
+            np.sign(tasks.box.sum(axis=1)).T,
+            self._first_cost(RIDGE_C) / variance,
+            None if isinstance(self.cv, Integral) else folds,
+            checked_sample_weight(sample_weight, len(average)),
+        )
+        self._first = first.divided_by(tuned_units(first.scores))
+        # Under the p-norm, `count` like kernels weigh as much as one that is this much larger.
+        features_together = variance * count ** (1 - 1 / self.p)
+        self._outputs = OutputKernels.tuned(self._first.scores).scaled(features_together)
 
     def _coupling(self) -> dict[str, Any]:
-        return {"allowed": other_classes_only(len(self.kernel_names_), len(self.classes_))}
+        return {"allowed": other_classes_only(len(self.kernel_names_), self._outputs)}
 
     def _search(self, stack: KernelStack, tasks: Tasks, folds: np.ndarray) -> np.ndarray:
         Cs, fold_names = self._grid(), np.unique(folds)
@@ -163,32 +204,31 @@ class MultiTaskMKL(OneVsRestMKL):
         return Cs[[best_on_grid(each.T, Cs) for each in by_class]].astype(np.float64)
 
     def _score_batch(self, X: Any) -> np.ndarray:
-        first_scores = 0.0
+        first_scores: Any = 0.0
 
         def feature_blocks() -> Iterator[np.ndarray]:
             # Both stages read each block while it is there, so none is computed twice.
             nonlocal first_scores
             for block in blocks:
-                first_scores += (block @ self._first_coef.T.astype(block.dtype)).astype(np.float64)
+                first_scores += self._first.score(block)
                 yield block
 
         def output_blocks() -> Iterator[np.ndarray]:
-            scores = first_scores / len(self.kernel_names_) + self._first_intercept
-            for new, train in zip(scores.T, self.train_scores_.T, strict=True):
-                yield output_kernel(new, train, dtype=np.float64)
+            yield from self._outputs.blocks(first_scores / len(self.kernel_names_), np.float64)
 
         blocks = self._kernel_blocks(X)
         every_block = chain(feature_blocks(), output_blocks())
         return combine_blocks(self.weights_, self.dual_coef_, self.intercept_, every_block)
 
     def _weight_names(self) -> list[str]:
-        return [*self.kernel_names_, *(f"output:{label}" for label in self.classes_)]
+        joint = [JOINT_KERNEL_NAME] if self._outputs.joint_width else []
+        return [*self.kernel_names_, *map(output_kernel_name, self.classes_), *joint]
 
     @property
     def relations_(self) -> pd.DataFrame:
         """How much the class of each row uses the output of the class of each column."""
         return pd.DataFrame(
-            self.named_weights_.to_numpy()[:, len(self.kernel_names_) :],
+            self.named_weights_.to_numpy()[:, len(self.kernel_names_) :][:, : len(self.classes_)],
             index=pd.Index(self.classes_, name="target"),
             columns=pd.Index(self.classes_, name="source"),
         )

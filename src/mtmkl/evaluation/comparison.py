@@ -50,6 +50,15 @@ def class_gains(ap: pd.DataFrame, tests: pd.DataFrame, method: str, baseline: st
     return gains.join(compared.set_index("class")[["p", "p_corrected"]]).reset_index(names="class")
 
 
+def gain_by_scale(swept: pd.DataFrame, ap: pd.DataFrame, baseline: str) -> pd.DataFrame:
+    """The gain at each scale, from mean APs with the columns ``split, method, scale, ap``."""
+    gains = swept.assign(gain=swept["ap"] - swept["split"].map(mean_ap(ap)[baseline]))
+    summary = gains.groupby(["method", "scale"], sort=False).agg(
+        ap=("ap", "mean"), gain=("gain", "mean"), standard_error=("gain", "sem")
+    )
+    return summary.reset_index().assign(baseline=baseline)
+
+
 def _split_by_class(ap: pd.DataFrame, method: str) -> pd.DataFrame:
     table = ap[ap["method"] == method].pivot(index="split", columns="class", values="ap")
     return table[ap["class"].unique()]

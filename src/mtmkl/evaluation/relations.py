@@ -6,6 +6,8 @@ from itertools import combinations, permutations
 import numpy as np
 import pandas as pd
 
+JOINT_KERNEL_NAME = "all outputs"
+
 
 def output_kernel_name(source: str) -> str:
     """How a class's output kernel is named beside the feature kernels."""

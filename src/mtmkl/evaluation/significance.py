@@ -46,6 +46,16 @@ def paired_test(differences: ArrayLike, test_to_train: float) -> PairedTest:
     return PairedTest(n_splits, won, mean, t, p, t_corrected, p_corrected)
 
 
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Holm's adjustment, which bounds the chance that any of the tests errs. NaN is no test."""
+    p = np.asarray(p_values, dtype=float)
+    tested = np.flatnonzero(~np.isnan(p))
+    order = tested[np.argsort(p[tested])]
+    adjusted = p.copy()
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted
+
+
 def format_p(p: float | None) -> str:
     """A p-value for print; a dash where there was no test."""
     if p is None or np.isnan(p):

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mtmkl.datasets.parts import TRAIN, VALIDATION
 from mtmkl.errors import InputError
 
-TRAIN, VALIDATION, TEST = 0, 1, 2
 PART_NAMES = ("training", "validation", "test")
 # Units of each sign that each part needs. Training needs two, so that one is left over when
 # cross-validation holds the other out.

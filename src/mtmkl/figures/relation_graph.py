@@ -1,23 +1,39 @@
 """The strongest relations between classes, as a directed graph (the paper's figure 3, left)."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import FancyArrow, FancyBboxPatch
+from matplotlib.patches import FancyArrow, FancyBboxPatch, Patch
 
 from mtmkl.figures.graph_layout import BOX_HEIGHT, lay_out
-from mtmkl.figures.style import BLUE, INK, PAGE_WIDTH, label, note_figure, styled, text_width
+from mtmkl.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    PAGE_WIDTH,
+    VERMILION,
+    label,
+    note_figure,
+    styled,
+    text_width,
+)
 
 # Inches.
 PADDING = 0.2
 THICKEST_SHAFT, THINNEST_SHAFT = 0.036, 0.006
 HEAD_LENGTH, HEAD_OVERHANG = 0.11, 0.065
+KINDS = {"A raises B": (True, True), "A lowers B": (True, False), "not reliable": (False, True)}
 
 
 @styled
 def draw(table: pd.DataFrame) -> Figure:
-    """Columns: ``source, target, weight``. Every row becomes an arrow from source to target."""
+    """Columns: ``source, target, weight``. Every row becomes an arrow from source to target.
+
+    With ``effect`` and ``reliable`` too, the arrows show their sign and whether they hold up.
+    """
     if table.empty:
         return note_figure("No class uses the output of another.")
     edges = list(zip(table["source"], table["target"], strict=True))
@@ -37,22 +53,35 @@ def draw(table: pd.DataFrame) -> Figure:
 
     weights = table["weight"].to_numpy()
     shafts = np.maximum(THICKEST_SHAFT * weights / weights.max(), THINNEST_SHAFT)
-    for (tail, tip), shaft in zip(layout.arrows, shafts, strict=True):
+    is_checked = "reliable" in table
+    for (tail, tip), shaft, row in zip(layout.arrows, shafts, table.itertuples(), strict=True):
         head = {"head_width": shaft + HEAD_OVERHANG, "head_length": HEAD_LENGTH}
         arrow = FancyArrow(*tail, *(tip - tail), width=shaft, length_includes_head=True, **head)
         arrow.set(facecolor=INK, linewidth=0)
+        if is_checked:
+            arrow.set(**_look(row.reliable, row.effect > 0))
+        if is_checked and row.reliable and row.effect < 0:  # for readers without colour
+            disc = {"boxstyle": "circle,pad=0.05", "facecolor": "white", "edgecolor": VERMILION}
+            axes.text(*(tail + tip) / 2, "−", ha="center", va="center", color=VERMILION, bbox=disc)
         axes.add_patch(arrow)
 
     extremes = {
         f"β = {weights[row]:.2g}": shafts[row] for row in (weights.argmax(), weights.argmin())
     }
     samples = [Line2D([], [], color=INK, linewidth=72 * shaft) for shaft in extremes.values()]
+    kinds = KINDS if is_checked else {}
     axes.legend(
-        samples,
-        extremes,
+        [*samples, *(Patch(**_look(*kind)) for kind in kinds.values())],
+        [*extremes, *kinds],
         title="A → B: B uses the output of A",
-        ncols=2,
+        ncols=3 if is_checked else 2,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
     )
     return figure
+
+
+def _look(is_reliable: bool, raises: bool) -> dict[str, Any]:
+    if is_reliable:
+        return {"facecolor": BLUE if raises else VERMILION, "linewidth": 0}
+    return {"facecolor": "white", "edgecolor": GREY, "linewidth": 0.6, "linestyle": (0, (3, 2))}

@@ -36,7 +36,7 @@ def load_config(overrides: Mapping[str, Any], root: Path = WORKFLOW_ROOT) -> Con
         option.name: SCHEMA_BY_DEFAULT.get(option.default, {}) for option in fields(ReadOptions)
     }
     config = _convert(
-        merged(merged(defaults, _read(presets[preset])), overrides), schema, "", schema
+        merged(merged(defaults, _preset(preset, presets)), overrides), schema, "", schema
     )
     errors = list(jsonschema.Draft202012Validator(schema).iter_errors(config))
     if errors:
@@ -55,6 +55,12 @@ def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
 
 def _read(path: Path) -> Config:
     return yaml.safe_load(path.read_text(encoding="utf-8"))
+
+
+def _preset(name: str, files: Mapping[str, Path]) -> Config:
+    settings = _read(files[name])
+    parent = settings.pop("based_on", None)
+    return merged(_preset(parent, files), settings) if parent else settings
 
 
 def _convert(value: Any, schema: Config, prefix: str, whole: Config) -> Any:

@@ -6,11 +6,14 @@ The constants were measured on one core of an AMD Zen 3 with AVX2.
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from mtmkl.launch.methods import CONTROL_SUFFIX, TUNING_ITEMS, is_control, is_tuned
+
 Plan = Mapping[str, Any]
 Config = Mapping[str, Any]
 
-# The sections of the config that the plan and its costs depend on.
 SETTINGS = ("features", "splits", "shares", "methods", "Cs", "multiclass", "model", "limits")
+RESULT_SETTINGS = ("method", "check_relations", "output_scales")
+CHECKED_RELATIONS = 20  # or more, if the graph shows more
 
 INTERPRETER_MB = 400
 START_SECONDS = 2
@@ -32,6 +35,12 @@ def job(seconds: float, memory_bytes: float, disk_bytes: float = 0) -> Cost:
         INTERPRETER_MB + memory_bytes / BYTES_PER_MB,
         disk_bytes / BYTES_PER_MB,
     )
+
+
+def settings_of(config: Config) -> dict[str, Any]:
+    """The part of the config that the plan and its costs depend on."""
+    results = {key: config["results"][key] for key in RESULT_SETTINGS}
+    return {key: config[key] for key in SETTINGS} | {"results": results}
 
 
 def split_count(plan: Plan, config: Config) -> int:
@@ -75,12 +84,40 @@ def distances(plan: Plan, config: Config, kernel: str) -> Cost:
 
 
 def fit(plan: Plan, config: Config, method: str = "M_1mkl") -> Cost:
-    share = 0.7 if plan["own_split"] else config["shares"][0]
-    items, train, kernels = plan["items"], share * plan["items"], len(plan["kernels"])
-    reading = 2e-8 * kernels * items * train
-    passes = 1 if method.endswith("ave") else kernels
-    solving = 6e-10 * plan["classes"] * len(config["Cs"]) * train**2 * passes
-    return job(reading + solving, 4 * train**2 * (kernels + 6) + 12 * items * train)
+    items, train, kernels = plan["items"], _train(plan, config), len(plan["kernels"])
+    passes = {"ave": 1, "B_tuned": 1, "M_tuned": 10}
+    rounds = next((count for name, count in passes.items() if name in method), kernels)
+    solving = 6e-10 * plan["classes"] * len(config["Cs"]) * train**2 * rounds
+    held = 2 if is_tuned(method) else kernels
+    memory = 4 * train**2 * (held + 2) + 12 * items * train
+    if is_control(method):  # each class has output kernels of its own, beside the same features
+        solving += 4e-9 * plan["classes"] ** 2 * items * train
+        memory += 4 * held * items * train
+    return job(_reading_seconds(plan, config) + solving, memory)
+
+
+def tuning(plan: Plan, config: Config) -> Cost:
+    train = _train(plan, config)
+    sample = min(train, TUNING_ITEMS)
+    searching = 6e-8 * sample * (plan["items"] * len(plan["kernels"]) + sample * plan["classes"])
+    memory = max(4 * sample**2 * len(plan["kernels"]), 12 * plan["items"] * train) + 12 * train**2
+    return job(_reading_seconds(plan, config) + searching + _ridge_seconds(train), memory)
+
+
+def rival(plan: Plan, config: Config) -> Cost:
+    train = _train(plan, config)
+    solving = 4e-7 * plan["classes"] * train**2 + len(plan["kernels"]) * _ridge_seconds(train)
+    return job(_reading_seconds(plan, config) + solving, (40 * train + 24 * plan["items"]) * train)
+
+
+def scale_sweep(plan: Plan, config: Config) -> Cost:
+    one = fit(plan, config, "M_2mkl")
+    return one._replace(seconds=one.seconds * len(config["results"]["output_scales"]))
+
+
+def relation_checks(plan: Plan, config: Config) -> Cost:
+    """About as much as the method's control."""
+    return fit(plan, config, f"{config['results']['method']}{CONTROL_SUFFIX}")
 
 
 def trial(plan: Plan, config: Config, size: int | str) -> Cost:
@@ -100,6 +137,8 @@ def model(plan: Plan, config: Config) -> Cost:
     stored = vectors * len(plan["shards"]) * BYTES_PER_MB
     seconds = 1e-8 * plan["classes"] * kernels * items**2 + stored / 2e7
     held = 4 * items**2 * kernels
+    if plan["task"] != "multiclass" and any(map(is_tuned, config["methods"])):
+        seconds += _ridge_seconds(items)
     if plan["task"] == "multiclass":
         # Larger sets of kernels are read one at a time; a fifth of the rows are scored together.
         held = max(min(held, 4e9), held / 6)
@@ -141,3 +180,15 @@ def _sift_seconds(plan: Plan, feature: str) -> float:
 
 def _word_seconds(words: int) -> float:
     return 7e-7 + 5e-10 * words
+
+
+def _train(plan: Plan, config: Config) -> float:
+    return plan["items"] * (0.7 if plan["own_split"] else config["shares"][0])
+
+
+def _reading_seconds(plan: Plan, config: Config) -> float:
+    return 2e-8 * len(plan["kernels"]) * plan["items"] * _train(plan, config)
+
+
+def _ridge_seconds(items: float) -> float:
+    return 3e-11 * items**3

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mtmkl.launch import costs
 from mtmkl.launch.costs import Config, Cost, Plan
+from mtmkl.launch.methods import RIVALS, is_tuned, uses_papers_first_stage
 from mtmkl.memory import memory_bytes
 
 SMALL_JOBS = 20  # tables, figures and the report
@@ -61,10 +62,24 @@ def _jobs(plan: Plan, config: Config) -> Iterator[Cost]:
     if plan["task"] == "multiclass":
         fits = [costs.trial(plan, config, size) for size in config["multiclass"]["train_per_class"]]
     else:
-        fits = [costs.fit(plan, config, method) for method in ("stage1_ave", *config["methods"])]
+        fits = list(_jobs_of_a_split(plan, config))
     yield from fits * costs.split_count(plan, config)
     yield costs.model(plan, config)
     yield from [costs.job(0, 0)] * SMALL_JOBS
+
+
+def _jobs_of_a_split(plan: Plan, config: Config) -> Iterator[Cost]:
+    methods = config["methods"]
+    for method in methods:
+        yield costs.rival(plan, config) if method in RIVALS else costs.fit(plan, config, method)
+    if any(map(uses_papers_first_stage, methods)):
+        yield costs.fit(plan, config, "B_ave")
+    if any(map(is_tuned, methods)):
+        yield costs.tuning(plan, config)
+    if config["results"]["check_relations"]:
+        yield costs.relation_checks(plan, config)
+    if config["results"]["output_scales"]:
+        yield costs.scale_sweep(plan, config)
 
 
 def _disk_bytes(folder: Path) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from mtmkl.errors import InputError
 from mtmkl.features.extractor import Extractor, Feature
 from mtmkl.kernels.distances import KernelConstants, distances
-from mtmkl.kernels.output import output_kernel
+from mtmkl.kernels.output import joint_kernel, output_kernel
 from mtmkl.model.calibration import probabilities
 from mtmkl.model.file import ModelFile
 from mtmkl.solvers.two_stage import combine_blocks
@@ -71,9 +71,7 @@ class Model:
             for kernel in self._kernels
         ]
         if "stage_one_scores" in arrays:
-            mean = np.mean(blocks, axis=0)
-            first = mean @ arrays["stage_one_coefficients"].T + arrays["stage_one_intercepts"]
-            blocks += map(output_kernel, first.T, arrays["stage_one_scores"].T)
+            blocks += _output_blocks(arrays, blocks)
         return _combine(arrays["weights"], arrays["coefficients"], arrays["intercepts"], blocks)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
@@ -95,6 +93,18 @@ class Model:
             vectors = (vectors - mean) / spread
         training = self._file.training_vectors(view)
         return np.hstack([distances(kind, vectors, some) for some in training])
+
+
+def _output_blocks(
+    arrays: Mapping[str, np.ndarray], feature_blocks: list[np.ndarray]
+) -> list[np.ndarray]:
+    mixture = np.average(feature_blocks, axis=0, weights=arrays.get("stage_one_weights"))
+    scores = mixture @ arrays["stage_one_coefficients"].T + arrays["stage_one_intercepts"]
+    train_scores = arrays["stage_one_scores"]
+    return [
+        *map(output_kernel, scores.T, train_scores.T),
+        *(joint_kernel(scores, train_scores, width) for width in arrays.get("joint_width", ())),
+    ]
 
 
 def _combine(

@@ -61,6 +61,19 @@ class Table:
         rows = [list(map(cell, frame.columns, row)) for row in frame.itertuples(index=False)]
         return cls(caption, {column: column in formats for column in frame.columns}, rows)
 
+    @classmethod
+    def of_columns(
+        cls,
+        caption: str,
+        names: pd.DataFrame,
+        source: pd.DataFrame,
+        columns: Mapping[str, tuple[str, Formatter]],
+    ) -> "Table":
+        """The text in ``names``, then some columns of ``source``, each with heading and format."""
+        numbers = {heading: source[column] for column, (heading, _) in columns.items()}
+        frame = names.rename(columns=str.capitalize).assign(**numbers)
+        return cls.of(caption, frame, dict(columns.values()))
+
 
 @dataclass(frozen=True)
 class Picture:

@@ -30,6 +30,8 @@ class Arrow:
     target: int
     points: list[float]
     thickness: float
+    is_doubtful: bool
+    lowers: bool
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,10 @@ class Graph:
 
     @classmethod
     def of(cls, relations: pd.DataFrame, drawn: pd.DataFrame) -> "Graph":
-        """Both tables have ``source, target, weight``. Only the rows of ``drawn`` get an arrow."""
+        """Both tables have ``source, target, weight``. Only the rows of ``drawn`` get an arrow.
+
+        If the relations were checked, ``drawn`` also has ``effect`` and ``reliable``.
+        """
         edges = list(zip(drawn["source"], drawn["target"], strict=True))
         # In the printed figure's order, so that the two look alike; then the unconnected classes.
         connected = [name for edge in edges for name in edge]
@@ -56,11 +61,16 @@ class Graph:
             nodes.append(Node(name, _shorten(name), x, y, width, height, _uses(relations, name)))
         weights = drawn["weight"].astype(float)  # an empty table has no types
         thickness = 0.6 + 2.2 * weights / weights.max()
+        rows = drawn.assign(thickness=thickness.round(2)).to_dict("records")
         arrows = [
-            Arrow(names.index(target), [*map(_units, (*tail, *tip))], stroke)
-            for (_, target), (tail, tip), stroke in zip(
-                edges, layout.arrows, thickness.round(2), strict=True
+            Arrow(
+                names.index(row["target"]),
+                [*map(_units, (*tail, *tip))],
+                row["thickness"],
+                is_doubtful=not row.get("reliable", True),
+                lowers=row.get("effect", 0) < 0,
             )
+            for row, (tail, tip) in zip(rows, layout.arrows, strict=True)
         ]
         return cls(nodes, arrows, _units(layout.width), _units(layout.height))
 

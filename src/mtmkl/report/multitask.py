@@ -1,6 +1,5 @@
 """What the report says about a run with several labels an item."""
 
-import re
 from dataclasses import dataclass, fields
 
 import pandas as pd
@@ -8,11 +7,11 @@ import pandas as pd
 from mtmkl.evaluation.comparison import mean_ap
 from mtmkl.evaluation.relations import output_kernel_name
 from mtmkl.evaluation.significance import SIGNIFICANCE_LEVEL, PairedTest, format_p
+from mtmkl.report import checks
 from mtmkl.report.blocks import Finding, Folded, Formatter, Section, Table
-from mtmkl.report.graph import Graph
 from mtmkl.report.kernel_shares import KernelShares
 from mtmkl.report.results import Results
-from mtmkl.report.wording import listed, signed, signed_percent, verdict
+from mtmkl.report.wording import describe_method, listed, signed, signed_percent, verdict
 
 FOUR_DIGITS = "{:.4f}".format
 TEST_COLUMNS: dict[str, tuple[str, Formatter]] = {
@@ -48,21 +47,32 @@ class MultiTaskResults(Results):
         headline = verdict(test, "the second stage")
         # Weighting the features can gain by itself, which is no credit to the second stage.
         twin = self.method.replace("M", "B", 1)
+        alone = "tuning" if twin == "B_tuned" else "weighting"
         if twin != self.baseline and twin in means:
-            size += f" Weighting the features alone ({twin}) gave {means[twin]:.4f}."
+            size += f" {alone.capitalize()} the features alone ({twin}) gave {means[twin]:.4f}."
             if before < after <= means[twin]:
-                headline = "No: the second stage added nothing to weighting the features."
+                headline = f"No: the second stage added nothing to {alone} the features."
         if means.max() > max(before, after, means.get(twin, 0)):
             size += f" {best}"
         used = " ".join(self._what_is_used())
-        paragraphs = [size, self.how_sure(test), self._class_changes(test), used]
+        how_sure = " ".join([self.how_sure(test), *checks.gain_sentences(self.tables, self.method)])
+        paragraphs = [size, how_sure, self._class_changes(test), used]
         return Finding(headline, paragraphs)
 
     def sections(self) -> list[Section]:
         return [
             Section("Methods", self._methods()),
-            Section("Classes", [*self.shown("class_gain"), self._class_table()]),
-            Section("Relations", [*self._graph(), *self.shown("beta", "cooccurrence", "kendall")]),
+            Section(
+                "Classes",
+                [*self.shown("class_gain"), self._class_table(), *checks.class_tests(self.tables)],
+            ),
+            Section(
+                "Relations",
+                [
+                    *checks.relation_graph(self.tables),
+                    *self.shown("beta", "cooccurrence", "kendall"),
+                ],
+            ),
             Section("Features", self._kernel_shares().tables()),
             Section("Rankings", self.shown("rank_shift", "rank_gallery")),
         ]
@@ -94,17 +104,17 @@ class MultiTaskResults(Results):
         return text
 
     def _what_is_used(self) -> list[str]:
-        sentences = []
-        if len(top := self.tables.get("relation_graph", pd.DataFrame()).head(3)):
-            uses = [f"{row.target} uses {row.source}" for row in top.itertuples()]
-            sentences.append(f"The strongest relations: {listed(uses)}.")
-        return sentences + self._kernel_shares().sentences()
+        return checks.relation_sentences(self.tables) + self._kernel_shares().sentences()
 
     def _methods(self) -> list[object]:
         by_split = self.tables["mean_ap"].rename(columns={"split": "Split"})
         means = mean_ap(self.tables["ap"]).mean()
         overview = pd.DataFrame(
-            {"Method": means.index, "Mean AP": means, "What it is": means.index.map(_describe)}
+            {
+                "Method": means.index,
+                "Mean AP": means,
+                "What it is": means.index.map(describe_method),
+            }
         )
         every_method = dict.fromkeys(means.index, FOUR_DIGITS)
         details = [Table.of("Mean AP over the classes.", by_split, every_method)]
@@ -112,12 +122,12 @@ class MultiTaskResults(Results):
         tests = self.tables["t_tests"].query("scope == 'overall'")
         if len(tests):
             caption = "Two-sided paired t-tests, plain and with Nadeau and Bengio's correction."
-            names = tests[["method", "baseline"]].rename(columns=str.capitalize)
-            numbers = {heading: tests[column] for column, (heading, _) in TEST_COLUMNS.items()}
-            details.append(Table.of(caption, names.assign(**numbers), dict(TEST_COLUMNS.values())))
+            names = tests[["method", "baseline"]]
+            details.append(Table.of_columns(caption, names, tests, TEST_COLUMNS))
         caption = "Test AP, averaged over classes and splits. A perfect ranking scores 1."
         return [
             Table.of(caption, overview, {"Mean AP": FOUR_DIGITS}),
+            *self.shown("method_comparison", "output_scale"),
             Folded("Each split, and the t-tests", details),
         ]
 
@@ -128,31 +138,12 @@ class MultiTaskResults(Results):
         caption = "Test AP of each class, averaged over splits. Click a heading to sort."
         return Table.of(caption, by_class.reset_index(names="Class"), formats)
 
-    def _graph(self) -> list[object]:
-        if "relations" not in self.tables:
-            return []
-        return [
-            "An arrow from A to B means that B uses the score of A; the thicker, the more. Only "
-            "the strongest are drawn. Click a class to see what it uses. A weight does not say "
-            "whether A speaks for B or against it: the correlations below do.",
-            Graph.of(self.tables["relations"], self.tables["relation_graph"]),
-        ]
-
     def _kernel_shares(self) -> KernelShares:
         """Those of a non-sparse baseline if there is one, since its weights vary least."""
         weights = self.tables["weights"]
-        learning = [name for name in weights["method"].unique() if name.endswith("mkl")]
+        names = weights["method"].unique()
+        learning = [name for name in names if name.endswith("mkl")] or list({*names} & {"B_tuned"})
         method = min(learning, key=lambda name: (name[0] != "B", "_1mkl" in name), default=None)
         output_kernels = [output_kernel_name(name) for name in weights["class"].unique()]
         rows = (weights["method"] == method) & ~weights["kernel"].isin(output_kernels)
         return KernelShares(weights[rows], method)
-
-
-def _describe(method: str) -> str:
-    match = re.fullmatch(r"([BM])_(?:ave|(.+)mkl)", method)
-    if not match:
-        return ""
-    kernels = "Features alone" if match[1] == "B" else "Features and scores"
-    return f"{kernels}; " + (
-        f"weights learnt by {match[2]}-norm MKL" if match[2] else "equal weights"
-    )

@@ -6,6 +6,13 @@ from mtmkl.evaluation.significance import SIGNIFICANCE_LEVEL, PairedTest, format
 
 FEW_SPLITS = 5
 
+RIVAL_DESCRIPTIONS = {
+    "task_kernel": "One SVM for all classes, with Evgeniou's task kernel",
+    "boosting": "Gradient boosting over the feature and output kernels",
+    "stacking": "scikit-learn: a second classifier on all SVMs' scores",
+    "chains": "scikit-learn: logistic classifier chains",
+}
+
 
 def listed(phrases: Sequence[str], most: int = 6) -> str:
     """'a, b and c', or 'a, b and 7 more'."""
@@ -50,3 +57,15 @@ def certainty(test: PairedTest) -> str:
 def _p_is(p: float | None) -> str:
     text = format_p(p)
     return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+
+
+def describe_method(method: str) -> str:
+    if method in RIVAL_DESCRIPTIONS:
+        return RIVAL_DESCRIPTIONS[method]
+    family, _, combination = method.partition("_")
+    if combination.endswith("_shuffled"):
+        return "Negative control: the other classes' scores are shuffled"
+    weights = {"ave": "equal weights", "tuned": "tuned on validation data"}.get(
+        combination, f"weights learnt by {combination.removesuffix('mkl')}-norm MKL"
+    )
+    return f"{'Features alone' if family == 'B' else 'Features and scores'}; {weights}"

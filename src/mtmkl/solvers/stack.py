@@ -127,6 +127,16 @@ class KernelStack:
             np.append(1.0, self.scales[others]),
         )
 
+    def weighted_sum(self, weights: np.ndarray) -> np.ndarray:
+        """The (n, n) sum of the scaled kernels under `weights` (m,)."""
+        weights = weights * self.scales
+        thin = (np.sqrt(weights[at]) * factor for at, factor in self.factors.items())
+        factor = np.vstack([np.zeros((1, self.n_samples)), *thin], dtype=self.dtype)
+        total = factor.T @ factor
+        dense = (self.addresses, self.strides, weights[self.dense].astype(self.dtype))
+        add_combined_rows(total, np.arange(self.n_samples), *dense)
+        return total
+
     def rows(self, samples: np.ndarray) -> Iterator[np.ndarray]:
         """These rows of each scaled kernel in turn, as (rows, n)."""
         for kernel, scale in zip(self.kernels, self.scales.tolist(), strict=True):

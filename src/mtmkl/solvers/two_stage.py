@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mtmkl.errors import InputError
-from mtmkl.kernels.output import low_rank_output_kernel
-from mtmkl.solvers.mkl import MAX_ITER, checked_labels, checked_sample_weight, solve_paths
+from mtmkl.kernels.output import OutputKernels
+from mtmkl.solvers.mkl import checked_labels, checked_sample_weight, solve_paths
 from mtmkl.solvers.path import MKLSolution
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
@@ -50,46 +50,19 @@ def held_out_svm_scores(
     return scores
 
 
-def with_output_kernels(features: KernelStack, train_scores: np.ndarray) -> KernelStack:
-    """The feature kernels, then a low-rank output kernel for each column of scores (n, k)."""
-    n_classes = train_scores.shape[1]
+def with_output_kernels(features: KernelStack, outputs: OutputKernels) -> KernelStack:
+    """The feature kernels, then the output kernels."""
     return KernelStack(
-        [*features.kernels, *(low_rank_output_kernel(scores) for scores in train_scores.T)],
-        [*features.names, *(f"Output kernel {at}" for at in range(n_classes))],
-        np.append(features.scales, np.ones(n_classes)),
+        [*features.kernels, *outputs.unscaled(features.dtype)],
+        [*features.names, *(f"Output kernel {at}" for at in range(len(outputs)))],
+        np.append(features.scales, outputs.scales),
     )
 
 
-def other_classes_only(n_feature_kernels: int, n_classes: int) -> np.ndarray:
-    """The mask (k, m + k) that bars each class from its own output kernel."""
-    return ~np.eye(n_classes, n_feature_kernels + n_classes, k=n_feature_kernels, dtype=bool)
-
-
-def second_stage_paths(
-    feature_kernels: Any,
-    train_scores: np.ndarray,
-    labels: np.ndarray,
-    Cs: Any,
-    p: float = 2.0,
-    tol: float = 1e-3,
-    *,
-    sample_weight: Any = None,
-    n_jobs: int | None = 1,
-    max_iter: int = MAX_ITER,
-) -> list[list[MKLSolution]]:
-    """MKL for each class on m feature kernels and the output kernels of the other classes.
-
-    `train_scores` (n, k) are out-of-fold scores. The result is [class][C]; each solution has
-    m + k weights, the feature kernels first, and 0 for the class's own output kernel.
-    """
-    features = KernelStack.of(feature_kernels)
-    labels = checked_labels(labels, features.n_samples)
-    if train_scores.shape != labels.shape:
-        raise InputError(f"The scores have shape {train_scores.shape}; expected {labels.shape}.")
-    stack = with_output_kernels(features, train_scores)
-    allowed = other_classes_only(len(features), labels.shape[1])
-    tasks = Tasks.classification(labels.T, checked_sample_weight(sample_weight, len(labels)))
-    return solve_paths(stack, tasks, Cs, p, tol, allowed=allowed, n_jobs=n_jobs, max_iter=max_iter)
+def other_classes_only(n_feature_kernels: int, outputs: OutputKernels) -> np.ndarray:
+    """The mask (classes, all kernels) that bars each class from the kernel on its own score."""
+    shape = (outputs.train_scores.shape[1], n_feature_kernels + len(outputs))
+    return ~np.eye(*shape, k=n_feature_kernels, dtype=bool)
 
 
 def decision_values(solutions: Sequence[MKLSolution], blocks: Iterable[np.ndarray]) -> np.ndarray:

@@ -27,5 +27,8 @@ def tabulate_relations(labels: Path, fits: list[Path], tables: list[Path]) -> No
         write_csv(path, table)
 
 
-def select_strongest(relations: Path, table: Path, count: int) -> None:
-    write_csv(table, strongest(read_csv(relations), count))
+def select_strongest(relations: Path, checks: Path | None, table: Path, count: int) -> None:
+    edges = strongest(read_csv(relations), count)
+    if checks:
+        edges = edges.merge(read_csv(checks)[["source", "target", "effect", "reliable"]])
+    write_csv(table, edges)

@@ -8,6 +8,8 @@ from mtmkl.figures import (
     class_gain,
     cooccurrence,
     kendall,
+    method_comparison,
+    output_scale,
     rank_gallery,
     rank_shift,
     relation_graph,
@@ -21,6 +23,8 @@ DRAW = {
     "class_gain": class_gain.draw,
     "cooccurrence": cooccurrence.draw,
     "kendall": kendall.draw,
+    "method_comparison": method_comparison.draw,
+    "output_scale": output_scale.draw,
     "rank_shift": rank_shift.draw,
     "relation_graph": relation_graph.draw,
 }

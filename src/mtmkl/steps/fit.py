@@ -1,25 +1,31 @@
-"""Fit the multi-task paper's methods on one split. Test labels are never read here."""
+"""Fit the MKL methods on one split: the paper's, the tuned ones, and their controls."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mtmkl.evaluation.precision import average_precision
-from mtmkl.kernels.output import output_kernel
+from mtmkl.kernels.mixture import MixedKernel
 from mtmkl.kernels.store import SplitKernel
-from mtmkl.solvers.methods import Method, fit_first_stage
-from mtmkl.solvers.two_stage import combine_blocks, decision_values
-from mtmkl.steps.records import Fit, Labels, Split, StageOne
+from mtmkl.launch.methods import is_control, is_tuned
+from mtmkl.solvers.methods import fit_first_stage
+from mtmkl.solvers.ridge import RIDGE_C
+from mtmkl.solvers.two_stage import combine_blocks
+from mtmkl.steps.learner import Control, Learner
+from mtmkl.steps.problem import Problem, best_for_all_classes
+from mtmkl.steps.records import Fit, StageOne, Tuning
 from mtmkl.steps.runner import logger
+
+TUNED_OUTPUT_SCALES = (0.25, 0.5, 1, 2)
 
 
 def fit_method(
     labels: Path,
     split: Path,
     stores: list[Path],
-    stage_one: Path | None,
+    earlier: Path | None,
     out: Path,
     method: str,
     Cs: list[float],
@@ -27,43 +33,67 @@ def fit_method(
     ap: str,
     kernel: dict[str, Any],
 ) -> None:
-    """Fit every class at every C, and keep for each class the C with the best validation AP."""
-    y, rows = Labels.load(labels).labels, Split.load(split)
-    kernels = [SplitKernel(store, rows.train, **kernel) for store in stores]
-    outputs = StageOne.load(stage_one).scores if stage_one else np.empty((len(y), 0))
-    grid = np.sort(Cs)
-    paths = Method.named(method).fit(
-        [each.train_block for each in kernels], y[rows.train], grid, tol, outputs[rows.train]
-    )
+    """Fit every candidate, and keep the best on validation.
 
-    def blocks(items: np.ndarray) -> Iterator[np.ndarray]:
-        yield from (each.against_training(items) for each in kernels)
-        yield from (output_kernel(scores[items], scores[rows.train]) for scores in outputs.T)
-
-    candidates = decision_values([each for path in paths for each in path], blocks(rows.validation))
-    by_class = candidates.T.reshape(len(paths), len(grid), -1)
-    validation_ap = np.array(
-        [
-            [average_precision(truth, scores, ap) for scores in class_scores]
-            for truth, class_scores in zip(y[rows.validation].T, by_class, strict=True)
-        ]
-    )
+    In the paper's methods each class chooses its C. The tuned ones make one choice for all.
+    """
+    problem = Problem(labels, split, ap)
+    learner = Learner.open(problem, method, stores, earlier, tol, kernel)
+    fitter = Control(learner) if is_control(method) else learner
+    scales = TUNED_OUTPUT_SCALES if is_tuned(method) and learner.outputs else (1,)
+    paths = fitter.solve(sorted(Cs), scales)
+    validation_ap = problem.validation_ap(fitter.score(paths, problem.validation))
     best = validation_ap.argmax(axis=1)  # the smallest C among equals
+    if is_tuned(method):
+        best[:] = best_for_all_classes(validation_ap)
+    seconds = learner.earlier_seconds + problem.seconds()
+
     chosen = [path[index] for path, index in zip(paths, best, strict=True)]
-    weights = np.array([solution.weights for solution in chosen])
+    scale, C = np.array(list(product(scales, sorted(Cs))), float)[best].T
     gaps = np.array([solution.gap for solution in chosen])
-    logger.info("Split %d, %s: largest duality gap %.1e", rows.number, method, gaps.max())
-    Fit(
-        split=rows.number,
+    logger.info("Split %d, %s: largest duality gap %.1e", problem.split.number, method, gaps.max())
+    fit = Fit(
+        split=problem.split.number,
         method=method,
-        feature_kernels=[each.name for each in kernels],
-        C=grid[best],
+        C=C,
         validation_ap=validation_ap,
         gap=gaps,
-        feature_weights=weights[:, : len(kernels)],
-        output_weights=weights[:, len(kernels) :] if stage_one else None,
-        scores=decision_values(chosen, blocks(np.arange(len(y)))),
-    ).save(out)
+        scores=fitter.score([[solution] for solution in chosen], problem.items)[..., 0],
+        seconds=seconds,
+        output_scale=float(scale[0]),
+        **_named_weights(learner, np.array([solution.weights for solution in chosen])),
+    )
+    if earlier and is_tuned(method):
+        fit = _with_tuning(fit, Tuning.load(earlier), problem)
+    fit.save(out)
+
+
+def _named_weights(learner: Learner, weights: np.ndarray) -> dict[str, Any]:
+    features, outputs, joint = np.hsplit(weights, np.cumsum([len(learner.kernels), len(weights)]))
+    mixed = learner.kernels[0] if isinstance(learner.kernels[0], MixedKernel) else None
+    return {
+        "feature_kernels": mixed.names if mixed else [each.name for each in learner.kernels],  # type: ignore[union-attr]
+        "feature_weights": features * mixed.weights if mixed else features,
+        "output_weights": outputs if outputs.size else None,
+        "joint_weights": joint[:, 0] if joint.size else None,
+    }
+
+
+def _with_tuning(fit: Fit, tuning: Tuning, problem: Problem) -> Fit:
+    """Say what was chosen. Without output kernels, stage 1's ridge is a last candidate."""
+    if fit.output_weights is not None:
+        return replace(fit, choice=f"{tuning}; output scale {fit.output_scale:g}, C = {fit.C[0]:g}")
+    of_ridge = problem.validation_ap(tuning.scores[problem.validation, :, None])
+    fit = replace(fit, validation_ap=np.hstack([fit.validation_ap, of_ridge]))
+    if best_for_all_classes(fit.validation_ap) < fit.validation_ap.shape[1] - 1:
+        return replace(fit, choice=f"{tuning}; SVM, C = {fit.C[0]:g}")
+    return replace(
+        fit,
+        choice=f"{tuning}; ridge",
+        C=np.full_like(fit.C, RIDGE_C),
+        gap=np.zeros_like(fit.gap),
+        scores=tuning.scores,
+    )
 
 
 def score_stage_one(
@@ -78,13 +108,15 @@ def score_stage_one(
     output: dict[str, Any],
 ) -> None:
     """Cross-validated scores for the training items, and the full SVM's for the others."""
-    y, rows = Labels.load(labels).labels, Split.load(split)
-    Cs = Fit.load(baseline).C if baseline else np.full(y.shape[1], C)
-    kernels = [SplitKernel(store, rows.train, **kernel) for store in stores]
+    problem = Problem(labels, split)
+    chosen = Fit.load(baseline) if baseline else None
+    Cs = chosen.C if chosen else np.full(problem.y.shape[1], C)
+    kernels = [SplitKernel(store, problem.train, **kernel) for store in stores]
     blocks = [each.train_block for each in kernels]
-    first = fit_first_stage(blocks, y[rows.train], Cs, rows.folds, tol, **output)
+    first = fit_first_stage(blocks, problem.y, Cs, problem.split.folds, tol, **output)
+    seconds = problem.seconds() + (chosen.seconds if chosen else 0)
     equal = np.full((len(Cs), len(kernels)), 1 / len(kernels))
     all_rows = (each.against_training() for each in kernels)
     scores = combine_blocks(equal, first.coefficients, first.intercepts, all_rows)
-    scores[rows.train] = first.scores
-    StageOne(scores).save(out)
+    scores[problem.train] = first.scores
+    StageOne(scores, seconds).save(out)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mtmkl.evaluation import average_precision, comparison
 from mtmkl.evaluation.paper import PAPER_MEAN_AP, VOC_CLASSES
-from mtmkl.evaluation.relations import output_kernel_name
+from mtmkl.evaluation.relations import JOINT_KERNEL_NAME, output_kernel_name
 from mtmkl.steps.records import Fit, Labels, Split
 from mtmkl.storage import write_text
 from mtmkl.tables.csv_files import read_csv, write_csv
@@ -41,8 +41,16 @@ def tabulate_weights(labels: Path, fits: list[Path], table: Path) -> None:
                     for source, weight in enumerate(fit.output_weights[target])
                     if source != target
                 ]
+            if fit.joint_weights is not None:
+                weights.append((JOINT_KERNEL_NAME, fit.joint_weights[target]))
             rows += [(fit.split, fit.method, name, kernel, weight) for kernel, weight in weights]
     write_csv(table, pd.DataFrame(rows, columns=["split", "method", "class", "kernel", "weight"]))
+
+
+def tabulate_choices(fits: list[Path], table: Path) -> None:
+    """What validation chose for the methods that search more than C."""
+    rows = [(fit.split, fit.method, fit.choice) for fit in map(Fit.load, fits) if fit.choice]
+    write_csv(table, pd.DataFrame(rows, columns=["split", "method", "choice"]))
 
 
 def tabulate_means(ap: Path, table: Path, markdown: Path, latex: Path, paper_means: bool) -> None:

@@ -9,9 +9,8 @@ from typing import Self
 
 import numpy as np
 
+from mtmkl.datasets.parts import TEST, TRAIN, VALIDATION
 from mtmkl.storage import create_hdf5, open_hdf5, read_names, write_array, write_names
-
-TRAIN, VALIDATION, TEST = range(3)
 
 
 @dataclass(frozen=True)
@@ -83,15 +82,23 @@ class Fit(Record):
     C: np.ndarray
     """(classes,)"""
     validation_ap: np.ndarray
-    """(classes, candidates for C)"""
+    """(classes, candidates)"""
     gap: np.ndarray
     """(classes,): the relative duality gap."""
     feature_weights: np.ndarray
     """(classes, feature kernels)"""
     scores: np.ndarray
-    """(items, classes); in-sample for the training items."""
+    """(items, classes); those of the training items are not for use."""
     output_weights: np.ndarray | None = None
     """(target class, source class), zero on the diagonal; None for the baselines."""
+    joint_weights: np.ndarray | None = None
+    """(classes,), of the kernel on all scores together."""
+    output_scale: float = 1.0
+    """The factor on the output kernels that was chosen. Their weights include it."""
+    choice: str | None = None
+    """In words, for a method that searches more than C."""
+    seconds: float = np.nan
+    """CPU time up to the choice, with the earlier stages that it needed."""
 
 
 @dataclass(frozen=True)
@@ -100,3 +107,21 @@ class StageOne(Record):
 
     scores: np.ndarray
     """(items, classes); cross-validated for the training items."""
+    seconds: float = np.nan
+
+
+@dataclass(frozen=True)
+class Tuning(Record):
+    """``work/tuning/{split}.h5``: the tuned methods' feature kernel, and their stage 1."""
+
+    p: float
+    weights: np.ndarray
+    """(feature kernels,), adding up to 1."""
+    width: float
+    scores: np.ndarray
+    """(items, classes), by ridge regression; held out for the training items."""
+    seconds: float
+
+    def __str__(self) -> str:
+        weights = "equal weights" if self.p == np.inf else f"{self.p:g}-norm weights"
+        return f"{weights}, width {self.width:g}"

@@ -19,7 +19,7 @@ class Refit(Record):
     scales: np.ndarray
     """(kernels,)"""
     weights: np.ndarray
-    """(classes, kernels), or (classes, kernels + classes) with output kernels."""
+    """(classes, kernels), then a column for each output kernel, with any joint one last."""
     coefficients: np.ndarray
     """(classes, n), or (kernels, classes, n) where each kernel has its own."""
     intercepts: np.ndarray
@@ -27,10 +27,14 @@ class Refit(Record):
     held_out_scores: np.ndarray
     """(n, classes), for calibration: from fits that did not see the item. NaN rows are skipped."""
     stage_one_coefficients: np.ndarray | None = None
-    """(classes, n), of the SVMs on the average kernel."""
+    """(classes, n), on the average kernel, or on the mixture `stage_one_weights`."""
     stage_one_intercepts: np.ndarray | None = None
     stage_one_scores: np.ndarray | None = None
     """(n, classes), cross-validated."""
+    stage_one_weights: np.ndarray | None = None
+    """(kernels,)"""
+    joint_width: np.ndarray | None = None
+    """(1,), if there is a joint output kernel."""
 
 
 def refit_rows(labels: np.ndarray, most: int, seed: int) -> np.ndarray:

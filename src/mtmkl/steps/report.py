@@ -17,6 +17,7 @@ STAGE_OF_MODULE = {
     "performance": "tables",
     "class_relations": "tables",
     "rank_changes": "tables",
+    "intervals": "tables",
     "drawing": "figures",
 }
 

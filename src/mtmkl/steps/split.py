@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from mtmkl.datasets.parts import TRAIN
 from mtmkl.errors import InputError
 from mtmkl.evaluation.splits import RareClassError, assign_folds, carve_validation, random_split
-from mtmkl.steps.records import TRAIN, Labels, Split
+from mtmkl.steps.records import Labels, Split
 
 
 def draw_split(

@@ -10,7 +10,7 @@ import pandas as pd
 from mtmkl.errors import InputError
 from mtmkl.storage import REBUILD, write_text
 
-NAME_COLUMNS = ("class", "given", "image", "kernel", "method", "source", "target")
+NAME_COLUMNS = ("baseline", "class", "given", "image", "kernel", "method", "source", "target")
 
 # Spreadsheets run a cell that starts with one of these signs, unless an apostrophe comes first.
 # Text that already has such apostrophes gets one more, so that reading can undo it exactly.

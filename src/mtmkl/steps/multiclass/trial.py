@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mtmkl.datasets.parts import TEST, VALIDATION
 from mtmkl.errors import InputError
 from mtmkl.evaluation.accuracy import mean_class_accuracy
 from mtmkl.evaluation.class_splits import ClassSplit, draw_class_split
@@ -17,7 +18,7 @@ from mtmkl.solvers.multiclass.passes import stacked
 from mtmkl.steps.multiclass.comparison import Comparison
 from mtmkl.steps.multiclass.data import TrainingKernels, class_numbers
 from mtmkl.steps.multiclass.methods import Training
-from mtmkl.steps.records import TEST, VALIDATION, Labels
+from mtmkl.steps.records import Labels
 from mtmkl.steps.runner import logger
 from mtmkl.steps.split import draw_folds, naming_rare_classes
 from mtmkl.storage import FORMAT_VERSION, write_json

@@ -1,0 +1,107 @@
+"""Put the strongest relations to the test, split by split."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtmkl.evaluation.precision import average_precision
+from mtmkl.evaluation.relations import strongest
+from mtmkl.evaluation.reliability import Evidence, judge_relations
+from mtmkl.steps.learner import Learner, Paths
+from mtmkl.steps.problem import Problem
+from mtmkl.steps.records import Fit, Labels, Record
+from mtmkl.steps.runner import progress
+from mtmkl.tables.csv_files import read_csv, write_csv
+
+SHUFFLED_SOURCES = 19  # a source like the shuffled ones beats them all one time in 20
+EFFECT_ITEMS = 300
+
+
+@dataclass(frozen=True)
+class RelationCheck(Record):
+    """``work/relation_checks/{split}.h5``: the fields of `Evidence`."""
+
+    edges: np.ndarray
+    weights: np.ndarray
+    control_weight: np.ndarray
+    effect: np.ndarray
+    ap_lost: np.ndarray
+
+
+def check_relations(
+    labels: Path,
+    split: Path,
+    stores: list[Path],
+    earlier: Path,
+    fit: Path,
+    relations: Path,
+    out: Path,
+    count: int,
+    tol: float,
+    ap: str,
+    kernel: dict[str, Any],
+) -> None:
+    """Each refit of a class keeps the C and the output scale that the real fit chose."""
+    data, fitted, problem = Labels.load(labels), Fit.load(fit), Problem(labels, split, ap)
+    learner = Learner.open(problem, fitted.method, stores, earlier, tol, kernel)
+    chosen = strongest(read_csv(relations), count)[["source", "target"]]
+    edges = chosen.map(data.classes.index).to_numpy(int)
+    rng = np.random.default_rng(fitted.split)
+    test, some_validation = problem.split.test, rng.permutation(problem.validation)[:EFFECT_ITEMS]
+    test_blocks = list(learner.feature_blocks(test))
+    validation_blocks = list(learner.feature_blocks(some_validation))
+
+    def refit(variant: Learner, target: int) -> Paths:
+        return replace(variant, target=target).solve([fitted.C[target]], [fitted.output_scale])
+
+    def test_ap(variant: Learner, paths: Paths, target: int) -> float:
+        scores = variant.score(paths, test, test_blocks)[:, 0, 0]
+        return average_precision(data.labels[test, target], scores, ap)
+
+    @cache
+    def with_all_sources(target: int) -> tuple[Paths, float]:
+        paths = refit(learner, target)
+        return paths, test_ap(learner, paths, target)
+
+    @cache
+    def control_weight(target: int) -> float:
+        shuffles = range(math.ceil(SHUFFLED_SOURCES / (len(data.classes) - 1)))
+        fits = (refit(learner.with_others_shuffled(target, rng), target) for _ in shuffles)
+        sources = slice(len(learner.kernels), len(learner.kernels) + len(data.classes))
+        return max(paths[0][0].weights[sources].max() for paths in fits)
+
+    measures = np.empty((len(edges), 3))
+    for row, (source, target) in enumerate(progress(edges.tolist(), "Relations")):
+        paths, full_ap = with_all_sources(target)
+        blind = learner.without(source)
+        measures[row] = (
+            control_weight(target),
+            _effect(learner, paths, source, some_validation, validation_blocks),
+            full_ap - test_ap(blind, refit(blind, target), target),
+        )
+    assert fitted.output_weights is not None
+    RelationCheck(edges, fitted.output_weights, *measures.T).save(out)
+
+
+def _effect(
+    learner: Learner, paths: Paths, source: int, items: np.ndarray, blocks: list[np.ndarray]
+) -> float:
+    """The target's mean rise when only the source's score goes from absent to present."""
+    assert learner.stage_one is not None
+    problem, means = learner.problem, []
+    for sign in (1, -1):
+        typical = learner.stage_one[problem.train[problem.y[:, source] == sign], source].mean()
+        scores = learner.stage_one[items]
+        scores[:, source] = typical
+        means.append(learner.score(paths, items, blocks, scores).mean())
+    spread = learner.score(paths, items, blocks).std()
+    return float((means[0] - means[1]) / spread) if spread else 0.0
+
+
+def tabulate_checks(labels: Path, checks: list[Path], table: Path) -> None:
+    evidence = [Evidence(**vars(RelationCheck.load(path))) for path in checks]
+    write_csv(table, judge_relations(evidence, Labels.load(labels).classes))
