@@ -135,12 +135,12 @@ def test_one_bad_image_loses_no_other(work, finished, tmp_path):
 
 @pytest.mark.parametrize(
     ("damage", "message"),
-    [("truncated", "is damaged"), ("one byte", "is damaged"), ("newer", "has format version 2")],
+    [("truncated", "is damaged"), ("one byte", "is damaged"), ("newer", "has format version 99")],
 )
 def test_a_bad_model_is_refused_by_name(work, finished, tmp_path, damage, message):
     model = shutil.copy(finished.out / "model.h5", tmp_path / "mine.h5")
     with h5py.File(model, "r+") as file:
-        file.attrs["format_version"] = 2 if damage == "newer" else 1
+        file.attrs["format_version"] = 99 if damage == "newer" else 1
         inside_weights = file["arrays/weights"].id.get_chunk_info(0).byte_offset + 3
     content = bytearray(model.read_bytes())
     content[inside_weights] ^= damage == "one byte"

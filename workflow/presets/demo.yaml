@@ -6,3 +6,5 @@ features:
   words: [200]
   tilings: [1x1, 2x2]
 splits: 3
+results:
+  check_relations: true

@@ -10,6 +10,11 @@ features:
 splits: 3
 # Small sets need more of their images for training than the paper gave.
 shares: [0.5, 0.25, 0.25]
+methods: [B_ave, B_2mkl, B_1mkl, M_ave, M_2mkl, M_1mkl, B_tuned, M_tuned]
+results:
+  method: M_tuned
+  resamples: 1000
+  check_relations: true
 multiclass:
   train_per_class: [5, all]
   block_norm: [1.01, 1.1, 1.5, 2]

@@ -17,7 +17,7 @@ from mtmkl.evaluation import average_precision
 from mtmkl.evaluation.relations import JOINT_KERNEL_NAME, output_kernel_name
 from mtmkl.kernels.normalisation import unit_variance_scale
 from mtmkl.kernels.output import OutputKernels, tuned_units
-from mtmkl.solvers.mkl import MAX_ITER, checked_sample_weight, solve_paths
+from mtmkl.solvers.mkl import MAX_ITER, check_settings, checked_sample_weight, solve_paths
 from mtmkl.solvers.ridge import RIDGE_C, FirstStage, fit_ridge
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
@@ -114,6 +114,7 @@ class MultiTaskMKL(OneVsRestMKL):
         """
         if self.outputs not in ("tuned", "paper"):
             raise InputError(f'outputs is {self.outputs!r}; expected "tuned" or "paper".')
+        check_settings(self.p, self.tol, self.max_iter)
         features, y, tasks = self._fit_input(X, y, sample_weight)
         folds = self._folds(y, tasks.targets, groups)
         average = features.weighted_sum(np.full(len(features), 1 / len(features)))

@@ -1,6 +1,9 @@
 """Bootstrap intervals of average precision, over the test items."""
 
+import warnings
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 COVERAGE = 0.95
 
@@ -45,6 +48,12 @@ def _running_totals(rows: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The sum of ``rows[:end]`` for each of the rising ``ends``."""
     pieces = np.split(rows, ends)[:-1]
     return np.cumsum([piece.sum(axis=0, dtype=np.int32) for piece in pieces], axis=0)
+
+
+def mean_of_splits(resampled: ArrayLike) -> np.ndarray:
+    """The mean along the first axis, over the splits in which a resample kept a positive."""
+    with warnings.catch_warnings(action="ignore"):  # NaN if it kept one in none of them
+        return np.nanmean(np.asarray(resampled), axis=0)
 
 
 def interval(estimate: float, resampled: np.ndarray) -> tuple[float, float]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mtmkl.evaluation import bootstrap
+
 RELIABLE_SHARE = 0.8  # of the splits
 
 
@@ -22,10 +24,17 @@ class Evidence(NamedTuple):
     """(e,): how far the source moves the target's score, in standard deviations of that score."""
     ap_lost: np.ndarray
     """(e,): the target's test AP, less that of a refit without the source."""
+    resampled_ap_lost: np.ndarray
+    """(e, resamples), with the same resamples in every split."""
 
 
 def judge_relations(evidence: Sequence[Evidence], classes: Sequence[str]) -> pd.DataFrame:
-    """One row an edge. A reliable one beats the control, with one sign, in most splits."""
+    """One row an edge. A reliable one keeps its sign in most splits, and passes one of two tests.
+
+    Its weight beats the control's in most splits, or AP is clearly lost without it. Each test
+    alone misses real relations: a kernel that is well fitted needs little weight, and a source
+    that others can stand in for costs no AP.
+    """
     sources, targets = evidence[0].edges.T
     all_weights = np.array([split.weights for split in evidence])
     weights = all_weights[:, targets, sources]
@@ -36,6 +45,10 @@ def judge_relations(evidence: Sequence[Evidence], classes: Sequence[str]) -> pd.
     stronger = (all_weights.reshape(len(evidence), 1, -1) > weights[..., None]).sum(axis=2)
     appears = (stronger < len(sources)) & (weights > 0)
     beats_control, agrees = weights > controls, effects * effects.mean(axis=0) > 0
+    resampled = bootstrap.mean_of_splits([split.resampled_ap_lost for split in evidence])
+    intervals = list(map(bootstrap.interval, losses.mean(axis=0), resampled))
+    least_lost, most_lost = np.reshape(intervals, (-1, 2)).T
+    passes = (beats_control.mean(axis=0) >= RELIABLE_SHARE) | (least_lost > 0)
     return pd.DataFrame(
         {
             "source": [classes[each] for each in sources],
@@ -44,11 +57,12 @@ def judge_relations(evidence: Sequence[Evidence], classes: Sequence[str]) -> pd.
             "control_weight": controls.mean(axis=0),
             "effect": effects.mean(axis=0),
             "ap_lost": losses.mean(axis=0),
-            "ap_lost_error": pd.DataFrame(losses).sem(),
+            "ap_lost_low": least_lost,
+            "ap_lost_high": most_lost,
             "splits": len(evidence),
             "splits_appearing": appears.sum(axis=0),
             "splits_above_control": beats_control.sum(axis=0),
             "splits_with_sign": agrees.sum(axis=0),
-            "reliable": (beats_control & agrees).mean(axis=0) >= RELIABLE_SHARE,
+            "reliable": passes & (agrees.mean(axis=0) >= RELIABLE_SHARE),
         }
     )

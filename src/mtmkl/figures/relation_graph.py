@@ -1,7 +1,5 @@
 """The strongest relations between classes, as a directed graph (the paper's figure 3, left)."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,7 +9,6 @@ from matplotlib.patches import FancyArrow, FancyBboxPatch, Patch
 from mtmkl.figures.graph_layout import BOX_HEIGHT, lay_out
 from mtmkl.figures.style import (
     BLUE,
-    GREY,
     INK,
     PAGE_WIDTH,
     VERMILION,
@@ -25,6 +22,7 @@ from mtmkl.figures.style import (
 PADDING = 0.2
 THICKEST_SHAFT, THINNEST_SHAFT = 0.036, 0.006
 HEAD_LENGTH, HEAD_OVERHANG = 0.11, 0.065
+PALE = "#CCCCCC"
 KINDS = {"A raises B": (True, True), "A lowers B": (True, False), "not reliable": (False, True)}
 
 
@@ -59,7 +57,7 @@ def draw(table: pd.DataFrame) -> Figure:
         arrow = FancyArrow(*tail, *(tip - tail), width=shaft, length_includes_head=True, **head)
         arrow.set(facecolor=INK, linewidth=0)
         if is_checked:
-            arrow.set(**_look(row.reliable, row.effect > 0))
+            arrow.set_facecolor(_colour(row.reliable, row.effect > 0))
         if is_checked and row.reliable and row.effect < 0:  # for readers without colour
             disc = {"boxstyle": "circle,pad=0.05", "facecolor": "white", "edgecolor": VERMILION}
             axes.text(*(tail + tip) / 2, "−", ha="center", va="center", color=VERMILION, bbox=disc)
@@ -71,7 +69,7 @@ def draw(table: pd.DataFrame) -> Figure:
     samples = [Line2D([], [], color=INK, linewidth=72 * shaft) for shaft in extremes.values()]
     kinds = KINDS if is_checked else {}
     axes.legend(
-        [*samples, *(Patch(**_look(*kind)) for kind in kinds.values())],
+        [*samples, *(Patch(facecolor=_colour(*kind)) for kind in kinds.values())],
         [*extremes, *kinds],
         title="A → B: B uses the output of A",
         ncols=3 if is_checked else 2,
@@ -81,7 +79,5 @@ def draw(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _look(is_reliable: bool, raises: bool) -> dict[str, Any]:
-    if is_reliable:
-        return {"facecolor": BLUE if raises else VERMILION, "linewidth": 0}
-    return {"facecolor": "white", "edgecolor": GREY, "linewidth": 0.6, "linestyle": (0, (3, 2))}
+def _colour(is_reliable: bool, raises: bool) -> str:
+    return (BLUE if raises else VERMILION) if is_reliable else PALE

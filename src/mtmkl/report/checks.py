@@ -26,6 +26,8 @@ RELATION_COLUMNS: dict[str, tuple[str, Formatter]] = {
     "splits_above_control": ("Beats control", str),
     "effect": ("Effect", "{:+.2f}".format),
     "ap_lost": ("AP lost", signed),
+    "ap_lost_low": ("From", signed),
+    "ap_lost_high": ("To", signed),
 }
 
 
@@ -86,14 +88,14 @@ def relation_graph(tables: Tables) -> list[object]:
         return [f"{legend}: the correlations below do.", graph]
     legend += (
         "A pointed head means that A raises B's score, and a flat one that it lowers it. A dashed "
-        "arrow is not reliable: in too many splits a shuffled score got as much weight, or the "
-        "sign changed."
+        "arrow is not reliable: its sign changes between splits, or else it neither outweighs "
+        "shuffled scores nor clearly adds to AP."
     )
     caption = (
         f"The strongest relations, in {checks['splits'].iloc[0]} splits. Control: the most weight "
         "that a shuffled score got. Appears: splits in which it is among the strongest. Effect: "
         "how far the source moves the target's score, in standard deviations. AP lost: by the "
-        "target, when refitted without the source."
+        "target, when refitted without the source, with its 95% interval."
     )
     names = checks[["source", "target"]].assign(
         reliable=checks["reliable"].map({True: "yes", False: "no"})

@@ -115,7 +115,7 @@ def solve_paths(
     max_iter: int = MAX_ITER,
 ) -> list[list[MKLSolution]]:
     """Solve any tasks, as [task][C]. With `shared`, all have the same weights, grid and kernels."""
-    _check_settings(p, tol, max_iter)
+    check_settings(p, tol, max_iter)
     grids = _checked_grids(Cs, len(tasks))
     allowed = _checked_mask(allowed, len(tasks), len(stack))
 
@@ -193,7 +193,7 @@ def checked_sample_weight(sample_weight: Any, n_samples: int) -> np.ndarray:
     return weights
 
 
-def _check_settings(p: float, tol: float, max_iter: int) -> None:
+def check_settings(p: float, tol: float, max_iter: int) -> None:
     if not (isinstance(p, Real) and p >= 1):
         raise InputError(f"p is {p!r}; the norm on the kernel weights must be from 1 to inf.")
     if not 0 < tol < 1:

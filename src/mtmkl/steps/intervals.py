@@ -1,6 +1,5 @@
 """Tables with bootstrap intervals: one for the methods, and one for the classes."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -51,8 +50,7 @@ def _resample(
     data: Labels, splits: list[Path], fits: list[Path], resamples: int, seed: int, ap_method: str
 ) -> dict[str, np.ndarray]:
     """For each method, AP by class and resample, as a mean over the splits."""
-    groups = np.arange(len(data.items)) if data.groups is None else data.groups
-    counts = bootstrap.draw_counts(groups, resamples, np.random.default_rng(seed))
+    counts = bootstrap.draw_counts(data.units, resamples, np.random.default_rng(seed))
     test_items = {split.number: split.test for split in map(Split.load, splits)}
     by_split: dict[str, list[list[np.ndarray]]] = {}
     for fit in map(Fit.load, fits):
@@ -61,8 +59,7 @@ def _resample(
         by_split.setdefault(fit.method, []).append(
             [bootstrap.resampled_ap(y, scores, drawn, ap_method) for y, scores in classes]
         )
-    with warnings.catch_warnings(action="ignore"):  # a resample may lose all of a rare class
-        return {method: np.nanmean(values, axis=0) for method, values in by_split.items()}
+    return {method: bootstrap.mean_of_splits(values) for method, values in by_split.items()}
 
 
 def _compare_methods(

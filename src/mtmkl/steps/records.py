@@ -48,6 +48,11 @@ class Labels(Record):
     groups: np.ndarray | None = None
     parts: np.ndarray | None = None
 
+    @property
+    def units(self) -> np.ndarray:
+        """Each item's group; without groups, each item is its own."""
+        return np.arange(len(self.items)) if self.groups is None else self.groups
+
 
 @dataclass(frozen=True)
 class Split(Record):

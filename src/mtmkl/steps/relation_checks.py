@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mtmkl.evaluation.bootstrap import draw_counts, resampled_ap
 from mtmkl.evaluation.precision import average_precision
 from mtmkl.evaluation.relations import strongest
 from mtmkl.evaluation.reliability import Evidence, judge_relations
@@ -19,6 +20,7 @@ from mtmkl.tables.csv_files import read_csv, write_csv
 
 SHUFFLED_SOURCES = 19  # a source like the shuffled ones beats them all one time in 20
 EFFECT_ITEMS = 300
+RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class RelationCheck(Record):
     control_weight: np.ndarray
     effect: np.ndarray
     ap_lost: np.ndarray
+    resampled_ap_lost: np.ndarray
 
 
 def check_relations(
@@ -55,15 +58,18 @@ def check_relations(
     test_blocks = list(learner.feature_blocks(test))
     validation_blocks = list(learner.feature_blocks(some_validation))
 
+    counts = draw_counts(data.units, RESAMPLES, np.random.default_rng(0))[test]
+
     def refit(variant: Learner, target: int) -> Paths:
         return replace(variant, target=target).solve([fitted.C[target]], [fitted.output_scale])
 
-    def test_ap(variant: Learner, paths: Paths, target: int) -> float:
-        scores = variant.score(paths, test, test_blocks)[:, 0, 0]
-        return average_precision(data.labels[test, target], scores, ap)
+    def test_ap(variant: Learner, paths: Paths, target: int) -> np.ndarray:
+        """The AP itself, and then that of each resample."""
+        y, scores = data.labels[test, target], variant.score(paths, test, test_blocks)[:, 0, 0]
+        return np.append(average_precision(y, scores, ap), resampled_ap(y, scores, counts, ap))
 
     @cache
-    def with_all_sources(target: int) -> tuple[Paths, float]:
+    def with_all_sources(target: int) -> tuple[Paths, np.ndarray]:
         paths = refit(learner, target)
         return paths, test_ap(learner, paths, target)
 
@@ -74,17 +80,18 @@ def check_relations(
         sources = slice(len(learner.kernels), len(learner.kernels) + len(data.classes))
         return max(paths[0][0].weights[sources].max() for paths in fits)
 
-    measures = np.empty((len(edges), 3))
+    controls, effects = np.empty((2, len(edges)))
+    losses = np.empty((len(edges), 1 + RESAMPLES))
     for row, (source, target) in enumerate(progress(edges.tolist(), "Relations")):
         paths, full_ap = with_all_sources(target)
         blind = learner.without(source)
-        measures[row] = (
-            control_weight(target),
-            _effect(learner, paths, source, some_validation, validation_blocks),
-            full_ap - test_ap(blind, refit(blind, target), target),
-        )
+        controls[row] = control_weight(target)
+        effects[row] = _effect(learner, paths, source, some_validation, validation_blocks)
+        losses[row] = full_ap - test_ap(blind, refit(blind, target), target)
     assert fitted.output_weights is not None
-    RelationCheck(edges, fitted.output_weights, *measures.T).save(out)
+    RelationCheck(
+        edges, fitted.output_weights, controls, effects, losses[:, 0], losses[:, 1:]
+    ).save(out)
 
 
 def _effect(

@@ -1,0 +1,77 @@
+"""The methods that the second stage is compared with."""
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from mkl_problems import make_multilabel
+from numpy.testing import assert_allclose
+from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.svm import SVC
+
+from mtmkl.solvers.rivals import scikit_learn
+from mtmkl.solvers.rivals.boosting import boost
+from mtmkl.solvers.rivals.task_kernel import common_part, label_correlations, task_kernel_path
+
+FEATURES, PRESENT = make_multilabel(0)
+KERNEL, LABELS = rbf_kernel(FEATURES), np.where(PRESENT == 1, 1, -1)
+
+
+@pytest.mark.parametrize("coupling", [common_part(3, 0.6), label_correlations(LABELS, 0.9)])
+def test_the_task_kernel_solves_the_problem_with_the_whole_matrix(coupling):
+    kernel, labels, Cs = KERNEL[:40, :40], LABELS[:40].copy(), np.array([0.3, 3])
+    labels[::9, 1] = 0
+    whole, y = np.kron(coupling, kernel), labels.T.ravel()
+    for C, ours in zip(Cs, task_kernel_path(kernel, labels, coupling, Cs, 1e-6), strict=True):
+        a = cp.Variable(120)
+        limits = [a >= C * np.minimum(y, 0), a <= C * np.maximum(y, 0)]
+        limits += [cp.sum(a[first : first + 40]) == 0 for first in (0, 40, 80)]
+        dual = cp.Problem(cp.Maximize(y @ a - cp.quad_form(a, cp.psd_wrap(whole)) / 2), limits)
+        assert ours.objective == pytest.approx(dual.solve(solver=cp.CLARABEL), rel=1e-5)
+        assert_allclose(
+            (ours.score(kernel) - ours.intercepts).T.ravel(), whole @ a.value, atol=5e-3
+        )
+
+
+def test_unrelated_tasks_are_plain_svms():
+    (ours,) = task_kernel_path(KERNEL, LABELS, np.eye(3), np.array([2.0]), 1e-7)
+    for y, scores in zip(LABELS.T, ours.score(KERNEL).T, strict=True):
+        libsvm = SVC(kernel="precomputed", C=2, tol=1e-7).fit(KERNEL, y)
+        assert_allclose(scores, libsvm.decision_function(KERNEL), atol=1e-3)
+
+
+def test_boosting_ends_at_the_best_logistic_model_without_negative_weights():
+    rng = np.random.default_rng(0)
+    learners = rng.normal(size=(400, 4)) * [1, 5, 1, 0]
+    y = np.where(learners @ [2, 0.2, -1, 0] + rng.logistic(size=400) > 1, 1, -1)
+
+    def loss(point):
+        return np.logaddexp(0, -y * (learners[:, :3] @ point[:3] + point[3])).sum()
+
+    best = minimize(loss, np.zeros(4), bounds=[(0, None)] * 3 + [(None, None)]).x
+    left_out = np.vstack([learners, [100, 0, 0, 0]]), np.append(y, 0)
+    early, late = boost(*left_out, [1, 1000])
+    assert np.flatnonzero(early).tolist() == [0]
+    assert_allclose(late, [*best[:3], 0], atol=1e-3)
+
+
+def test_stacking_learns_from_scikit_learns_own_held_out_scores():
+    folds = np.arange(len(LABELS)) % 3
+    held_out = scikit_learn.held_out_scores(KERNEL, LABELS, 2, folds)
+    for y, ours in zip(LABELS.T, held_out.T, strict=True):
+        svm, cv = SVC(kernel="precomputed", C=2), PredefinedSplit(folds)
+        assert_allclose(ours, cross_val_predict(svm, KERNEL, y, cv=cv, method="decision_function"))
+    stacked = scikit_learn.fit_stack(held_out, LABELS, LogisticRegression())(held_out)
+    assert roc_auc_score(LABELS[:, 0], stacked[:, 0]) > 0.8
+
+
+def test_chains_see_the_kernel_and_rank_new_items():
+    coordinates = scikit_learn.kernel_coordinates(KERNEL[:200, :200])
+    train, new = (coordinates.transform(KERNEL[rows, :200]) for rows in np.s_[:200, 200:])
+    centring = np.eye(200) - 1 / 200
+    assert_allclose(train @ train.T, centring @ KERNEL[:200, :200] @ centring, atol=1e-8)
+    scores = scikit_learn.fit_chains(train, LABELS[:200], 16, range(2))(new)
+    assert roc_auc_score(LABELS[200:, 0], scores[:, 0]) > 0.8

@@ -1,0 +1,101 @@
+"""The extended preset, runs that start from another's work, and the models that they save."""
+
+import numpy as np
+import pytest
+
+import mtmkl
+from mtmkl.kernels.output import joint_kernel, output_kernel
+from mtmkl.kernels.store import SplitKernel
+from mtmkl.launch.config import load_config
+from mtmkl.launch.lock import locked
+from mtmkl.launch.reuse import start_from
+from mtmkl.steps.records import Labels
+from mtmkl.steps.refit_record import Refit
+from mtmkl.tables.csv_files import read_csv
+
+pytestmark = pytest.mark.slow
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def from_the_workflows_own_kernels(work):
+    """What the model should give the run's images."""
+    fit = Refit.load(work / "refit_multilabel.h5")
+    blocks = []
+    for store, width in zip(sorted((work / "distances").iterdir()), fit.widths, strict=True):
+        relative = width / SplitKernel(store, fit.rows).constants.width
+        blocks.append(SplitKernel(store, fit.rows, width=relative).against_training())
+    if fit.joint_width is not None:
+        mixture = np.tensordot(fit.stage_one_weights, blocks, 1)
+        first = mixture @ fit.stage_one_coefficients.T + fit.stage_one_intercepts
+        blocks += map(output_kernel, first.T, fit.stage_one_scores.T)
+        blocks.append(joint_kernel(first, fit.stage_one_scores, fit.joint_width[0]))
+    return np.einsum("jin,cj,cn->ic", blocks, fit.weights, fit.coefficients) + fit.intercepts
+
+
+def test_the_extended_run_reuses_an_earlier_one_and_leaves_it_alone(project, finished):
+    project.run("check")  # the data has moved
+    project.run()
+    earlier, before = project.out, contents(project.out)
+    project.out_name = "extended"
+    preset = load_config({"preset": "voc-extended"})
+    results = preset["results"] | {"resamples": 100, "output_scales": [0.3, 1]}
+    settings = {"methods": ["B_ave", "M_2mkl", "B_tuned", "M_tuned", "M_tuned_shuffled", "chains"]}
+    settings |= {"results": results, "reuse": str(earlier)}
+    ran = project.run("all", cores=2, model={"method": "M_tuned"}, **settings)
+    assert contents(earlier) == before
+    assert project.table().startswith(finished.table())
+    started = {name for _, name, _ in project.finished_jobs()}
+    assert {"1-B_ave.json", "1-M_tuned.json"} <= started
+    logs = "logs/describe_images"
+    assert [*contents(project.out / logs).values()] == [*contents(earlier / logs).values()]
+    assert ran["fit_rival"] == ran["check_relations"] == ran["sweep_scales"] == 1
+
+    table = read_csv(project.out / "tables/method_comparison.csv").set_index("method")
+    means = read_csv(project.out / "tables/ap.csv").groupby("method")["ap"].mean()
+    np.testing.assert_allclose(table["ap"], means[table.index])
+    assert ((table["ap_low"] < table["ap"]) & (table["ap"] < table["ap_high"])).all()
+    assert table.loc["M_tuned", "seconds"] > 0
+    tests = read_csv(project.out / "tables/class_tests.csv")
+    assert tests["gain"].mean() == pytest.approx(table.loc["M_tuned", "gain"])
+    assert (tests["p_bootstrap_holm"] >= tests["p_bootstrap"]).all()
+    graph = read_csv(project.out / "figures/relation_graph.csv")
+    page = (project.out / "report.html").read_text()
+    assert page.count('class="doubtful') == (~graph["reliable"]).sum() > 0
+
+    labels = Labels.load(project.out / "work/labels.h5").labels
+    for method in ("M_tuned", "B_tuned"):
+        project.run("model", model={"method": method}, **settings)
+        scores = mtmkl.predict(project.out / "model.h5", project.folder / "data/JPEGImages")
+        expected = from_the_workflows_own_kernels(project.out / "work")
+        np.testing.assert_allclose(scores, expected, atol=2e-3)
+        assert min(map(mtmkl.evaluation.average_precision, labels.T, scores.to_numpy().T)) > 0.4
+
+
+def test_reused_features_are_redone_if_their_settings_differ(project):
+    earlier, before = project.out, contents(project.out / "work")
+    project.out_name = "other"
+    project.run("kernels", reuse=str(earlier), features={"step": 5})
+    assert contents(earlier / "work") == before
+    store = "work/distances/sift_grey_40_1x1.h5"
+    assert (project.out / store).read_bytes() != (earlier / store).read_bytes()
+
+
+def test_a_folder_with_work_of_its_own_takes_none(project, tmp_path):
+    (tmp_path / "begun/work").mkdir(parents=True)
+    assert not start_from(project.out, tmp_path / "begun")
+    assert not start_from(tmp_path / "no run", tmp_path / "new")
+    with locked(project.out):
+        assert "Another run is working" in project.attempt(Cs=[1]).stderr
+
+
+def test_a_pretrained_model_goes_from_images_to_predictions(fresh, tiny_network):
+    features = {"colour_sets": [], "pretrained": [tiny_network.name]}
+    fresh.run("model", methods=["B_ave"], features=features)
+    images = fresh.folder / "data/JPEGImages"
+    scores = mtmkl.predict(fresh.out / "model.h5", images)
+    np.testing.assert_allclose(
+        scores, from_the_workflows_own_kernels(fresh.out / "work"), atol=2e-3
+    )
