@@ -12,8 +12,10 @@ from mtmkl.kernels.distances import distances
 from mtmkl.kernels.store import KernelStore
 from mtmkl.steps.distances import read_table, read_vectors
 from mtmkl.steps.features import Vocabulary
-from mtmkl.steps.records import Fit, Labels, Split, StageOne
+from mtmkl.steps.output_scales import ScaleSweep
+from mtmkl.steps.records import Fit, Labels, Split, StageOne, Tuning
 from mtmkl.steps.refit_record import Refit
+from mtmkl.steps.relation_checks import RelationCheck
 from mtmkl.storage import FORMAT_VERSION, read_json
 from mtmkl.tables.csv_files import read_csv
 
@@ -43,7 +45,15 @@ def test_records(run):
     ap = map(mtmkl.evaluation.average_precision, labels.labels[test].T, fit.scores[test].T)
     np.testing.assert_allclose(list(ap), read_csv(run / "ap.csv")["ap"])
     assert StageOne.load(run / "stage1.h5").scores.shape == (48, 3)
-    assert Refit.load(run / "refit.h5").weights.shape == (3, 5)
+    refit = Refit.load(run / "refit.h5")
+    assert refit.weights.shape == (3, {"M_2mkl": 5, "M_tuned": 6}[refit.method])
+
+
+def test_the_records_that_came_with_version_2():
+    run = STORED / "version2"
+    assert Tuning.load(run / "tuning.h5").weights.sum() == pytest.approx(1)
+    assert RelationCheck.load(run / "relation_check.h5").edges.shape == (6, 2)
+    assert ScaleSweep.load(run / "scale_sweep.h5").methods == ["M_ave", "M_2mkl"]
 
 
 @pytest.mark.parametrize("task", ["multilabel", "multiclass"])

@@ -49,7 +49,7 @@ def test_the_planted_relations_are_found(tmp_path, seed):
     assert tau[alike] > 0.2
     assert tau[exclusive] < -0.2
 
-    strongest = relations.relations([model.weights_[:, 1:] for model in models], CLASSES)
+    strongest = relations.relations([model.relations_.to_numpy() for model in models], CLASSES)
     pairs = list(dict.fromkeys(map(frozenset, strongest[["source", "target"]].to_numpy())))
     assert set(pairs[:3]) == set(map(frozenset, PLANTED_RELATIONS.values()))
 

@@ -8,7 +8,7 @@ from label_files import messages, read, write, write_images
 
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.inspection import inspect_dataset
-from mtmkl.datasets.options import ReadOptions, add_arguments, from_arguments
+from mtmkl.datasets.options import ReadOptions, add_arguments
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
 
@@ -101,8 +101,8 @@ def test_names_cannot_steer_the_terminal():
 def test_flags_and_config_values_give_the_same_options():
     parser = argparse.ArgumentParser()
     add_arguments(parser)
-    assert from_arguments(parser.parse_args([])) == ReadOptions()
     flags = parser.parse_args(["--label-columns", "3", "--header-line", "0", "--keep-split"])
-    assert from_arguments(flags) == ReadOptions(label_columns=3, header_line="0", keep_split=True)
+    given = {name: value for name, value in vars(flags).items() if value is not None}
+    assert ReadOptions(**given) == ReadOptions(label_columns=3, header_line="0", keep_split=True)
     with pytest.raises(InputError, match="--format is 'cocoa'"):
         ReadOptions(format="cocoa")

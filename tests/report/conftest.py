@@ -94,14 +94,19 @@ class MadeUpRun:
         write_json(
             provenance, {"settings": {"features": {"step": 6}}, "versions": {"numpy": "2.1"}}
         )
+        model = self.folder / "model.h5"
+        files = [str(model), "a fit", "a store"]
         for job, seconds in enumerate([2.0, 10.5]):
             cost = {"started": job, "seconds": seconds, "cpu_seconds": 1, "peak_mb": 100}
-            write_json(self.folder / "logs" / f"{job}.json", cost | {"step": "fit.fit_method"})
+            cost |= {"step": "fit.fit_method", "reads": [files[job + 1]], "writes": [files[job]]}
+            write_json(self.folder / "logs" / f"{job}.json", cost)
+        stale = cost | {"seconds": 999, "writes": ["a fit of an earlier run"]}
+        write_json(self.folder / "logs" / "stale.json", stale)
         page = self.folder / "report.html"
         write_report(
             list(self.folder.iterdir()),
             list(CAPTIONS.iterdir()),
-            *(summary, provenance, self.folder / "logs", page, self.method, "B_ave"),
+            *(summary, provenance, model, self.folder / "logs", page, self.method, "B_ave"),
         )
         return page
 

@@ -1,5 +1,7 @@
 """The tuned methods, their rivals, controls and relation checks, on small tables of features."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -12,7 +14,7 @@ from mtmkl.launch.methods import RIVALS, is_tuned, uses_output_kernels
 from mtmkl.steps.class_relations import tabulate_relations
 from mtmkl.steps.fit import fit_method, score_stage_one
 from mtmkl.steps.output_scales import ScaleSweep, sweep_scales
-from mtmkl.steps.records import Fit, Labels, Split, Tuning
+from mtmkl.steps.records import Fit, Labels, Split, StageOne, Tuning
 from mtmkl.steps.relation_checks import check_relations, tabulate_checks
 from mtmkl.steps.rivals import fit_rival
 from mtmkl.steps.split import draw_split
@@ -80,16 +82,10 @@ class Study:
         return read_csv(table).set_index(["source", "target"])
 
 
-def make_data(seed, related, n=1000):
-    """Each class shows in a column of its own, the odd ones faintly.
-
-    If related, class 1 needs class 0, and class 3 never comes with class 2.
-    """
+def make_data(seed, n=600):
+    """Six independent classes. Each shows in a column of its own, the odd ones faintly."""
     rng = np.random.default_rng(seed)
     present = rng.random((n, 6)) < 0.45
-    if related:
-        present[:, 1] &= present[:, 0]
-        present[:, 3] &= ~present[:, 2]
     features = rng.normal(size=(n, 30))
     features[:, :6] += present * [3, 0.5, 3, 0.5, 3, 0.5]
     return np.where(present, 1, -1), features
@@ -97,7 +93,24 @@ def make_data(seed, related, n=1000):
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    return Study(tmp_path_factory.mktemp("study"), *make_data(0, related=True), splits=3)
+    return Study(tmp_path_factory.mktemp("study"), *make_data(0))
+
+
+@pytest.fixture(scope="module")
+def related(tmp_path_factory):
+    """Class 1 needs 0, and 3 never comes with 2. Only stage 1 knows where 0 and 2 are."""
+    labels, features = make_data(0)
+    labels[labels[:, 0] == -1, 1] = labels[labels[:, 2] == 1, 3] = -1
+    features[:, [0, 2]] = 0
+    study = Study(tmp_path_factory.mktemp("related"), labels, features, splits=3)
+    knowledge = labels[:, [0, 2]] + np.random.default_rng(0).normal(0, 0.5, (len(labels), 2))
+    for split, (method, record) in product(
+        study.numbers, [("M_tuned", Tuning), ("M_ave", StageOne)]
+    ):
+        first = record.load(study.earlier(method, split))
+        first.scores[:, [0, 2]] = knowledge
+        first.save(study.earlier(method, split))
+    return study
 
 
 def test_the_search_drops_the_kernel_of_noise(study):
@@ -107,7 +120,9 @@ def test_the_search_drops_the_kernel_of_noise(study):
 
 
 def test_m_tuned_is_mkl_on_the_kernels_that_the_docs_describe(study):
-    fit, tuning = study.fit("M_tuned"), Tuning.load(study.earlier("M_tuned"))
+    earlier, out = study.earlier("M_tuned"), study.file("exact")
+    fit_method(*study.given(), earlier, out, "M_tuned", CS, **SETTINGS | {"tol": 1e-5})
+    fit, tuning = Fit.load(out), Tuning.load(earlier)
     train = Split.load(study.file("split")).train
 
     def with_variance(kernel, variance):
@@ -125,16 +140,16 @@ def test_m_tuned_is_mkl_on_the_kernels_that_the_docs_describe(study):
         kernels = np.dstack([features, *singles, joint])
         alone = MKLClassifier(C=fit.C[target], normalize=False, tol=1e-5)
         alone.fit(kernels[train], study.y[train, target])
-        assert_allclose(fit.scores[:, target], alone.decision_function(kernels), atol=0.05)
+        assert_allclose(fit.scores[:, target], alone.decision_function(kernels), atol=0.01)
         assert fit.joint_weights[target] / fit.output_scale == pytest.approx(
-            alone.weights_[-1], abs=0.03
+            alone.weights_[-1], abs=0.01
         )
 
 
 @pytest.mark.parametrize("method", ["B_tuned", "M_tuned", "M_tuned_shuffled", *RIVALS])
 def test_the_test_labels_change_no_choice_and_no_score(study, tmp_path, method):
     data, split = Labels.load(study.labels), Split.load(study.file("split"))
-    other = Study(tmp_path, *make_data(0, related=True))
+    other = Study(tmp_path, *make_data(0))
     data.labels[split.test] *= -1
     data.save(other.labels)
     assert other.fit(method).choice == study.fit(method).choice
@@ -143,12 +158,12 @@ def test_the_test_labels_change_no_choice_and_no_score(study, tmp_path, method):
 
 
 @pytest.mark.parametrize(("method", "baseline"), [("M_tuned", "B_tuned"), ("M_2mkl", "B_2mkl")])
-def test_the_gain_goes_when_the_other_scores_are_shuffled(study, method, baseline):
+def test_the_gain_goes_when_the_other_scores_are_shuffled(related, method, baseline):
     real, shuffled, alone = (
-        study.test_ap(name, 1) + study.test_ap(name, 3)
+        related.test_ap(name, 1) + related.test_ap(name, 3)
         for name in (method, f"{method}_shuffled", baseline)
     )
-    assert real > alone
+    assert real > alone + 0.1
     assert shuffled - alone < (real - alone) / 3
 
 
@@ -167,17 +182,17 @@ def test_the_sweep_passes_through_the_papers_methods(study):
 
 
 @pytest.mark.parametrize("method", ["M_tuned", "M_2mkl"])
-def test_planted_relations_are_reliable_and_have_their_signs(study, method):
-    checks = study.checked_relations(method)
+def test_planted_relations_are_reliable_and_have_their_signs(related, method):
+    checks = related.checked_relations(method)
     needs, excludes = checks.loc["0", "1"], checks.loc["2", "3"]
     assert needs["reliable"]
     assert excludes["reliable"]
     assert needs["effect"] > 0 > excludes["effect"]
-    assert needs["ap_lost"] + excludes["ap_lost"] > 0
+    assert min(needs["ap_lost_low"], excludes["ap_lost_low"]) > 0
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_hardly_any_relation_of_independent_classes_is_reliable(tmp_path, seed):
-    checks = Study(tmp_path, *make_data(seed, related=False), splits=3).checked_relations("M_tuned")
+    checks = Study(tmp_path, *make_data(seed), splits=3).checked_relations("M_tuned")
     assert len(checks) == 20
     assert checks["reliable"].sum() <= 1

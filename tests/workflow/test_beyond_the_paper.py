@@ -1,11 +1,16 @@
 """The extended preset, runs that start from another's work, and the models that they save."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import mtmkl
+from mtmkl.datasets.demo import PLANTED_RELATIONS
 from mtmkl.kernels.output import joint_kernel, output_kernel
 from mtmkl.kernels.store import SplitKernel
+from mtmkl.launch import WORKFLOW_ROOT
 from mtmkl.launch.config import load_config
 from mtmkl.launch.lock import locked
 from mtmkl.launch.reuse import start_from
@@ -72,6 +77,23 @@ def test_the_extended_run_reuses_an_earlier_one_and_leaves_it_alone(project, fin
         expected = from_the_workflows_own_kernels(project.out / "work")
         np.testing.assert_allclose(scores, expected, atol=2e-3)
         assert min(map(mtmkl.evaluation.average_precision, labels.T, scores.to_numpy().T)) > 0.4
+
+
+def test_the_demos_planted_relations_come_out_with_their_signs(tmp_path):
+    command = [
+        "snakemake",
+        "tables/relation_checks.csv",
+        "--cores=2",
+        "--config",
+        f"out={tmp_path}",
+    ]
+    subprocess.run([sys.executable, "-m", *command], cwd=WORKFLOW_ROOT, check=True)
+    checks = read_csv(tmp_path / "tables/relation_checks.csv").set_index(["source", "target"])
+    signs = {"appear_together": 1, "look_alike": 1, "exclude_each_other": -1}
+    for kind, pair in PLANTED_RELATIONS.items():
+        both_ways = checks.loc[[pair, pair[::-1]]]
+        assert (np.sign(both_ways["effect"]) == signs[kind]).all()
+        assert both_ways["reliable"].any()
 
 
 def test_reused_features_are_redone_if_their_settings_differ(project):

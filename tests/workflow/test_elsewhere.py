@@ -10,11 +10,13 @@ import tempfile
 import venv
 from pathlib import Path
 
+import numpy as np
 import pytest
 import slurm
 from runs import MTMKL, TINY
 
 from mtmkl.launch import WORKFLOW_ROOT
+from mtmkl.tables.csv_files import read_csv
 
 pytestmark = pytest.mark.slow
 
@@ -84,6 +86,16 @@ def test_as_a_module_of_another_workflow(fresh, finished):
     result = subprocess.run(command, cwd=fresh.folder, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr[-4000:]
     assert (fresh.folder / "mine.csv").read_text() == finished.table()
+
+
+def test_the_steps_in_a_conda_environment(fresh, finished):
+    if not shutil.which("conda"):
+        pytest.skip("needs conda, and three minutes to build envs/mtmkl.yaml")
+    fresh.out_name = "out"
+    fresh.run("all", "--sdm", "conda", cores=2)
+    assert "snakemake" not in json.loads((fresh.out / "provenance.json").read_text())["versions"]
+    ours, theirs = (read_csv(run.out / "tables/ap.csv") for run in (finished, fresh))
+    np.testing.assert_allclose(theirs["ap"], ours["ap"], atol=0.02)  # another BLAS
 
 
 def installed(source, folder):

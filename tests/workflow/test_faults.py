@@ -1,13 +1,16 @@
 """After a fault and its cure, the tables are those of an undisturbed run."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
 
+import numpy as np
 import pytest
+from runs import MTMKL
 
 pytestmark = pytest.mark.slow
 
@@ -122,3 +125,18 @@ def test_a_run_that_cannot_fit_is_refused_at_the_start(fresh, limit, advice):
     assert "needs about" in result.stderr
     assert advice in result.stderr
     assert not (fresh.out / "work/vocabularies").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces ulimit -v")
+def test_a_run_that_cannot_fit_under_a_memory_cap_is_refused_at_the_start(fresh):
+    rng = np.random.default_rng(0)
+    shutil.rmtree(fresh.folder / "data")
+    (fresh.folder / "data").mkdir()
+    np.savez(
+        fresh.folder / "data/big.npz", X=rng.random((60_000, 2)), Y=rng.random((60_000, 2)) < 0.5
+    )
+    capped = ["sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", *MTMKL]
+    result = fresh.attempt(program=capped, limits={"disk_gb": 1e6})
+    assert result.returncode != 0
+    assert "the limit is 4.1 GB. Lower model.max_items" in result.stderr
+    assert not (fresh.out / "work/distances").exists()

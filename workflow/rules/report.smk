@@ -35,5 +35,6 @@ rule write_report:
         step(
             "report.write_report",
             "--results {input.results:q} --captions {input.captions:q} --summary {input.summary:q} "
-            "--provenance {input.provenance:q} --logs {params.logs:q} --page {output:q}",
+            "--provenance {input.provenance:q} --model {input.model:q} --logs {params.logs:q} "
+            "--page {output:q}",
         )

@@ -108,9 +108,3 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for option in fields(ReadOptions):
         argument: Mapping[str, Any] = option.metadata
         group.add_argument(flag(option.name), default=None, **argument)
-
-
-def from_arguments(namespace: argparse.Namespace) -> ReadOptions:
-    """The options that the flags of `add_arguments` gave."""
-    given = {option.name: getattr(namespace, option.name) for option in fields(ReadOptions)}
-    return ReadOptions(**{name: value for name, value in given.items() if value is not None})

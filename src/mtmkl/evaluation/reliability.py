@@ -16,8 +16,10 @@ class Evidence(NamedTuple):
 
     edges: np.ndarray
     """(e, 2): source and target."""
-    weights: np.ndarray
+    all_weights: np.ndarray
     """(target, source), for all classes."""
+    weight: np.ndarray
+    """(e,): the edges' own, solved for more exactly."""
     control_weight: np.ndarray
     """(e,): the largest weight that the target gave to any shuffled source."""
     effect: np.ndarray
@@ -36,14 +38,13 @@ def judge_relations(evidence: Sequence[Evidence], classes: Sequence[str]) -> pd.
     that others can stand in for costs no AP.
     """
     sources, targets = evidence[0].edges.T
-    all_weights = np.array([split.weights for split in evidence])
-    weights = all_weights[:, targets, sources]
-    controls, effects, losses = (
+    all_weights, weights, controls, effects, losses = (
         np.array([getattr(split, name) for split in evidence])
-        for name in ("control_weight", "effect", "ap_lost")
+        for name in ("all_weights", "weight", "control_weight", "effect", "ap_lost")
     )
-    stronger = (all_weights.reshape(len(evidence), 1, -1) > weights[..., None]).sum(axis=2)
-    appears = (stronger < len(sources)) & (weights > 0)
+    own = all_weights[:, targets, sources]
+    stronger = (all_weights.reshape(len(evidence), 1, -1) > own[..., None]).sum(axis=2)
+    appears = (stronger < len(sources)) & (own > 0)
     beats_control, agrees = weights > controls, effects * effects.mean(axis=0) > 0
     resampled = bootstrap.mean_of_splits([split.resampled_ap_lost for split in evidence])
     intervals = list(map(bootstrap.interval, losses.mean(axis=0), resampled))

@@ -7,13 +7,16 @@ from pathlib import Path
 
 from mtmkl import __version__
 
-PACKAGES = "snakemake numpy scipy scikit-learn numba h5py pandas matplotlib pillow highspy"
+PACKAGES = (
+    "snakemake numpy scipy scikit-learn numba h5py pandas matplotlib pillow highspy "
+    "torch transformers"
+)
 
 
 def versions() -> dict[str, str]:
     found = {"python": platform.python_version(), "mtmkl": __version__}
     for name in PACKAGES.split():
-        with suppress(PackageNotFoundError):  # a step's conda environment has no Snakemake
+        with suppress(PackageNotFoundError):  # an extra; or Snakemake, in a conda environment
             found[name] = version(name)
     return found
 

@@ -21,6 +21,8 @@ from mtmkl.tables.csv_files import read_csv, write_csv
 SHUFFLED_SOURCES = 19  # a source like the shuffled ones beats them all one time in 20
 EFFECT_ITEMS = 300
 RESAMPLES = 1000
+# At a gap of 0.001 the scores have settled, but a small weight can still be off threefold.
+WEIGHT_TOL = 1e-5
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class RelationCheck(Record):
     """``work/relation_checks/{split}.h5``: the fields of `Evidence`."""
 
     edges: np.ndarray
-    weights: np.ndarray
+    all_weights: np.ndarray
+    weight: np.ndarray
     control_weight: np.ndarray
     effect: np.ndarray
     ap_lost: np.ndarray
@@ -50,7 +53,7 @@ def check_relations(
 ) -> None:
     """Each refit of a class keeps the C and the output scale that the real fit chose."""
     data, fitted, problem = Labels.load(labels), Fit.load(fit), Problem(labels, split, ap)
-    learner = Learner.open(problem, fitted.method, stores, earlier, tol, kernel)
+    learner = Learner.open(problem, fitted.method, stores, earlier, min(tol, WEIGHT_TOL), kernel)
     chosen = strongest(read_csv(relations), count)[["source", "target"]]
     edges = chosen.map(data.classes.index).to_numpy(int)
     rng = np.random.default_rng(fitted.split)
@@ -59,6 +62,7 @@ def check_relations(
     validation_blocks = list(learner.feature_blocks(some_validation))
 
     counts = draw_counts(data.units, RESAMPLES, np.random.default_rng(0))[test]
+    sources = slice(len(learner.kernels), len(learner.kernels) + len(data.classes))
 
     def refit(variant: Learner, target: int) -> Paths:
         return replace(variant, target=target).solve([fitted.C[target]], [fitted.output_scale])
@@ -77,20 +81,20 @@ def check_relations(
     def control_weight(target: int) -> float:
         shuffles = range(math.ceil(SHUFFLED_SOURCES / (len(data.classes) - 1)))
         fits = (refit(learner.with_others_shuffled(target, rng), target) for _ in shuffles)
-        sources = slice(len(learner.kernels), len(learner.kernels) + len(data.classes))
         return max(paths[0][0].weights[sources].max() for paths in fits)
 
-    controls, effects = np.empty((2, len(edges)))
+    weights, controls, effects = np.empty((3, len(edges)))
     losses = np.empty((len(edges), 1 + RESAMPLES))
     for row, (source, target) in enumerate(progress(edges.tolist(), "Relations")):
         paths, full_ap = with_all_sources(target)
         blind = learner.without(source)
+        weights[row] = paths[0][0].weights[sources][source]
         controls[row] = control_weight(target)
         effects[row] = _effect(learner, paths, source, some_validation, validation_blocks)
         losses[row] = full_ap - test_ap(blind, refit(blind, target), target)
     assert fitted.output_weights is not None
     RelationCheck(
-        edges, fitted.output_weights, controls, effects, losses[:, 0], losses[:, 1:]
+        edges, fitted.output_weights, weights, controls, effects, losses[:, 0], losses[:, 1:]
     ).save(out)
 
 

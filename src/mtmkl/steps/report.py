@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -27,6 +28,7 @@ def write_report(
     captions: list[Path],
     summary: Path,
     provenance: Path,
+    model: Path,
     logs: Path,
     page: Path,
     method: str | None,
@@ -51,12 +53,28 @@ def write_report(
 
     finding = run.finding()
     finding = replace(finding, paragraphs=[*filter(None, finding.paragraphs), *data_caveats(data)])
-    record = [data_section(data), run_section(read_json(provenance), _job_costs(logs))]
+    record = [
+        data_section(data),
+        run_section(read_json(provenance), _job_costs(logs, [*results, model])),
+    ]
     write_text(page, render(subject(data), finding, [*run.sections(), *record]))
 
 
-def _job_costs(logs: Path) -> pd.DataFrame:
+def _job_costs(logs: Path, products: list[Path]) -> pd.DataFrame:
     """What the runner noted beside each log, under the name of the step's module."""
-    costs = [read_json(path) for path in sorted(logs.rglob("[!.]*.json"))]
+    costs = _jobs_behind(products, [read_json(path) for path in logs.rglob("[!.]*.json")])
     modules = (cost["step"].split(".")[-2] for cost in costs)
     return pd.DataFrame(costs).assign(stage=[STAGE_OF_MODULE.get(name, name) for name in modules])
+
+
+def _jobs_behind(products: list[Path], jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Only the jobs that led to these files: a folder also keeps the logs of earlier runs."""
+    in_order = sorted(jobs, key=lambda job: job["started"])
+    writer = {file: at for at, job in enumerate(in_order) for file in job["writes"]}
+    found, pending = set(), list(map(str, products))
+    while pending:
+        at = writer.get(pending.pop())
+        if at is not None and at not in found:
+            found.add(at)
+            pending += in_order[at]["reads"]
+    return [in_order[at] for at in sorted(found)]
