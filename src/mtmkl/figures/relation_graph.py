@@ -60,7 +60,8 @@ def draw(table: pd.DataFrame) -> Figure:
             arrow.set_facecolor(_colour(row.reliable, row.effect > 0))
         if is_checked and row.reliable and row.effect < 0:  # for readers without colour
             disc = {"boxstyle": "circle,pad=0.05", "facecolor": "white", "edgecolor": VERMILION}
-            axes.text(*(tail + tip) / 2, "−", ha="center", va="center", color=VERMILION, bbox=disc)
+            x, y = (tail + tip) / 2
+            axes.text(x, y, "−", ha="center", va="center", color=VERMILION, bbox=disc)
         axes.add_patch(arrow)
 
     extremes = {

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mtmkl.kernels.mixture import MixedKernel
-from mtmkl.kernels.store import SplitKernel
+from mtmkl.kernels.store import KernelStore, SplitKernel
 from mtmkl.launch.methods import is_control, is_tuned
 from mtmkl.solvers.methods import fit_first_stage
 from mtmkl.solvers.ridge import RIDGE_C
@@ -52,6 +51,8 @@ def fit_method(
     scale, C = np.array(list(product(scales, sorted(Cs))), float)[best].T
     gaps = np.array([solution.gap for solution in chosen])
     logger.info("Split %d, %s: largest duality gap %.1e", problem.split.number, method, gaps.max())
+    weights = np.array([solution.weights for solution in chosen])
+    features, outputs, joint = np.hsplit(weights, np.cumsum([len(learner.kernels), len(chosen)]))
     fit = Fit(
         split=problem.split.number,
         method=method,
@@ -61,26 +62,19 @@ def fit_method(
         scores=fitter.score([[solution] for solution in chosen], problem.items)[..., 0],
         seconds=seconds,
         output_scale=float(scale[0]),
-        **_named_weights(learner, np.array([solution.weights for solution in chosen])),
+        feature_kernels=[KernelStore(store).name for store in stores],
+        feature_weights=features,
+        output_weights=outputs if outputs.size else None,
+        joint_weights=joint[:, 0] if joint.size else None,
     )
     if earlier and is_tuned(method):
         fit = _with_tuning(fit, Tuning.load(earlier), problem)
     fit.save(out)
 
 
-def _named_weights(learner: Learner, weights: np.ndarray) -> dict[str, Any]:
-    features, outputs, joint = np.hsplit(weights, np.cumsum([len(learner.kernels), len(weights)]))
-    mixed = learner.kernels[0] if isinstance(learner.kernels[0], MixedKernel) else None
-    return {
-        "feature_kernels": mixed.names if mixed else [each.name for each in learner.kernels],  # type: ignore[union-attr]
-        "feature_weights": features * mixed.weights if mixed else features,
-        "output_weights": outputs if outputs.size else None,
-        "joint_weights": joint[:, 0] if joint.size else None,
-    }
-
-
 def _with_tuning(fit: Fit, tuning: Tuning, problem: Problem) -> Fit:
-    """Say what was chosen. Without output kernels, stage 1's ridge is a last candidate."""
+    """Add what the search chose. Without output kernels, stage 1's ridge is a last candidate."""
+    fit = replace(fit, feature_weights=fit.feature_weights * tuning.weights)
     if fit.output_weights is not None:
         return replace(fit, choice=f"{tuning}; output scale {fit.output_scale:g}, C = {fit.C[0]:g}")
     of_ridge = problem.validation_ap(tuning.scores[problem.validation, :, None])

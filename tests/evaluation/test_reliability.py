@@ -1,0 +1,43 @@
+"""When a relation is called reliable."""
+
+import numpy as np
+import pytest
+
+from mtmkl.evaluation.reliability import Evidence, judge_relations
+
+NOISE = np.linspace(-0.01, 0.01, 101)
+
+
+def judged(weights, effects, ap_lost):
+    """Five splits' word on the edge a → b, whose control has weight 1 and whose rival b → a 1.5."""
+    evidence = [
+        Evidence(
+            *map(np.array, ([[0, 1]], [[0, 1.5], [weight, 0]], [weight], [1], [effect], [ap_lost])),
+            resampled_ap_lost=np.array([ap_lost + NOISE]),
+        )
+        for weight, effect in zip(weights, effects, strict=True)
+    ]
+    return judge_relations(evidence, ["a", "b"]).iloc[0]
+
+
+@pytest.mark.parametrize(
+    ("weights", "effects", "ap_lost", "is_reliable"),
+    [
+        ([2, 2, 2, 2, 0.5], [1, 1, 1, 1, -1], 0, True),
+        ([2, 2, 2, 0.5, 0.5], [1] * 5, 0.005, False),
+        ([0.5] * 5, [-1] * 5, 0.02, True),
+        ([2] * 5, [1, 1, 1, -1, -1], 0.02, False),
+    ],
+)
+def test_it_needs_one_sign_and_either_weight_or_worth(weights, effects, ap_lost, is_reliable):
+    assert judged(weights, effects, ap_lost)["reliable"] == is_reliable
+
+
+def test_the_counts():
+    row = judged([2, 2, 1.2, 0.5, 0], [-1, -1, -1, -1, 1], 0)
+    assert (row["source"], row["target"]) == ("a", "b")
+    assert row[["splits_appearing", "splits_above_control", "splits_with_sign"]].tolist() == [
+        2,
+        3,
+        4,
+    ]
