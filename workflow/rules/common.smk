@@ -59,6 +59,11 @@ onstart:
         take_over(OUT)
     except InputError as error:
         sys.exit(f"Error: {error}")
+    # Snakemake 9.27 gives its rate limiter one more everlasting timer for each finished job, which
+    # soon costs half a core. No local run comes near the default of 100 jobs a second.
+    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if workflow.local_exec and limiter and limiter.max_jobs >= 100 * limiter.timespan:
+        workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:
