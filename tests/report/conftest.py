@@ -76,7 +76,7 @@ class MadeUpRun:
             gains = table("class_gain")
             performance.tabulate_class_gains(table("ap"), table("t_tests"), gains, *compared)
             class_relations.tabulate_relations(labels, self.fits[self.method], [table("relations")])
-            class_relations.select_strongest(table("relations"), table("relation_graph"), 15)
+            class_relations.select_strongest(table("relations"), None, table("relation_graph"), 15)
         return self
 
     def shift_ranks(self, pairs):

@@ -93,7 +93,9 @@ def test_the_demos_planted_relations_come_out_with_their_signs(tmp_path):
     for kind, pair in PLANTED_RELATIONS.items():
         both_ways = checks.loc[[pair, pair[::-1]]]
         assert (np.sign(both_ways["effect"]) == signs[kind]).all()
-        assert both_ways["reliable"].any()
+        checks = checks.drop(both_ways.index)
+        assert both_ways["weight"].max() > 1.5 * checks["weight"].median()
+    assert checks["reliable"].sum() <= 1  # of the 14 that were not planted
 
 
 def test_reused_features_are_redone_if_their_settings_differ(project):

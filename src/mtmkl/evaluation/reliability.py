@@ -1,7 +1,7 @@
 """Which relations between classes hold up across splits and against a shuffled control."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from mtmkl.evaluation import bootstrap
 RELIABLE_SHARE = 0.8  # of the splits
 
 
-class Evidence(NamedTuple):
+@dataclass(frozen=True)
+class Evidence:
     """What one split says about the same e edges."""
 
     edges: np.ndarray

@@ -26,16 +26,8 @@ WEIGHT_TOL = 1e-5
 
 
 @dataclass(frozen=True)
-class RelationCheck(Record):
-    """``work/relation_checks/{split}.h5``: the fields of `Evidence`."""
-
-    edges: np.ndarray
-    all_weights: np.ndarray
-    weight: np.ndarray
-    control_weight: np.ndarray
-    effect: np.ndarray
-    ap_lost: np.ndarray
-    resampled_ap_lost: np.ndarray
+class RelationCheck(Evidence, Record):
+    """``work/relation_checks/{split}.h5``"""
 
 
 def check_relations(
@@ -114,5 +106,5 @@ def _effect(
 
 
 def tabulate_checks(labels: Path, checks: list[Path], table: Path) -> None:
-    evidence = [Evidence(**vars(RelationCheck.load(path))) for path in checks]
+    evidence = list(map(RelationCheck.load, checks))
     write_csv(table, judge_relations(evidence, Labels.load(labels).classes))
