@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
-from mtmkl import InputError
 from mtmkl.solvers.ridge import fit_ridge
 
 
@@ -21,7 +20,7 @@ def test_scores_are_those_of_refits_without_the_group(seed, grouped):
     features, weights = rng.normal(size=(40, 12)), rng.choice([0, 1, 1, 2.5], 40)
     labels = rng.choice([1, -1, -1, 0], (40, 2))
     groups = rng.integers(14, size=40) if grouped else np.arange(40)
-    kernel = features @ features.T
+    kernel = features @ features.T - 3 * seed  # indefinite, but the same problem
     fit = fit_ridge(kernel, labels, 0.7, groups if grouped else None, weights)
     for task, y in enumerate(labels.T):
         assert_allclose(
@@ -44,8 +43,3 @@ def test_more_items_than_one_strip_of_the_inverse():
 def test_a_class_with_one_sign_or_none_scores_a_constant():
     fit = fit_ridge(np.eye(6) + 1, np.array([[-1, 0]] * 6))
     assert_allclose(fit.scores, [[-1, 0]] * 6, atol=1e-12)
-
-
-def test_an_indefinite_kernel_is_refused():
-    with pytest.raises(InputError, match="positive semi-definite"):
-        fit_ridge(-np.eye(4), np.array([[1], [-1], [1], [-1]]))

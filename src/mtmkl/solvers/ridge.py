@@ -10,8 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from mtmkl.errors import InputError
-
 RIDGE_C = 5.0
 """For a kernel of unit variance. The penalty λ is 1 / 2C."""
 _ROWS_AT_ONCE = 512
@@ -59,23 +57,30 @@ def fit_ridge(
 
 
 def _inverse(kernel: np.ndarray, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """G, and the vector whose product with y is the intercept. It holds one (n, n) array."""
+    """G, and the vector whose product with y is the intercept."""
     matrix = kernel.astype(np.float64, order="C")
     matrix[np.diag_indices_from(matrix)] += penalties
-    # The transpose is the same matrix in Fortran's order, which LAPACK overwrites without a copy.
-    _, failed = lapack.dpotrf(matrix.T, overwrite_a=True, clean=False)
-    if failed:
-        raise InputError("The sum of the kernels is not positive semi-definite.")
-    lapack.dpotri(matrix.T, overwrite_c=True)
     strips = [slice(first, first + _ROWS_AT_ONCE) for first in range(0, len(matrix), _ROWS_AT_ONCE)]
-    for rows in strips:  # LAPACK fills only the lower triangle
-        matrix[rows, rows] = np.tril(matrix[rows, rows]) + np.tril(matrix[rows, rows], -1).T
-        matrix[rows, rows.stop :] = matrix[rows.stop :, rows].T
+    if not _invert_in_place(matrix, strips):  # a user's kernel may be a little indefinite
+        matrix = np.linalg.inv(kernel + np.diag(penalties))
     row_sums = matrix.sum(axis=1)
     intercept_row = row_sums / row_sums.sum()
     for rows in strips:
         matrix[rows] -= np.outer(row_sums[rows], intercept_row)
     return matrix, intercept_row
+
+
+def _invert_in_place(matrix: np.ndarray, strips: list[slice]) -> bool:
+    """By Cholesky, with no second (n, n) array. False if the matrix is not positive definite."""
+    # The transpose is the same matrix in Fortran's order, which LAPACK overwrites without a copy.
+    _, failed = lapack.dpotrf(matrix.T, overwrite_a=True, clean=False)
+    if failed:
+        return False
+    lapack.dpotri(matrix.T, overwrite_c=True)
+    for rows in strips:  # LAPACK fills only the lower triangle
+        matrix[rows, rows] = np.tril(matrix[rows, rows]) + np.tril(matrix[rows, rows], -1).T
+        matrix[rows, rows.stop :] = matrix[rows.stop :, rows].T
+    return True
 
 
 def _members_by_size(groups: np.ndarray) -> list[np.ndarray]:
