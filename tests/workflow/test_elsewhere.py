@@ -90,7 +90,7 @@ def test_as_a_module_of_another_workflow(fresh, finished):
 
 def test_the_steps_in_a_conda_environment(fresh, finished):
     if not shutil.which("conda"):
-        pytest.skip("needs conda, and three minutes to build envs/mtmkl.yaml")
+        pytest.skip("needs conda, to build envs/mtmkl.yaml")
     fresh.out_name = "out"
     fresh.run("all", "--sdm", "conda", cores=2)
     assert "snakemake" not in json.loads((fresh.out / "provenance.json").read_text())["versions"]

@@ -116,8 +116,9 @@ def scale_sweep(plan: Plan, config: Config) -> Cost:
 
 
 def relation_checks(plan: Plan, config: Config) -> Cost:
-    """About as much as the method's control."""
-    return fit(plan, config, f"{config['results']['method']}{CONTROL_SUFFIX}")
+    """The memory of the method's control. Its refits are fewer, but cold and more exact."""
+    control = fit(plan, config, f"{config['results']['method']}{CONTROL_SUFFIX}")
+    return control._replace(seconds=4 * control.seconds)
 
 
 def trial(plan: Plan, config: Config, size: int | str) -> Cost:
