@@ -33,5 +33,5 @@ def draw(table: pd.DataFrame) -> Figure:
     axes.set_xlabel("Factor on every output kernel")
     axes.set_ylabel(f"Gain in mean AP over {table['baseline'].iloc[0]}")
     axes.grid(axis="y")
-    axes.legend()
+    axes.legend(frameon=True, framealpha=1, edgecolor="white")
     return figure

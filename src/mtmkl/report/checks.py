@@ -23,11 +23,10 @@ RELATION_COLUMNS: dict[str, tuple[str, Formatter]] = {
     "weight": ("Weight β", "{:.3f}".format),
     "control_weight": ("Control", "{:.3f}".format),
     "splits_appearing": ("Appears", str),
-    "splits_above_control": ("Beats control", str),
+    "splits_above_control": ("Above control", str),
     "effect": ("Effect", "{:+.2f}".format),
     "ap_lost": ("AP lost", signed),
-    "ap_lost_low": ("From", signed),
-    "ap_lost_high": ("To", signed),
+    "ap_lost_low": ("At least", signed),
 }
 
 
@@ -95,7 +94,7 @@ def relation_graph(tables: Tables) -> list[object]:
         f"The strongest relations, in {checks['splits'].iloc[0]} splits. Control: the most weight "
         "that a shuffled score got. Appears: splits in which it is among the strongest. Effect: "
         "how far the source moves the target's score, in standard deviations. AP lost: by the "
-        "target, when refitted without the source, with its 95% interval."
+        "target, when refitted without the source, and the low end of its 95% interval."
     )
     names = checks[["source", "target"]].assign(
         reliable=checks["reliable"].map({True: "yes", False: "no"})
