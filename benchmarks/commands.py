@@ -52,12 +52,14 @@ def main(devkit: Path, scratch: Path) -> None:
     rows = order[:PHOTOGRAPHS]
     tags = pd.DataFrame((voc.labels[rows] == 1).astype(int), columns=voc.classes)
     write_csv(scratch / "tags.csv", tags.assign(image=[f"{row}.jpg" for row in rows]))
-    options = ("--labels", scratch / "tags.csv", "--out", scratch / "run", "--cores=2")
-    report(f"`run`, {PHOTOGRAPHS} photographs", *timed("run", folder_of("photos", rows), *options))
+    data = (folder_of("photos", rows), "--labels", scratch / "tags.csv")
+    for cores in (2, 1):
+        options = ("--out", scratch / f"run{cores}", f"--cores={cores}")
+        report(f"`run --cores {cores}`, {PHOTOGRAPHS} photographs", *timed("run", *data, *options))
 
     for count in (500, 2000):
         new = folder_of(f"new{count}", order[PHOTOGRAPHS:][:count])
-        seconds, megabytes = timed("predict", scratch / "run" / "model.h5", new, "--cores=2")
+        seconds, megabytes = timed("predict", scratch / "run2" / "model.h5", new, "--cores=2")
         report(f"`predict`, {count:,} images: {count / seconds:.0f} a second", seconds, megabytes)
 
 
