@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py PHOTOGRAPHS SCRATCH TARGET COUNT...
 
-TARGET is a stage, such as `features` or `all`. Each COUNT is one run, on two cores.
+TARGET is a stage, such as `features` or `all`. Each COUNT is one run of one split, on two cores.
 """
 
 import json
@@ -44,8 +44,8 @@ def run(data: Path, out: Path, *arguments: str) -> float:
     started = time.perf_counter()
     command = [sys.executable, "-m", "mtmkl", "run", data, "--out", out, "--cores=2", "--"]
     # The limits are for the whole DAG, of which only a part may be asked for.
-    unlimited = ["--config", "limits={memory_gb: 1e6, disk_gb: 1e6}"]
-    subprocess.run([*command, *arguments, *unlimited], check=True, capture_output=True)
+    settings = ["--config", "splits=1", "limits={memory_gb: 1e6, disk_gb: 1e6}"]
+    subprocess.run([*command, *arguments, *settings], check=True, capture_output=True)
     return time.perf_counter() - started
 
 
