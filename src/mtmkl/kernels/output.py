@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -54,16 +53,13 @@ class OutputKernels:
     def scaled(self, factor: float) -> Self:
         return replace(self, scales=self.scales * factor)
 
-    @cached_property
-    def _factors(self) -> list[LowRankKernel]:
-        return [low_rank_output_kernel(scores) for scores in self.train_scores.T]
-
     def unscaled(self, dtype: Any = np.float32) -> list[LowRankKernel | np.ndarray]:
         """The (n, n) kernels of the training items, which a solver multiplies by `scales`."""
-        if self.joint_width is None:
-            return list(self._factors)
         scores = self.train_scores
-        return [*self._factors, joint_kernel(scores, scores, self.joint_width, dtype)]
+        kernels: list[LowRankKernel | np.ndarray] = list(map(low_rank_output_kernel, scores.T))
+        if self.joint_width is not None:
+            kernels.append(joint_kernel(scores, scores, self.joint_width, dtype))
+        return kernels
 
     def blocks(self, scores: np.ndarray, dtype: Any = np.float32) -> Iterator[np.ndarray]:
         """Each kernel in turn, (rows, n), between these scores (rows, k) and the training ones."""

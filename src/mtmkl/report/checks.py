@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from mtmkl.evaluation.significance import format_p
+from mtmkl.launch.methods import CONTROL_SUFFIX
 from mtmkl.report.blocks import Folded, Formatter, Table
 from mtmkl.report.graph import Graph
 from mtmkl.report.wording import listed, signed
@@ -39,7 +40,7 @@ def gain_sentences(tables: Tables, method: str) -> list[str]:
         f"Resampling the test items puts the change between {signed(low)} and {signed(high)} "
         "(95% interval), for these training sets."
     ]
-    if (control := f"{method}_shuffled") in rows.index:
+    if (control := method + CONTROL_SUFFIX) in rows.index:
         change = signed(rows.loc[control, "gain"])
         sentences.append(f"With the other classes' scores shuffled, the change was {change}.")
     return sentences

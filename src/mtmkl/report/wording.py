@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mtmkl.evaluation.significance import SIGNIFICANCE_LEVEL, PairedTest, format_p
+from mtmkl.launch.methods import is_control
 
 FEW_SPLITS = 5
 
@@ -63,7 +64,7 @@ def describe_method(method: str) -> str:
     if method in RIVAL_DESCRIPTIONS:
         return RIVAL_DESCRIPTIONS[method]
     family, _, combination = method.partition("_")
-    if combination.endswith("_shuffled"):
+    if is_control(method):
         return "Negative control: the other classes' scores are shuffled"
     weights = {"ave": "equal weights", "tuned": "tuned on validation data"}.get(
         combination, f"weights learnt by {combination.removesuffix('mkl')}-norm MKL"

@@ -88,7 +88,7 @@ def fit_first_stage(
 
     Scores are scaled so that equation 1 gives exp(−(s − s′)² / width) on the SVMs' own.
     """
-    kernel = average(kernels)
+    kernel = _mean(kernels)
     solutions = [path[0] for path in mkl_paths([kernel], labels, Cs[:, None], np.inf, tol)]
     scores = out_of_fold_scores(kernel, labels, Cs, folds, tol)
     spread = scores.std(axis=0) if standardise else np.ones(len(solutions))
@@ -99,7 +99,7 @@ def fit_first_stage(
     ).divided_by(np.sqrt(width) * np.where(spread > 0, spread, 1))
 
 
-def average(kernels: Sequence[np.ndarray]) -> np.ndarray:
+def _mean(kernels: Sequence[np.ndarray]) -> np.ndarray:
     total = kernels[0].copy()
     for kernel in kernels[1:]:
         total += kernel

@@ -111,4 +111,4 @@ def _for_reading(table: pd.DataFrame, baseline: str) -> str:
         for row in table.itertuples()
     ]
     cells = pd.DataFrame(rows, columns=[*headings, "Training, CPU s"])
-    return to_markdown(cells, np.zeros(cells.shape, bool))
+    return to_markdown(cells)

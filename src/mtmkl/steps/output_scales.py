@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mtmkl.evaluation.comparison import gain_by_scale
-from mtmkl.evaluation.precision import average_precision
 from mtmkl.steps.learner import Learner
-from mtmkl.steps.problem import Problem
+from mtmkl.steps.problem import Problem, ap_of_candidates
 from mtmkl.steps.records import Labels, Record
 from mtmkl.tables.csv_files import read_csv, write_csv
 
@@ -52,9 +51,7 @@ def sweep_scales(
         best_C = validation_ap.reshape(len(paths), len(scales), len(Cs)).argmax(axis=2)
         best = best_C + len(Cs) * np.arange(len(scales))
         chosen = [[path[at] for at in places] for path, places in zip(paths, best, strict=True)]
-        by_class = zip(truth.T, learner.score(chosen, test).transpose(1, 2, 0), strict=True)
-        test_ap = [[average_precision(y, each, ap) for each in scores] for y, scores in by_class]
-        mean_ap.append(np.mean(test_ap, axis=0))
+        mean_ap.append(ap_of_candidates(truth, learner.score(chosen, test), ap).mean(axis=0))
     ScaleSweep(problem.split.number, METHODS, np.array(scales), np.array(mean_ap)).save(out)
 
 

@@ -21,16 +21,21 @@ class Problem:
 
     def validation_ap(self, scores: np.ndarray) -> np.ndarray:
         """From scores (validation items, classes, candidates) to AP (classes, candidates)."""
-        return np.array(
-            [
-                [average_precision(truth, each, self._ap) for each in scores[:, task].T]
-                for task, truth in enumerate(self._validation_y.T)
-            ]
-        )
+        return ap_of_candidates(self._validation_y, scores, self._ap)
 
     def seconds(self) -> float:
         """The CPU time since the problem was opened."""
         return time.process_time() - self._started
+
+
+def ap_of_candidates(labels: np.ndarray, scores: np.ndarray, ap: str) -> np.ndarray:
+    """From labels (items, classes) and scores (items, classes, candidates), the AP of each."""
+    return np.array(
+        [
+            [average_precision(truth, each, ap) for each in scores[:, task].T]
+            for task, truth in enumerate(labels.T)
+        ]
+    )
 
 
 def best_for_all_classes(validation_ap: np.ndarray) -> int:
