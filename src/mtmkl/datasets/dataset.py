@@ -24,12 +24,17 @@ class Dataset:
     """An image's POSIX path below ``image_root``, or a row's id."""
     classes: list[str]
     labels: np.ndarray
-    """int8 (items, classes): 1 present, -1 absent, 0 left out of that class."""
+    """int8 (items, classes): 1 present, -1 absent, 0 left out of that class. In a regression the
+    classes are the targets' names, and the labels are float64 with NaN for unknown."""
     image_root: Path | None = None
     checksums: list[str] = field(default_factory=list)
     """The SHA-256 of each image's bytes, once the images have been inspected."""
     views: dict[str, np.ndarray] = field(default_factory=dict)
-    """Feature tables, each (items, features)."""
+    """Each (items, features). NaN is a missing value, and a row of NaN a missing view."""
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    """The columns' names, for the views that have them."""
+    has_ids: bool = False
+    """Whether ``names`` are the user's own ids, and not row numbers."""
     kernels: dict[str, np.ndarray] = field(default_factory=dict)
     """Precomputed kernels, each (items, items)."""
     groups: np.ndarray | None = None
@@ -48,7 +53,9 @@ class Dataset:
 
     @property
     def task(self) -> str:
-        """'multiclass' if every item has exactly one class, and 'multilabel' otherwise."""
+        """'regression', 'multiclass' if every item has exactly one class, or 'multilabel'."""
+        if self.labels.dtype.kind == "f":
+            return "regression"
         one_each = ((self.labels == 1).sum(axis=1) == 1).all() and (self.labels != 0).all()
         return self.chosen_task or ("multiclass" if one_each else "multilabel")
 

@@ -26,8 +26,8 @@ class ReadOptions:
     format: str | None = _option(None, "the format of the labels", choices=FORMATS)
     task: str | None = _option(
         None,
-        "by default multiclass if every item has exactly one class",
-        choices=("multilabel", "multiclass"),
+        "by default regression for continuous labels, and multiclass for one class an item",
+        choices=("multilabel", "multiclass", "regression"),
     )
     file_column: str | None = _option(
         None, "the column that names each image or row", metavar="COLUMN"
@@ -42,6 +42,12 @@ class ReadOptions:
     )
     group_column: str | None = _option(
         None, "the column of groups (patient, video, site) that no split may cut", metavar="COLUMN"
+    )
+    group_pattern: str | None = _option(
+        None, "a regular expression that finds the group in each file name or id", metavar="REGEX"
+    )
+    id_pattern: str | None = _option(
+        None, "a regular expression for the part of an id that files share", metavar="REGEX"
     )
     keep_split: bool = _option(
         False, "keep the split that train and test folders or files give", action="store_true"

@@ -1,0 +1,28 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from mtmkl.datasets.frames import numeric_frame
+from mtmkl.errors import InputError
+
+TRAINING = pd.DataFrame(
+    {"age": [3, None, 5], "site": ["b", None, "a=1"], "grade": pd.Categorical([2, 1, 2])}
+)
+ENCODED = ["age", "site=a=1", "site=b", "grade=1", "grade=2"]
+
+
+def test_text_and_categories_become_one_column_a_level():
+    encoded = numeric_frame(TRAINING)
+    assert list(encoded) == ENCODED
+    expected = [[3, 0, 1, 0, 1], [np.nan, np.nan, np.nan, 1, 0], [5, 1, 0, 0, 1]]
+    np.testing.assert_array_equal(encoded, expected)
+
+
+def test_new_rows_are_matched_by_name():
+    new = pd.DataFrame({"grade": [1.0, None], "other": 0, "site": ["new", "b"], "age": [7, 8]})
+    expected = [[7, 0, 0, 1, 0], [8, 0, 1, np.nan, np.nan]]
+    np.testing.assert_array_equal(numeric_frame(new, ENCODED), expected)
+    with pytest.raises(InputError, match="lacks the columns 'age'"):
+        numeric_frame(new.drop(columns="age"), ENCODED)
+    with pytest.raises(InputError, match="'age' must hold numbers"):
+        numeric_frame(new.assign(age="old"), ENCODED)
