@@ -21,8 +21,8 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
-    default_target: True
     input:
         rules.results.input,
         rules.model.input,
         OUT / "report.html",
+    localrule: True

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import shlex
 import sys
 from functools import lru_cache
 from pathlib import Path
@@ -75,12 +76,25 @@ onsuccess:
             )
 
 
-def step(name, flags):
-    """The shell command that calls the function mtmkl.steps.NAME."""
+def step(name, flags=None):
+    """The function mtmkl.steps.NAME, with a hash of its code so that an edit reruns the rule."""
     code = code_fingerprint(f"mtmkl.steps.{name.rpartition('.')[0]}")
+    if flags is None:
+        return f"{name} --code {code}"
     return (
         f'"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {name} {flags} --settings {{params.settings:q}} '
         f"--threads {{threads}} --memory {{resources.mem_mb}} --log {{log:q}} --code {code}"
+    )
+
+
+def file_flags(wildcards, input, output):
+    """The job's inputs, outputs and wildcards, each under its name."""
+    named = {"--input": input, "--output": output, "--wildcard": wildcards}
+    return shlex.join(
+        word
+        for flag, values in named.items()
+        for name, value in values.items()
+        for word in (flag, name, *([value] if isinstance(value, str) else value))
     )
 
 
@@ -131,3 +145,27 @@ def once_planned(path):
 
 def splits():
     return range(1, costs.split_count(plan(), config) + 1)
+
+
+# What every job has. A checkpoint cannot inherit, so it names these itself.
+STEP_PARAMS = {"files": file_flags}
+STEP_COMMAND = (
+    '"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {params.step} {params.files} --settings {params.settings:q} '
+    "--threads {threads} --memory {resources.mem_mb} --log {log:q}"
+)
+
+
+# The rules inherit from this one. A step gets the inputs, outputs and wildcards that it has
+# parameters for.
+rule run_step:
+    log:
+        LOGS / "run_step.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        **STEP_PARAMS,
+        settings=settings(),
+    shell:
+        STEP_COMMAND

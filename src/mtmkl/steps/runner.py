@@ -43,6 +43,8 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--settings", type=json.loads, default={})
     parser.add_argument("--code", help="a hash of the step's code, so that an edit reruns it")
     parser.add_argument("--memory", type=int, help="the MB asked for, to record beside the peak")
+    for flag in ("--input", "--output", "--wildcard"):
+        parser.add_argument(flag, nargs="+", action="append", default=[], metavar=("NAME", "VALUE"))
     job, flags = parser.parse_known_args(arguments)
 
     # Set before numpy loads. Threaded BLAS would make the last digits depend on --cores.
@@ -55,6 +57,10 @@ def main(arguments: list[str]) -> int:
         step = getattr(import_module(f"mtmkl.steps.{module}"), function)
         if "threads" in inspect.signature(step).parameters:
             job.settings["threads"] = job.threads
+        parameters = inspect.signature(step).parameters
+        for name, *values in (*job.wildcard, *job.input, *job.output):
+            if name in parameters and name not in job.settings:
+                flags += [f"--{name.replace('_', '-')}", *values]
         files = _parse_flags(step, flags)
         step(**files, **job.settings)
     except InputError as error:
