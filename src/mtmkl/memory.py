@@ -1,15 +1,31 @@
 """How much memory this process may use."""
 
 import resource
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+MEMBERSHIPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
 
 def memory_bytes() -> int:
-    """The least of the machine's memory, a container's cap and ``ulimit -v``."""
+    """The least of the machine's memory, a container's or job's cap, and ``ulimit -v``."""
     limits = [psutil.virtual_memory().total, resource.getrlimit(resource.RLIMIT_AS)[0]]
-    with suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    for file in _cap_files():
+        with suppress(OSError, ValueError):  # no such cap, or "max"
+            limits.append(int(file.read_text()))
     return min(limit for limit in limits if limit > 0)
+
+
+def _cap_files() -> Iterator[Path]:
+    """Where cgroups v2 and v1 keep the caps of this process's group and of each one above it."""
+    for line in MEMBERSHIPS.read_text().splitlines() if MEMBERSHIPS.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        group = Path(path.lstrip("/"))
+        for level in (group, *group.parents):
+            if not controllers:
+                yield CGROUPS / level / "memory.max"
+            elif "memory" in controllers.split(","):
+                yield CGROUPS / "memory" / level / "memory.limit_in_bytes"

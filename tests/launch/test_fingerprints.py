@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from mtmkl import sources
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.launch import fingerprints
 
@@ -11,12 +12,12 @@ from mtmkl.launch import fingerprints
     [('"""Other words."""\nlimit = 1  # why\n', False), ('"""Words."""\nlimit = 2\n', True)],
 )
 def test_code_counts_through_imports_but_comments_do_not(edited, noticed, tmp_path, monkeypatch):
-    monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path)
+    monkeypatch.setattr(sources, "PACKAGE", tmp_path)
     (tmp_path / "step.py").write_text("from mtmkl.library import limit\n")
     hashes = []
     for source in ('"""Words."""\nlimit = 1\n', edited):
         (tmp_path / "library.py").write_text(source)
-        fingerprints._read_module.cache_clear()
+        fingerprints._code_digest.cache_clear()
         hashes.append(fingerprints.code_fingerprint("mtmkl.step"))
     assert (hashes[0] != hashes[1]) == noticed
 
@@ -31,3 +32,12 @@ def test_files_count_but_a_runs_own_folder_does_not(tmp_path):
     assert fingerprints.files_fingerprint([str(tmp_path)]) == before
     os.utime(tmp_path / "a.jpg", (0, 0))
     assert fingerprints.files_fingerprint([str(tmp_path)]) != before
+
+
+@pytest.mark.parametrize(
+    "source", ['colour = "#1"', "say('a', '#1')", 'text = """\n#1\n"""', 'say(\n    """1"""\n)']
+)
+def test_a_string_is_code_however_much_it_looks_like_a_comment(source, tmp_path):
+    for name, text in (("old", source), ("new", source.replace("1", "2"))):
+        (tmp_path / name).write_text(text)
+    assert len({fingerprints._code_digest(tmp_path / name) for name in ("old", "new")}) == 2

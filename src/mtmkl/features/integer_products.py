@@ -4,12 +4,16 @@
 exactly that meaning, the instruction is used instead; this is decided when the code is compiled.
 """
 
+import warnings
+from functools import cache
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import types
 
-from mtmkl.simd import Vector, call_llvm, intrinsic, shuffle
+from mtmkl.jit import compiled
+from mtmkl.simd import Vector, call_llvm, intrinsic, load, shuffle, store
 
 # Processor feature: register bits, and the instruction for each width of input lane.
 INSTRUCTIONS = {
@@ -57,6 +61,39 @@ def _by_instruction(builder: Any, name: str, bits: int, left: Any, right: Any) -
         operands = (shuffle(builder, x, x, range(start, start + lanes)) for x in (left, right))
         pieces.append(call_llvm(builder, f"llvm.x86.{name}", result, *operands))
     return pieces[0] if len(pieces) == 1 else shuffle(builder, pieces[0], pieces[1], range(lanes))
+
+
+@cache
+def check_instructions(*users: Any) -> None:
+    """Compile these functions portably instead, if the processor's instructions give other bits."""
+    rng = np.random.default_rng(0)
+    for types_in, type_out in (((np.uint8, np.int8), np.int16), ((np.int16, np.int16), np.int32)):
+        left, right = (np.frombuffer(rng.bytes(4096), each).copy() for each in types_in)
+        exact = (left.astype(np.int64) * right).reshape(-1, 2).sum(axis=1)
+        found = np.empty(len(exact), type_out)
+        (_multiply_bytes if type_out is np.int16 else _multiply_shorts)(left, right, found)
+        if not np.array_equal(found, exact.clip(np.iinfo(type_out).min, np.iinfo(type_out).max)):
+            warnings.warn(
+                "This processor's vector instructions gave wrong results in a check, "
+                "so the slower portable code is used.",
+                stacklevel=2,
+            )
+            INSTRUCTIONS.clear()
+            for function in users:
+                function.recompile()
+            return
+
+
+@compiled
+def _multiply_bytes(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
+    for at in range(0, len(left), 64):
+        store(out, at // 2, multiply_pairs(load(left, at, 64), load(right, at, 64)))
+
+
+@compiled
+def _multiply_shorts(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
+    for at in range(0, len(left), 32):
+        store(out, at // 2, multiply_pairs(load(left, at, 32), load(right, at, 32)))
 
 
 @intrinsic

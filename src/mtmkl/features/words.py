@@ -12,7 +12,12 @@ from numpy.typing import ArrayLike
 
 from mtmkl import simd
 from mtmkl.errors import InputError
-from mtmkl.features.integer_products import lanes_at_least, lowest_bit, multiply_pairs
+from mtmkl.features.integer_products import (
+    check_instructions,
+    lanes_at_least,
+    lowest_bit,
+    multiply_pairs,
+)
 from mtmkl.features.principal_axes import principal_axes
 from mtmkl.jit import compiled
 
@@ -55,6 +60,7 @@ class WordIndex:
     """A uint8 (words, d) vocabulary, prepared for many searches."""
 
     def __init__(self, vocabulary: np.ndarray) -> None:
+        check_instructions(_project, _score_words, _closest, _search)
         self.size, self.length = vocabulary.shape
         self._words = _padded(vocabulary, 1, BLOCK)
         centre = self._words.sum(axis=0, dtype=np.int64) // self.size

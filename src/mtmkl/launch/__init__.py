@@ -1,7 +1,6 @@
 """What the Snakefile and the command line need before any step runs. None of it loads numpy."""
 
-from pathlib import Path
+from mtmkl.sources import PACKAGE
 
-PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package; a checkout has it at its root.
 WORKFLOW_ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]

@@ -1,55 +1,39 @@
 """Short hashes of code and of input files. A rule that carries one reruns when it changes."""
 
-import ast
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from mtmkl.datasets.marks import OUTPUT_MARK
-from mtmkl.launch import PACKAGE
+from mtmkl.sources import sources_of
 
-# These change what is printed, and nothing that is written.
-WITHOUT_EFFECT = ("mtmkl", "mtmkl.errors", "mtmkl.steps.runner")
+# These say how a step is started and how files are stored, and change no number.
+WITHOUT_EFFECT = ("mtmkl", "mtmkl.errors", "mtmkl.memory", "mtmkl.steps.runner", "mtmkl.storage")
+# Strings are matched so that a # inside one is kept. A parser would add half a second to each run.
+COMMENT_OR_STRING = re.compile(
+    r"""(?:\A|(?<=[^(\[,]\n)) *\"{3}.*?\"{3}|\#[^\n]*"""
+    r"""|(?P<string>\"{3}.*?\"{3}|'{3}.*?'{3}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""",
+    re.DOTALL,
+)
 
 
-def code_fingerprint(module: str) -> str:
+def code_fingerprint(module: str, without: Iterable[str] = ()) -> str:
     """A hash of a module and all of ours that it imports, without comments and docstrings."""
-    seen, pending = set(WITHOUT_EFFECT), [module]
-    digests = []
-    while pending:
-        name = pending.pop()
-        if name not in seen:
-            seen.add(name)
-            digest, imported = _read_module(name)
-            digests.append(digest)
-            pending += imported
-    return _digest(sorted(digests))
-
-
-def _source_of(module: str) -> Path | None:
-    stem = PACKAGE.joinpath(*module.split(".")[1:])
-    return next(
-        (path for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()), None
-    )
+    files = sources_of(module, {*WITHOUT_EFFECT, *without})
+    if not files:
+        raise ModuleNotFoundError(module)
+    return _digest(sorted(map(_code_digest, files)))
 
 
 @cache
-def _read_module(module: str) -> tuple[str, list[str]]:
-    source = _source_of(module)
-    if source is None:
-        raise ModuleNotFoundError(module)
-    tree = ast.parse(source.read_bytes())
-    imported = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and (node.module or "").split(".")[0] == "mtmkl":
-            members = (f"{node.module}.{alias.name}" for alias in node.names)
-            imported += [each if _source_of(each) else str(node.module) for each in members]
-        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            node.value.value = ""
-    templates = sorted(source.parent.glob("templates/*"))
-    return _digest([ast.unparse(tree), *(each.read_text("utf-8") for each in templates)]), imported
+def _code_digest(file: Path) -> str:
+    code = COMMENT_OR_STRING.sub(r"\g<string>", file.read_text(encoding="utf-8"))
+    lines = [line.rstrip() for line in code.splitlines() if line.strip()]
+    templates = sorted(file.parent.glob("templates/*"))
+    return _digest([*lines, *(each.read_text("utf-8") for each in templates)])
 
 
 def files_fingerprint(paths: Iterable[str]) -> str:
