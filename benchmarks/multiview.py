@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from mtmkl import MKLClassifier
 from mtmkl.kernels.normalisation import unit_variance_scale
-from mtmkl.kernels.views import ViewKernel
+from mtmkl.kernels.view_kernel import ViewKernel
 
 GRID = [0.1, 1, 10, 100]
 LAMBDAS = [0.1, 0.5, 0.9]

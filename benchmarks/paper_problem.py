@@ -8,7 +8,7 @@ import numpy as np
 from mtmkl.kernels.normalisation import unit_variance_scale
 from mtmkl.kernels.output import output_kernel
 from mtmkl.kernels.store import SplitKernel
-from mtmkl.kernels.views import ViewKernel
+from mtmkl.kernels.view_kernel import ViewKernel
 from mtmkl.solvers.two_stage import out_of_fold_scores
 from mtmkl.steps.records import Labels, Split, StageOne
 

@@ -5,15 +5,16 @@ import json
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import h5py
 import numpy as np
 
 from mtmkl.errors import InputError
 
-# Version 2 added optional arrays, for the tuned methods, that version 1's readers would ignore.
+# Version 2 added optional arrays for the tuned methods. Version 3 changed the model and the fits.
 FORMAT_VERSION = 2
 REBUILD = "Delete it and run the same command again: it will be rebuilt."
 
@@ -93,12 +94,12 @@ def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
     group.create_dataset(name, data=array, fletcher32=array.size > 0)
 
 
-def write_names(group: h5py.Group, name: str, names: Iterable[str]) -> None:
-    """Store text as JSON bytes: HDF5's own strings can have no checksum."""
+def write_names(group: h5py.Group, name: str, names: Iterable[object]) -> None:
+    """Store text, or other plain values, as JSON bytes: HDF5's own strings can have no checksum."""
     write_array(group, name, np.frombuffer(json.dumps(list(names)).encode(), np.uint8))
 
 
-def read_names(group: h5py.Group, name: str) -> list[str]:
+def read_names(group: h5py.Group, name: str) -> list[Any]:
     return json.loads(group[name][()].tobytes())
 
 
@@ -109,3 +110,35 @@ def create_rows(
     chunk_rows = min(max(1, 2**18 // shape[1]), shape[0])
     filters = {"compression": "gzip", "compression_opts": 1, "shuffle": True, "fletcher32": True}
     return group.create_dataset(name, shape, dtype, chunks=(chunk_rows, shape[1]), **filters)
+
+
+@dataclass(frozen=True)
+class Record:
+    """A dataclass of arrays, scalars and lists of plain values, stored one field a dataset."""
+
+    def save(self, path: Path) -> None:
+        with create_hdf5(path, type(self).__name__.lower()) as file:
+            self.write(file)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with open_hdf5(path, cls.__name__.lower()) as file:
+            return cls(**read_fields(file))
+
+    def write(self, group: h5py.Group) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, np.ndarray):
+                write_array(group, field.name, value)
+            elif isinstance(value, list):
+                write_names(group.require_group("names"), field.name, value)
+            elif value is not None:
+                group.require_group("scalars").attrs[field.name] = value
+
+
+def read_fields(group: h5py.Group) -> dict[str, Any]:
+    """What `Record.write` wrote."""
+    values = {name: group[name][()] for name in group if name not in ("names", "scalars")}
+    values |= {name: read_names(group["names"], name) for name in group.get("names", ())}
+    scalars = group["scalars"].attrs if "scalars" in group else {}
+    return values | {name: np.asarray(scalars[name]).item() for name in scalars}

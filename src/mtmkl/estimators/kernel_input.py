@@ -13,7 +13,7 @@ from mtmkl.errors import InputError
 from mtmkl.estimators.views import view_kernels
 from mtmkl.kernels.checks import as_float_matrix, check_finite
 from mtmkl.kernels.normalisation import unit_variance_scale
-from mtmkl.kernels.views import ViewKernel
+from mtmkl.kernels.view_kernel import ViewKernel
 from mtmkl.memory import memory_bytes
 from mtmkl.solvers.mkl import checked_sample_weight
 from mtmkl.solvers.stack import KernelStack

@@ -25,7 +25,7 @@ from mtmkl.solvers.multiclass.dual import dual_rounds
 from mtmkl.solvers.multiclass.losses import Loss, make_loss, tree_costs
 from mtmkl.solvers.multiclass.norms import p_from_block_norm
 from mtmkl.solvers.multiclass.obscure import Obscure
-from mtmkl.solvers.multiclass.passes import Kernels, stacked
+from mtmkl.solvers.multiclass.passes import Blocks, stacked
 
 DEFAULT_BLOCK_NORM = 1.1
 
@@ -173,7 +173,7 @@ class ObscureClassifier(MulticlassEstimator):
         """The probability of each class, (rows, k); for the logistic loss only."""
         return softmax(self._class_scores(X), axis=1)
 
-    def _solve_dual(self, kernels: Kernels) -> Iterator[tuple[Checkpoint, float]]:
+    def _solve_dual(self, kernels: Blocks) -> Iterator[tuple[Checkpoint, float]]:
         loss, p = self._loss(), self._p()
         rounds = dual_rounds(kernels, self._labels, loss, float(self.C), p, self.tol)
         watch = Stopwatch(time.perf_counter)
@@ -193,7 +193,7 @@ class ObscureClassifier(MulticlassEstimator):
             self._online = Obscure(loss, p)
             self._online.resume(solution.machine, kernels)
 
-    def _descend(self, kernels: Kernels) -> Iterator[tuple[Checkpoint, float]]:
+    def _descend(self, kernels: Blocks) -> Iterator[tuple[Checkpoint, float]]:
         self._online = solver = Obscure(self._loss(), self._p())
         problem = (stacked(kernels), self._labels, float(self.C))
         shuffler = np.random.default_rng(check_random_state(self.random_state).randint(2**31))

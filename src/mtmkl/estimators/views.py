@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mtmkl.errors import InputError
-from mtmkl.kernels.views import ViewKernel
+from mtmkl.kernels.view_kernel import ViewKernel
 
 
 def view_kernels(

@@ -4,7 +4,7 @@ Labels are (n, k) in {1, -1, 0}, where 0 is ignored. The unit that is dealt out 
 single row when there are no groups.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,6 +47,19 @@ def random_split(
     return _deal(_Units.shuffled(labels, groups, rng), shares)
 
 
+def stable_split(
+    labels: np.ndarray, lots: np.ndarray, shares: Sequence[float], groups: ArrayLike | None = None
+) -> np.ndarray:
+    """As `random_split`, but a row's part follows from its own lot, a number from 0 to 1.
+
+    So adding rows moves no other, unless a rare class needs it. A group's rows have one lot.
+    """
+    units = _Units.in_order(labels, groups, lambda first_rows: lots[first_rows].argsort().argsort())
+    part_of_unit = np.empty(len(units.sizes), np.intp)
+    part_of_unit[units.of_row] = np.searchsorted(np.cumsum(shares)[:-1] / sum(shares), lots)
+    return _with_every_sign(units, part_of_unit, len(shares))
+
+
 def carve_validation(
     labels: np.ndarray,
     parts: np.ndarray,
@@ -87,7 +100,7 @@ def assign_folds(
 
     # The rarest signs are dealt first, each unit to the fold that has least of what it brings.
     totals = units.signs.sum(axis=0)
-    rarity = np.where(units.signs, totals, len(labels)).min(axis=1)
+    rarity = np.where(units.signs, totals, len(labels)).min(axis=1, initial=len(labels))
     held = np.zeros((n_folds, len(totals)))
     rows_held = np.zeros(n_folds)
     fold_of_unit = np.empty(len(units.sizes), dtype=np.intp)
@@ -115,13 +128,20 @@ class _Units:
     def shuffled(
         cls, labels: np.ndarray, groups: ArrayLike | None, rng: np.random.Generator
     ) -> "_Units":
+        return cls.in_order(labels, groups, lambda first_rows: rng.permutation(len(first_rows)))
+
+    @classmethod
+    def in_order(
+        cls, labels: np.ndarray, groups: ArrayLike | None, place: Callable[[np.ndarray], np.ndarray]
+    ) -> "_Units":
+        """``place`` gives each unit its position, from the first row of each."""
         groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
         if labels.ndim != 2 or groups.shape != (len(labels),):
             raise InputError(
                 f"Expected labels (n, k) and groups (n,), not {labels.shape} and {groups.shape}."
             )
-        distinct, group_of_row = np.unique(groups, return_inverse=True)
-        of_row = rng.permutation(len(distinct))[group_of_row]
+        _, distinct, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
+        of_row = place(distinct)[group_of_row]
         signs = np.zeros((len(distinct), 2 * labels.shape[1]), dtype=bool)
         rows, classes = np.nonzero(labels)
         signs[of_row[rows], 2 * classes + (labels[rows, classes] < 0)] = True
@@ -144,12 +164,15 @@ def _deal(units: _Units, shares: Sequence[float]) -> np.ndarray:
     """Cut the shuffled units into parts of the given shares; return the part of each row."""
     if min(shares) <= 0 or not np.isclose(sum(shares), 1, atol=1e-2):
         raise InputError(f"The shares must be positive and sum to 1, not {tuple(shares)}.")
-    fewest = np.array(FEWEST_UNITS[: len(shares)])
-    units.require(int(fewest.sum()), "a split")
-
     cuts = np.floor(np.cumsum(shares)[:-1] / sum(shares) * len(units.of_row) + 0.5 + 1e-9)
     middles = np.cumsum(units.sizes) - units.sizes / 2
-    part_of_unit = np.searchsorted(cuts, middles)
+    return _with_every_sign(units, np.searchsorted(cuts, middles), len(shares))
+
+
+def _with_every_sign(units: _Units, part_of_unit: np.ndarray, part_count: int) -> np.ndarray:
+    """The part of each row, once every part has enough units of each sign."""
+    fewest = np.array(FEWEST_UNITS[:part_count])
+    units.require(int(fewest.sum()), "a split")
     at_least = np.repeat(fewest[:, None], units.signs.shape[1], axis=1)
     part_of_unit = _repair(units, part_of_unit, at_least, np.full(at_least.shape, np.inf))
     return part_of_unit[units.of_row].astype(np.int8)

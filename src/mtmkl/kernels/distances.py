@@ -9,6 +9,8 @@ import numpy as np
 from mtmkl.kernels.chi2 import chi2_distances
 from mtmkl.kernels.normalisation import unit_variance_scale
 
+_ROWS_PER_STRIP = 512
+
 
 def distances(kind: str, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
     """float32 "chi2" distances of L1-normalised histograms, or squared "euclidean" ones."""
@@ -16,10 +18,21 @@ def distances(kind: str, rows: np.ndarray, columns: np.ndarray | None = None) ->
         return chi2_distances(_shares(rows), None if columns is None else _shares(columns))
     left = rows.astype(np.float64)
     right = left if columns is None else columns.astype(np.float64)
-    lengths = np.add.outer(np.square(left).sum(axis=1), np.square(right).sum(axis=1))
-    squared = lengths - 2 * (left @ right.T)
-    # What is left of equal rows is rounding, which a width learnt from it would magnify.
-    return np.where(squared > 1e-12 * lengths, squared, 0).astype(np.float32)
+    return squared_distances(left, right, np.dtype(np.float32))
+
+
+def squared_distances(rows: np.ndarray, columns: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Computed in the arguments' precision, a strip at a time, and kept as ``dtype``."""
+    squared = np.empty((len(rows), len(columns)), dtype)
+    column_lengths = np.square(columns).sum(axis=1)
+    for first in range(0, len(rows), _ROWS_PER_STRIP):
+        strip = rows[first : first + _ROWS_PER_STRIP]
+        lengths = np.add.outer(np.square(strip).sum(axis=1), column_lengths)
+        found = lengths - 2 * (strip @ columns.T)
+        # What is left of equal rows is rounding, which a width learnt from it would magnify.
+        found *= found > 1e-12 * lengths
+        squared[first : first + len(strip)] = abs(found)
+    return squared
 
 
 def _shares(histograms: np.ndarray) -> np.ndarray:

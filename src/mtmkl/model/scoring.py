@@ -10,9 +10,9 @@ from mtmkl.errors import InputError
 from mtmkl.features.extractor import Extractor, Feature
 from mtmkl.kernels.distances import KernelConstants, distances
 from mtmkl.kernels.output import joint_kernel, output_kernel
-from mtmkl.model.calibration import probabilities
 from mtmkl.model.file import ModelFile
 from mtmkl.solvers.two_stage import combine_blocks
+from mtmkl.tasks.calibration import probabilities
 
 
 class Model:

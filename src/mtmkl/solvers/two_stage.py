@@ -9,6 +9,7 @@ from mtmkl.errors import InputError
 from mtmkl.kernels.output import OutputKernels
 from mtmkl.solvers.mkl import checked_labels, checked_sample_weight, solve_paths
 from mtmkl.solvers.path import MKLSolution
+from mtmkl.solvers.scoring import combine_blocks
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
 
@@ -77,18 +78,3 @@ def decision_values(solutions: Sequence[MKLSolution], blocks: Iterable[np.ndarra
         np.array([each.intercept for each in solutions]),
         blocks,
     )
-
-
-def combine_blocks(
-    weights: np.ndarray, dual_coef: np.ndarray, intercepts: np.ndarray, blocks: Iterable[np.ndarray]
-) -> np.ndarray:
-    """`decision_values` for s models given as weights (s, m), dual_coef (s, n), intercepts (s,)."""
-    scores = None
-    for kernel_weights, block in zip(weights.T, blocks, strict=True):
-        if scores is None:
-            scores = np.tile(intercepts.astype(np.float64), (len(block), 1))
-        users = np.flatnonzero(kernel_weights)
-        coef = dual_coef[users].astype(np.result_type(block, np.float32))
-        scores[:, users] += (block @ coef.T) * kernel_weights[users]
-    assert scores is not None
-    return scores

@@ -9,7 +9,6 @@ import numpy as np
 
 from mtmkl.features.extractor import Feature
 from mtmkl.kernels.distances import column_scaling
-from mtmkl.model.calibration import fit_calibration
 from mtmkl.model.file import write_model
 from mtmkl.steps.distances import read_table, read_vectors
 from mtmkl.steps.features import Vocabulary
@@ -17,6 +16,7 @@ from mtmkl.steps.records import Labels
 from mtmkl.steps.refit_record import Refit
 from mtmkl.steps.runner import progress
 from mtmkl.storage import read_json
+from mtmkl.tasks.calibration import fit_calibration
 
 IN_DESCRIPTION_OR_UNUSED = ("method", "widths", "scales", "held_out_scores")
 

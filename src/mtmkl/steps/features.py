@@ -10,9 +10,8 @@ from mtmkl.datasets.images import load_image
 from mtmkl.errors import InputError
 from mtmkl.features import vocabulary as k_means
 from mtmkl.features.extractor import Extractor, Feature, colour_sift
-from mtmkl.steps.records import Record
 from mtmkl.steps.runner import logger, progress
-from mtmkl.storage import create_hdf5, create_rows, read_json
+from mtmkl.storage import Record, create_hdf5, create_rows, read_json
 
 
 @dataclass(frozen=True)

@@ -3,38 +3,12 @@
 A record is a dataclass of arrays, lists of names and scalars, stored one field a dataset.
 """
 
-from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from mtmkl.datasets.parts import TEST, TRAIN, VALIDATION
-from mtmkl.storage import create_hdf5, open_hdf5, read_names, write_array, write_names
-
-
-@dataclass(frozen=True)
-class Record:
-    def save(self, path: Path) -> None:
-        with create_hdf5(path, type(self).__name__.lower()) as file:
-            for field in fields(self):
-                value = getattr(self, field.name)
-                if isinstance(value, np.ndarray):
-                    write_array(file, field.name, value)
-                elif isinstance(value, list):
-                    write_names(file.require_group("names"), field.name, value)
-                elif value is not None:
-                    file.require_group("scalars").attrs[field.name] = value
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with open_hdf5(path, cls.__name__.lower()) as file:
-            values = {name: file[name][()] for name in file if name not in ("names", "scalars")}
-            values |= {name: read_names(file["names"], name) for name in file.get("names", ())}
-            if "scalars" in file:
-                scalars = file["scalars"].attrs
-                values |= {name: np.asarray(scalars[name]).item() for name in scalars}
-            return cls(**values)
+from mtmkl.storage import Record
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from mtmkl.solvers.multiclass import crammer_singer
 from mtmkl.solvers.multiclass.losses import Loss
 from mtmkl.solvers.multiclass.machine import KernelMachine, Solution
 from mtmkl.solvers.multiclass.norms import block_norm_from_p
-from mtmkl.solvers.multiclass.passes import Kernels, combine, squared_norms
+from mtmkl.solvers.multiclass.passes import Blocks, combine, squared_norms
 from mtmkl.solvers.multiclass.weight_steps import WeightSteps
 from mtmkl.solvers.weights import conjugate, norm
 
@@ -26,7 +26,7 @@ SVM_SHARE_OF_GAP = 0.2
 
 
 def solve_dual(
-    kernels: Kernels,
+    kernels: Blocks,
     labels: np.ndarray,
     loss: Loss,
     C: float,
@@ -41,7 +41,7 @@ def solve_dual(
 
 
 def dual_path(
-    kernels: Kernels, labels: np.ndarray, loss: Loss, Cs: list[float], ps: list[float], tol: float
+    kernels: Blocks, labels: np.ndarray, loss: Loss, Cs: list[float], ps: list[float], tol: float
 ) -> Iterator[Solution]:
     """A solution for each p and, within it, each C. Falling p and rising C start best."""
     first_of_row = None
@@ -55,7 +55,7 @@ def dual_path(
 
 
 def dual_rounds(
-    kernels: Kernels,
+    kernels: Blocks,
     labels: np.ndarray,
     loss: Loss,
     C: float,

@@ -11,7 +11,7 @@ import numpy as np
 from mtmkl.solvers.multiclass.machine import KernelMachine
 from mtmkl.solvers.multiclass.margin_lp import MarginProgramme
 from mtmkl.solvers.multiclass.one_vs_rest import OneVsRest
-from mtmkl.solvers.multiclass.passes import Kernels
+from mtmkl.solvers.multiclass.passes import Blocks
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Experts:
 
 
 def train_experts(
-    kernels: Kernels,
+    kernels: Blocks,
     labels: np.ndarray,
     class_count: int,
     Cs: np.ndarray,
@@ -61,19 +61,20 @@ def held_out_scores(
     Cs: list[float],
     tol: float,
     start: np.ndarray | None = None,
-) -> list[np.ndarray]:
+) -> np.ndarray:
     """For each C, the scores of the items in the mask ``held_out`` from SVMs on the others."""
     svms = OneVsRest(labels[~held_out], class_count)
     if start is not None:
         svms.coefficients = start[~held_out]
     columns = kernel.compress(~held_out, axis=1)
     training, scored = columns[~held_out], columns[held_out]
-    return [svms.machine(training, C, tol).scores([scored]) for C in Cs]
+    return np.array([svms.machine(training, C, tol).scores([scored]) for C in Cs])
 
 
 def scores_for_each_nu(
     outputs: np.ndarray, labels: np.ndarray, held_out: np.ndarray, nus: list[float]
-) -> list[np.ndarray]:
+) -> np.ndarray:
     """For each ν, the scores of the items in ``held_out`` under a mixture learnt without them."""
     programme = MarginProgramme(outputs[:, ~held_out], labels[~held_out])
-    return [np.tensordot(programme.solve(nu)[0], outputs[:, held_out], axes=1) for nu in nus]
+    weights = [programme.solve(nu)[0] for nu in nus]
+    return np.tensordot(weights, outputs[:, held_out], axes=1)

@@ -1,11 +1,11 @@
 """What every multiclass solver returns."""
 
-import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
+
+from mtmkl.solvers.scoring import combine_blocks
 
 
 @dataclass(frozen=True)
@@ -21,16 +21,8 @@ class KernelMachine:
 
     def scores(self, kernels: Iterable[np.ndarray]) -> np.ndarray:
         """(items, classes), from m kernels (items, n)."""
-        weighted = zip(self.weights.tolist(), kernels, strict=True)
-        if self.coefficients.ndim == 3:
-            experts = zip(weighted, self.coefficients, strict=True)
-            parts = (weight * _product(kernel, own) for (weight, kernel), own in experts if weight)
-            return sum(parts, start=self.intercepts)
-        if isinstance(kernels, np.ndarray):
-            combined = np.tensordot(self.weights.astype(kernels.dtype), kernels, axes=1)
-        else:
-            combined = reduce(operator.add, (weight * kernel for weight, kernel in weighted))
-        return _product(combined, self.coefficients) + self.intercepts
+        coefficients = self.coefficients.swapaxes(-1, -2)
+        return combine_blocks(self.weights, coefficients, self.intercepts, kernels)
 
 
 @dataclass(frozen=True)
@@ -41,8 +33,3 @@ class Solution:
     gap: float
     """The share by which ``objective`` can at most exceed the optimum."""
     rounds: int
-
-
-def _product(kernel: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    """In the kernel's precision, so that NumPy makes no float64 copy of it."""
-    return kernel @ coefficients.astype(kernel.dtype)

@@ -14,7 +14,7 @@ from mtmkl.errors import InputError
 from mtmkl.solvers.multiclass import obscure_steps
 from mtmkl.solvers.multiclass.losses import Loss
 from mtmkl.solvers.multiclass.machine import KernelMachine
-from mtmkl.solvers.multiclass.passes import Kernels, combine, squared_norms
+from mtmkl.solvers.multiclass.passes import Blocks, combine, squared_norms
 from mtmkl.solvers.weights import conjugate, norm
 
 
@@ -79,7 +79,7 @@ class Obscure:
         self._admit(kernels)
         self._online(kernels, labels, np.arange(len(labels)))
 
-    def resume(self, machine: KernelMachine, kernels: Kernels) -> None:
+    def resume(self, machine: KernelMachine, kernels: Blocks) -> None:
         """Take over the dual solver's result, so that it can go on learning online."""
         theta = self.q * machine.coefficients
         coefficients = np.array(theta.T, kernels[0].dtype, order="C")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mtmkl.solvers.multiclass.machine import KernelMachine
-from mtmkl.solvers.multiclass.passes import Kernels, combine
+from mtmkl.solvers.multiclass.passes import Blocks, combine
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Objective, SVMs, Tasks
 
@@ -42,7 +42,7 @@ class OneVsRest:
 
 
 def average_path(
-    kernels: Kernels, labels: np.ndarray, class_count: int, Cs: list[float], tol: float = 1e-2
+    kernels: Blocks, labels: np.ndarray, class_count: int, Cs: list[float], tol: float = 1e-2
 ) -> list[KernelMachine]:
     """SVMs on the mean of the kernels, for each C."""
     weights = np.full(len(kernels), 1 / len(kernels))

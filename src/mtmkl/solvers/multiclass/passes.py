@@ -11,7 +11,7 @@ import numpy as np
 
 from mtmkl.jit import compiled, compiled_fast
 
-Kernels = Sequence[np.ndarray] | np.ndarray
+Blocks = Sequence[np.ndarray] | np.ndarray
 MIRROR_TILE = 32
 
 
@@ -31,7 +31,7 @@ class OnDemand(Sequence[np.ndarray]):
 class Scaled(OnDemand):
     """Each kernel times a factor. The passes apply the factors themselves, and copy nothing."""
 
-    def __init__(self, unscaled: Kernels, scales: np.ndarray) -> None:
+    def __init__(self, unscaled: Blocks, scales: np.ndarray) -> None:
         super().__init__(len(scales), self._scaled)
         self.unscaled, self.scales = unscaled, scales
 
@@ -39,7 +39,7 @@ class Scaled(OnDemand):
         return float(self.scales[index]) * self.unscaled[index]
 
 
-def stacked(kernels: Kernels) -> np.ndarray:
+def stacked(kernels: Blocks) -> np.ndarray:
     """The kernels as one C-ordered array, with no second copy on the way."""
     if isinstance(kernels, np.ndarray):
         return np.ascontiguousarray(kernels)
@@ -47,7 +47,7 @@ def stacked(kernels: Kernels) -> np.ndarray:
     return np.fromiter(kernels, np.dtype((first.dtype, first.shape)), len(kernels))
 
 
-def combine(kernels: Kernels, weights: np.ndarray) -> np.ndarray:
+def combine(kernels: Blocks, weights: np.ndarray) -> np.ndarray:
     """Σ_j weights[j] · K_j"""
     if isinstance(kernels, Scaled):
         return combine(kernels.unscaled, weights * kernels.scales)
@@ -59,7 +59,7 @@ def combine(kernels: Kernels, weights: np.ndarray) -> np.ndarray:
     return combined
 
 
-def squared_norms(kernels: Kernels, coefficients: np.ndarray) -> np.ndarray:
+def squared_norms(kernels: Blocks, coefficients: np.ndarray) -> np.ndarray:
     """For each kernel, Σ over the columns a of ``coefficients`` (n, classes) of aᵀ K a."""
     if isinstance(kernels, Scaled):
         return kernels.scales * squared_norms(kernels.unscaled, coefficients)

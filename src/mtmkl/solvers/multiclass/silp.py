@@ -16,14 +16,14 @@ import numpy as np
 from mtmkl.solvers.multiclass import simplex_lp
 from mtmkl.solvers.multiclass.machine import KernelMachine, Solution
 from mtmkl.solvers.multiclass.one_vs_rest import OneVsRest
-from mtmkl.solvers.multiclass.passes import Kernels, combine, squared_norms
+from mtmkl.solvers.multiclass.passes import Blocks, combine, squared_norms
 
 STRIDE = 0.5
 SVM_SHARE_OF_GAP = 0.3
 
 
 def silp_path(
-    kernels: Kernels,
+    kernels: Blocks,
     labels: np.ndarray,
     class_count: int,
     Cs: list[float],

@@ -11,14 +11,14 @@ import numpy as np
 from mtmkl.evaluation.accuracy import mean_class_accuracy
 from mtmkl.solvers.multiclass.lp_beta import held_out_scores, scores_for_each_nu
 from mtmkl.solvers.multiclass.machine import KernelMachine
-from mtmkl.solvers.multiclass.passes import Kernels
+from mtmkl.solvers.multiclass.passes import Blocks
 
 FitPath = Callable[[np.ndarray, np.ndarray], Iterable[KernelMachine]]
 """From training kernels and labels to one machine for each candidate."""
 
 
 def rate_machines(
-    fit_path: FitPath, kernels: Kernels, labels: np.ndarray, held_outs: Sequence[np.ndarray]
+    fit_path: FitPath, kernels: Blocks, labels: np.ndarray, held_outs: Sequence[np.ndarray]
 ) -> np.ndarray:
     def scores(held_out: np.ndarray) -> list[np.ndarray]:
         training, scored = _cut(kernels, held_out)
@@ -28,7 +28,7 @@ def rate_machines(
 
 
 def choose_expert_Cs(
-    kernels: Kernels,
+    kernels: Blocks,
     labels: np.ndarray,
     class_count: int,
     Cs: list[float],
@@ -64,7 +64,7 @@ def _rate(
     return np.array([mean_class_accuracy(truth, candidate) for candidate in predictions])
 
 
-def _cut(kernels: Kernels, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _cut(kernels: Blocks, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The blocks (m, kept, kept) and (m, held out, kept)."""
     kept, scored = np.flatnonzero(~held_out), np.flatnonzero(held_out)
     training = np.empty((len(kernels), len(kept), len(kept)), kernels[0].dtype)

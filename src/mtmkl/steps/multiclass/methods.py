@@ -20,7 +20,7 @@ from mtmkl.solvers.multiclass.machine import KernelMachine
 from mtmkl.solvers.multiclass.norms import p_from_block_norm
 from mtmkl.solvers.multiclass.obscure import Obscure
 from mtmkl.solvers.multiclass.one_vs_rest import average_path
-from mtmkl.solvers.multiclass.passes import Kernels, stacked
+from mtmkl.solvers.multiclass.passes import Blocks, stacked
 from mtmkl.solvers.multiclass.silp import silp_path
 
 Settings = dict[str, Any]
@@ -38,7 +38,7 @@ class Trained:
 
 @dataclass(frozen=True)
 class Training:
-    kernels: Kernels
+    kernels: Blocks
     labels: np.ndarray
     class_count: int
     folds: np.ndarray

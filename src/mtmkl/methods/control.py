@@ -1,0 +1,101 @@
+"""A second stage's negative control: each class sees the other classes' scores of other items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtmkl.kernels.views import View
+from mtmkl.methods.machine import Machine, Scorer, side_by_side
+from mtmkl.methods.method import Choice, Method, method_named
+from mtmkl.methods.mkl import MKL, MKLMethod
+from mtmkl.methods.training import Training
+
+
+def others_shuffled(scores: np.ndarray, target: int, order: np.ndarray) -> np.ndarray:
+    shuffled = scores[order]
+    shuffled[:, target] = scores[:, target]
+    return shuffled
+
+
+def blind_to_others(problem: MKL, target: int, order: np.ndarray) -> MKL:
+    assert problem.outputs is not None
+    return problem.with_scores(others_shuffled(problem.outputs.train_scores, target, order))
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffled:
+    machines: list[Machine]
+    """For each class, with output kernels of its own."""
+    orders: list[np.ndarray]
+    """For each class, how the items that it expects are shuffled. Others get an order by chance."""
+
+    def score(self, views: Sequence[View]) -> np.ndarray:
+        first, count = self.machines[0].first, len(views[0])
+        assert first is not None
+        blocks, rng = list(first.kernels.blocks(views)), np.random.default_rng(0)
+        scores, columns = first.score_blocks(blocks), []
+        for target, (machine, order) in enumerate(zip(self.machines, self.orders, strict=True)):
+            order = order if len(order) == count else rng.permutation(count)
+            columns.append(machine.score_blocks(blocks, others_shuffled(scores, target, order)))
+        return np.hstack(columns)
+
+
+class Control(Method):
+    """Searches and fits as the real method does."""
+
+    def __init__(self, name: str, of: str) -> None:
+        super().__init__(name)
+        real = method_named(of)
+        assert isinstance(real, MKLMethod)
+        self.real, self.chooses_by_class = real, real.chooses_by_class
+        self.fitted_on_labels = real.fitted_on_labels
+
+    def learn(self, training: Training) -> Choice:
+        return self.real.learn(training)
+
+    def pool(self, learnt: Sequence[Choice]) -> Choice:
+        return self.real.pool(learnt)
+
+    def candidates(self, training: Training) -> list[Choice]:
+        return self.real.candidates(training)
+
+    def describe(self, choice: Choice) -> str | None:
+        return self.real.describe(choice)
+
+    def fit(self, training: Training, choice: Choice) -> Shuffled:
+        Cs = np.broadcast_to(choice["C"], training.y.shape[1])[:, None]
+        paths = self._solve(training, choice, Cs, [choice.get("output_scale", 1)])
+        return Shuffled([path[0] for path in paths], _orders(training)[2])
+
+    def validate(self, training: Training, learnt: Choice) -> tuple[np.ndarray, Scorer]:
+        assert training.validation is not None
+        (views, y), (_, of_validation, of_test) = training.validation, _orders(training)
+        grids = [training.settings.Cs] * y.shape[1]
+        paths = self._solve(training, learnt, grids, self.real.output_scales)
+        scores = Shuffled(list(map(side_by_side, paths)), of_validation).score(views)
+        by_candidate = scores.reshape(*y.shape, -1).transpose(2, 0, 1)
+        ratings = training.task.rate_each(y, by_candidate)
+        best = self.best(ratings)
+        return ratings, Shuffled([path[at] for path, at in zip(paths, best, strict=True)], of_test)
+
+    def _solve(
+        self,
+        training: Training,
+        learnt: Choice,
+        grids: Sequence | np.ndarray,
+        scales: Sequence[float],
+    ) -> list[list[Machine]]:
+        problem = self.real.problem(training, learnt)
+        return [
+            blind_to_others(problem, target, order).solve(grids[target], scales, [target], True)
+            for target, order in enumerate(_orders(training)[0])
+        ]
+
+
+def _orders(training: Training) -> list[list[np.ndarray]]:
+    """For the training, validation and test items, the order that each class sees them in."""
+    rng, validation = np.random.default_rng(training.seed), training.validation
+    counts = (len(training.y), len(validation.y) if validation else 0, training.test_count)
+    by_class = [[rng.permutation(count) for count in counts] for _ in training.y.T]
+    return [list(orders) for orders in zip(*by_class, strict=True)]

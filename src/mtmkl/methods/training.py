@@ -1,0 +1,135 @@
+"""All that a method may see. No test item comes here."""
+
+import time
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from mtmkl.kernels.kernels import Kernel, ViewKernels
+from mtmkl.kernels.views import View
+from mtmkl.solvers.multiclass.passes import Blocks, OnDemand
+from mtmkl.tasks import Task
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The methods' part of the config; config.yaml says what each one means."""
+
+    Cs: Sequence[float] = (1.0,)
+    tol: float = 1e-3
+    width: float = 1
+    unit_variance: bool = True
+    stage1_C: float | None = None
+    output_width: float = 1
+    standardise_outputs: bool = False
+    block_norms: Sequence[float] = (1.1,)
+    nus: Sequence[float] = (0.5,)
+    online_epochs: int = 100
+    epochs: int = 30
+    estimators: dict[str, dict[str, Any]] = field(default_factory=dict)
+    kernel_bytes: float = np.inf
+    """Kernels larger than this are read again for each pass, by the methods that can."""
+
+
+class Items(NamedTuple):
+    views: list[View]
+    y: np.ndarray
+
+
+class Memo:
+    """Work that several methods need. It is done once, and each of them is charged its time.
+
+    Get what a piece of work needs before it, and not inside it, or that would be charged twice.
+    """
+
+    def __init__(self) -> None:
+        self._done: dict[Hashable, tuple[Any, float]] = {}
+        self._charged: set[Hashable] = set()
+        self._saved_seconds = 0.0
+
+    def get(self, key: Hashable, make: Callable[[], Result]) -> Result:
+        if key not in self._done:
+            started = time.process_time()
+            self._done[key] = make(), time.process_time() - started
+        elif key not in self._charged:
+            self._saved_seconds += self._done[key][1]
+        self._charged.add(key)
+        return self._done[key][0]
+
+    def stopwatch(self, free: Sequence[Hashable] = ()) -> Callable[[], float]:
+        """A function that gives the CPU seconds from now on, had nothing but ``free`` been done."""
+        self._charged = set(free)
+        started = time.process_time() + self._saved_seconds
+        return lambda: time.process_time() + self._saved_seconds - started
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    views: list[View]
+    y: np.ndarray
+    """(n, classes) in {1, −1, 0}, where 0 is unknown; a regression's values, with NaN."""
+    task: Task
+    groups: np.ndarray | None = None
+    """(n,): held-out scores leave whole groups out."""
+    folds: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    """(n,), for the methods that cross-validate a first stage."""
+    weights: np.ndarray | None = None
+    """(n,) sample weights, from the estimators that take them."""
+    settings: Settings = field(default_factory=Settings)
+    seed: Sequence[int] = (0,)
+    validation: Items | None = None
+    """Further items, on which candidates are rated. Without them, `held_outs` are."""
+    held_outs: Sequence[np.ndarray] = ()
+    """Masks (n,), each left out in turn."""
+    test_count: int = 0
+    memo: Memo = field(default_factory=Memo, init=False)
+    whole: "tuple[Training, np.ndarray] | None" = None
+    """What this is a part of, and which rows of it."""
+
+    @property
+    def class_numbers(self) -> np.ndarray:
+        return self.y.argmax(axis=1)
+
+    def items(self, rows: np.ndarray) -> Items:
+        return Items([view[rows] for view in self.views], self.y[rows])
+
+    def only(self, rows: np.ndarray) -> Self:
+        """These items, with nothing learnt from the others."""
+        views, y = self.items(rows)
+        groups, weights = (
+            None if each is None else each[rows] for each in (self.groups, self.weights)
+        )
+        folds = self.folds[rows] if len(self.folds) else self.folds
+        cut = {"views": views, "y": y, "groups": groups, "weights": weights, "folds": folds}
+        return replace(self, **cut, held_outs=(), whole=None)  # type: ignore[arg-type]
+
+    def without(self, held_out: np.ndarray) -> Self:
+        """The items outside a mask. Their `kernels` are cut from these, and not made again."""
+        kept = np.flatnonzero(~held_out)
+        return replace(self.only(kept), whole=(self, kept))
+
+    def kernels(self) -> tuple[ViewKernels, Blocks]:
+        """The settings' kernel on each view, and the training blocks."""
+        return self.memo.get("kernels", self._make_kernels)
+
+    def average_kernel(self) -> tuple[ViewKernels, np.ndarray]:
+        """The mean of the kernels, each at unit variance, and its training block."""
+        equal = np.full(len(self.views), 1 / len(self.views))
+        return self.memo.get(
+            "average", lambda: ViewKernels.fit_mixture(self.views, equal, self.settings.width)
+        )
+
+    def _make_kernels(self) -> tuple[ViewKernels, Blocks]:
+        count, size, settings = len(self.views), len(self.y), self.settings
+        if self.whole is not None:
+            (kernels, blocks), rows = self.whole[0].kernels(), self.whole[1]
+            cut = (block.take(rows, axis=1)[rows] for block in blocks)
+            return kernels.on(rows), np.fromiter(cut, np.dtype((np.float32, (size, size))), count)
+        if 4 * count * size**2 <= settings.kernel_bytes:
+            return ViewKernels.fit(self.views, settings.width, settings.unit_variance)
+        each = [Kernel.fit(view, settings.width, settings.unit_variance)[0] for view in self.views]
+        return ViewKernels(tuple(each)), OnDemand(count, lambda at: each[at].block(self.views[at]))

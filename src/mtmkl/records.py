@@ -1,0 +1,165 @@
+"""The small files under ``work/`` that steps pass to each other."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtmkl.datasets.parts import TEST, TRAIN, VALIDATION
+from mtmkl.registry import MULTILABEL
+from mtmkl.storage import Record, create_hdf5, open_hdf5, read_fields
+
+Row = dict[str, Any]
+UNUSED = -1
+
+
+@dataclass(frozen=True)
+class Labels(Record):
+    """``labels.h5``: the checked data set, without its pixels or features."""
+
+    items: list[str]
+    classes: list[str]
+    labels: np.ndarray
+    """(items, classes): 1 present, -1 absent, 0 unknown; a regression's values, with NaN."""
+    groups: np.ndarray | None = None
+    parts: np.ndarray | None = None
+    """The user's own split."""
+    task: str = MULTILABEL
+    group_names: list[str] | None = None
+    """By group number."""
+
+    @property
+    def units(self) -> np.ndarray:
+        """Each item's group; without groups, each item is its own."""
+        return np.arange(len(self.items)) if self.groups is None else self.groups
+
+
+@dataclass(frozen=True)
+class Split(Record):
+    """``splits/{split}.h5``; splits are numbered from 1."""
+
+    number: int
+    parts: np.ndarray
+    """int8 (items,): TRAIN, VALIDATION, TEST or UNUSED."""
+    folds: np.ndarray | None = None
+    """(training items,): the cross-validation fold of each; not for multiclass."""
+    places: np.ndarray | None = None
+    """(items,), for multiclass: a size of s trains on those whose place is below s."""
+
+    @property
+    def train(self) -> np.ndarray:
+        return np.flatnonzero(self.parts == TRAIN)
+
+    @property
+    def validation(self) -> np.ndarray:
+        return np.flatnonzero(self.parts == VALIDATION)
+
+    @property
+    def test(self) -> np.ndarray:
+        return np.flatnonzero(self.parts == TEST)
+
+
+@dataclass(frozen=True)
+class Fit(Record):
+    """One method on one split, with the settings that validation chose."""
+
+    split: int
+    method: str
+    scores: np.ndarray
+    """(items, classes), of which only the test items' are for use."""
+    ratings: np.ndarray
+    """(classes, candidates) on validation: AP or R²; one row of accuracies for multiclass."""
+    C: np.ndarray
+    """(classes,); NaN for a method without one."""
+    gap: np.ndarray
+    """(classes,): the relative duality gap, or NaN."""
+    feature_kernels: list[str]
+    feature_weights: np.ndarray
+    """(classes, feature kernels); no columns for a method without weights."""
+    output_weights: np.ndarray | None = None
+    """(target class, source class), zero on the diagonal; None without a second stage."""
+    joint_weights: np.ndarray | None = None
+    """(classes,), of the kernel on all scores together."""
+    choice: str | None = None
+    """In words, for a method that searches more than C."""
+    candidates: list[Row] = field(default_factory=list)
+    learnt: list[Row] = field(default_factory=list)
+    """One row: what the method settled before its candidates."""
+    seconds: float = np.nan
+    """CPU time up to the choice, with its earlier stages; for multiclass, of one fit."""
+    search_seconds: float = np.nan
+    train_items: int = 0
+    train_per_class: int = 0
+    """For multiclass: the most training items that a class has."""
+    is_largest: bool = True
+    """Whether the split has no larger training size."""
+    studies: list[Row] = field(default_factory=list)
+    """With the key "study": block_norm (C, block_norm, validation_accuracy, accuracy) or
+    convergence (kernels, seconds, accuracy)."""
+
+    @property
+    def chosen(self) -> Row:
+        """The candidate that is best for all classes together."""
+        return self.candidates[self.ratings.mean(axis=0).argmax()]
+
+
+def save_fits(path: Path, fits: Iterable[Fit]) -> None:
+    """``fits/{split}/{batch}.h5`` holds all the fits of one job."""
+    with create_hdf5(path, "fit") as file:
+        for position, fit in enumerate(fits):
+            fit.write(file.create_group(f"{position:04}"))
+
+
+def load_fits(paths: Iterable[Path]) -> list[Fit]:
+    fits = []
+    for path in paths:
+        with open_hdf5(path, "fit") as file:
+            # Up to format 2 a file held one fit, and its weights included the output scale.
+            for values in map(read_fields, [file] if "scores" in file else file.values()):
+                values.pop("output_scale", None)
+                values.setdefault("ratings", values.pop("validation_ap", None))
+                fits.append(Fit(**values))
+    return fits
+
+
+@dataclass(frozen=True)
+class Assessment(Record):
+    """``assessment.h5``: the method that ``model.h5`` holds, on items that it never saw."""
+
+    method: str
+    choice: list[Row]
+    """One row: its settings, such as C, block_norm and nu."""
+    rating: float
+    """On validation, in the mean over classes and splits."""
+    predictions: np.ndarray
+    """(items, classes): probabilities, or a regression's values."""
+    folds: np.ndarray
+    """(items,): the fold that each was held out in."""
+    calibration: np.ndarray
+    thresholds: np.ndarray | None = None
+    """(classes,), for multilabel: the probability from which a tag has the best F1."""
+    clusters: np.ndarray | None = None
+    """(items,), if there are near-duplicates outside the groups: equal numbers belong together."""
+    clustered_predictions: np.ndarray | None = None
+    """As `predictions`, with each cluster kept whole; None if the classes then cannot be dealt."""
+
+
+@dataclass(frozen=True)
+class Importance(Record):
+    """``importance.h5``: the rows of the two tables of `mtmkl.methods.importance`."""
+
+    views: list[Row]
+    columns: list[Row]
+
+
+@dataclass(frozen=True)
+class ScaleSweep(Record):
+    """``scales/{split}.h5``"""
+
+    split: int
+    methods: list[str]
+    scales: np.ndarray
+    mean_ap: np.ndarray
+    """(methods, scales), on the test items."""
