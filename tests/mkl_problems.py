@@ -63,5 +63,7 @@ def solve_primal(kernels, targets, C, p, sample_weight=1.0, epsilon=None):
     penalty = sum(cp.quad_over_lin(block, weights[at]) for at, block in enumerate(blocks))
     loss = cp.sum((sample_weight * np.ones(n)) @ losses)
     problem = cp.Problem(cp.Minimize(penalty / 2 + C * loss), [cp.norm(weights, p) <= 1])
-    problem.solve(solver=cp.CLARABEL, canon_backend=cp.SCIPY_CANON_BACKEND)
+    # At a small C the weights hardly show in the objective.
+    exact = {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-9}
+    problem.solve(solver=cp.CLARABEL, canon_backend=cp.SCIPY_CANON_BACKEND, **exact)
     return problem.value, weights.value, scores.value

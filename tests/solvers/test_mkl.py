@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, SVR
 
 from mtmkl.kernels.output import low_rank_output_kernel, output_kernel
-from mtmkl.solvers import mkl_path, mkl_paths, weights
+from mtmkl.solvers import mkl_path, mkl_paths
 from mtmkl.solvers.mkl import solve_paths
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
@@ -183,11 +183,3 @@ def test_an_overflow_is_not_mistaken_for_convergence():
     kernels, _, y = make_problem(8)
     with pytest.warns(ConvergenceWarning):
         assert mkl_path(kernels, y, [1e308], max_iter=1)[0].gap > 1e-3
-
-
-def test_cholesky_by_panels_equals_one_solve(monkeypatch):
-    monkeypatch.setattr(weights, "_PANEL", 16)
-    kernel = make_problem(0)[0][0] + np.eye(40)
-    columns = np.random.default_rng(0).normal(size=(40, 3))
-    expected = np.linalg.solve(np.linalg.cholesky(kernel), columns)
-    assert_allclose(weights._whiten(kernel, columns), expected, atol=1e-12)

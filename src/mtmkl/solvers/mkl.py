@@ -11,6 +11,7 @@ import numpy as np
 
 from mtmkl.errors import InputError
 from mtmkl.solvers.path import MKLSolution, PathSolver
+from mtmkl.solvers.shares import SHARE_ERROR
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
 from mtmkl.solvers.threads import map_in_threads
@@ -42,7 +43,8 @@ def mkl_path(
     p : float
         The norm on the kernel weights, from 1 (few kernels) to `inf` (their plain sum).
     tol : float
-        The relative duality gap to stop at.
+        The relative duality gap to reach. The solver goes on until each kernel's share of the
+        weights is within 0.02 of the exact one, too.
     sample_weight : array-like of shape (n,), optional
         Factors on C.
     max_iter : int
@@ -113,8 +115,12 @@ def solve_paths(
     shared: bool = False,
     n_jobs: int | None = 1,
     max_iter: int = MAX_ITER,
+    scores_only: bool = False,
 ) -> list[list[MKLSolution]]:
-    """Solve any tasks, as [task][C]. With `shared`, all have the same weights, grid and kernels."""
+    """Solve any tasks, as [task][C]. With `shared`, all have the same weights, grid and kernels.
+
+    `scores_only` is for callers that do not read the weights: it stops on the gap alone.
+    """
     check_settings(p, tol, max_iter)
     grids = _checked_grids(Cs, len(tasks))
     allowed = _checked_mask(allowed, len(tasks), len(stack))
@@ -130,9 +136,8 @@ def solve_paths(
 
     def solve(first: int, group: Tasks, stop: Event) -> list[list[MKLSolution]]:
         chosen = usable[first]
-        solver = PathSolver(
-            factorised.select(chosen), stack.select(chosen), group, p, tol, max_iter, stop
-        )
+        stacks = factorised.select(chosen), stack.select(chosen)
+        solver = PathSolver(*stacks, group, p, tol, max_iter, stop, scores_only)
         return [
             [replace(each, weights=_spread(each.weights, allowed[first], p)) for each in path]
             for path in solver.path(grids[first])
@@ -140,7 +145,10 @@ def solve_paths(
 
     groups = [tasks] if shared else [tasks.only(task) for task in range(len(tasks))]
     paths = [path for group in map_in_threads(solve, groups, n_jobs) for path in group]
-    _warn_if_unconverged(paths, tol)
+    if failure := _failure([each for path in paths for each in path], tol, scores_only):
+        from sklearn.exceptions import ConvergenceWarning  # slow to import, and rarely needed
+
+        warnings.warn(f"MKL did not converge: {failure}", ConvergenceWarning, stacklevel=3)
     return paths
 
 
@@ -150,18 +158,22 @@ def _spread(weights: np.ndarray, allowed: np.ndarray, p: float) -> np.ndarray:
     return spread
 
 
-def _warn_if_unconverged(paths: Sequence[Sequence[MKLSolution]], tol: float) -> None:
-    worst = max((each for path in paths for each in path), key=lambda each: each.gap)
+def _failure(solutions: Sequence[MKLSolution], tol: float, scores_only: bool) -> str | None:
+    worst = max(solutions, key=lambda each: each.gap)
     if not worst.gap <= tol:
-        from sklearn.exceptions import ConvergenceWarning  # slow to import, and rarely needed
-
-        warnings.warn(
-            f"MKL did not converge: at C={worst.C:g} the duality gap is {worst.gap:.2g}, above "
-            f"tol={tol:g}. Normalise the kernels, lower C, or raise tol or max_iter. "
-            "A very small tol also needs float64 kernels.",
-            ConvergenceWarning,
-            stacklevel=4,
+        return (
+            f"at C={worst.C:g} the duality gap is {worst.gap:.2g}, above tol={tol:g}. Normalise "
+            "the kernels, lower C, or raise tol or max_iter. A very small tol also needs float64 "
+            "kernels."
         )
+    worst = max(solutions, key=lambda each: each.share_error)
+    if not (scores_only or worst.share_error <= SHARE_ERROR):
+        return (
+            f"at C={worst.C:g} the duality gap is within tol, but a kernel's share of the weights "
+            f"may be off by {worst.share_error:.2g}. To read the weights, raise max_iter or p, or "
+            "use float64 kernels."
+        )
+    return None
 
 
 def checked_labels(labels: Any, n_samples: int) -> np.ndarray:

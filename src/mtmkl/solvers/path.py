@@ -1,4 +1,4 @@
-"""The lp-norm MKL solver: SVM solves and steps on the weights, until the duality gap is small."""
+"""The lp-norm MKL solver: SVM solves and steps on the weights, until both have converged."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from threading import Event
 
 import numpy as np
 
+from mtmkl.solvers.shares import SHARE_ERROR, linear_bound, quadratic_bound
 from mtmkl.solvers.stack import FACTOR_ERROR, KernelStack
 from mtmkl.solvers.svm import Objective, SVMs, Tasks
-from mtmkl.solvers.weights import conjugate, norm, weight_steps
+from mtmkl.solvers.weights import NewtonSteps, conjugate, norm, weight_steps
 
-# Rounds without a tenth off the gap, after which rounding has won and the solver gives up.
+# Rounds without a tenth off the gap or the shares' error, after which rounding has won.
 _PATIENCE = 25
 
 
@@ -34,6 +35,8 @@ class MKLSolution:
         The cost of the loss.
     n_iter : int
         The rounds, of one SVM solve each, that led to it; 0 if the warm start was enough.
+    share_error : float
+        How far a share `weights / weights.sum()` may be from the exact one; 1 if it is not known.
     """
 
     weights: np.ndarray
@@ -43,6 +46,7 @@ class MKLSolution:
     objective: float
     C: float
     n_iter: int
+    share_error: float = 1.0
 
 
 def relative_gap(objective: Objective, p: float) -> float:
@@ -72,9 +76,13 @@ class PathSolver:
         tol: float,
         max_iter: int,
         stop: Event,
+        scores_only: bool = False,
     ) -> None:
         """`stack` is `exact`, or the same with factors in place of kernels of low rank."""
         self.exact, self.p, self.tol, self.max_iter = exact, p, tol, max_iter
+        self.scores_only = scores_only
+        self._goal = tol
+        """The gap to aim for: `tol`, or less where the shares need it."""
         self.svms = SVMs(stack, tasks, C=1.0, stop=stop)
         self.steps = weight_steps(p)
         self.fixed_weights = p == np.inf or len(stack) == 1
@@ -90,12 +98,13 @@ class PathSolver:
     def solve(self, C: float) -> list[MKLSolution]:
         """One solution a task: the first within the tolerance, or else the best one met."""
         best: list[MKLSolution] = []
-        milestone, give_up_at = np.inf, 0
+        milestones, give_up_at = np.full(2, np.inf), 0
         for rounds, objective in enumerate(self._rounds(C)):
             gap = relative_gap(objective, self.p)
-            if gap < 0.9 * milestone:
-                milestone, give_up_at = gap, rounds + _PATIENCE
-            if not best or gap < best[0].gap:
+            errors = gap, self._share_error(objective, gap)
+            if (errors < 0.9 * milestones).any():
+                milestones, give_up_at = np.minimum(milestones, errors), rounds + _PATIENCE
+            if not best or self._rank(*errors) < self._rank(best[0].gap, best[0].share_error):
                 best = [
                     MKLSolution(
                         objective.weights.copy(),
@@ -105,19 +114,46 @@ class PathSolver:
                         objective.primal,
                         C,
                         rounds,
+                        errors[1],
                     )
                     for coef, b in zip(self.svms.dual_coef, objective.intercepts, strict=True)
                 ]
-            if gap <= self.tol or rounds >= min(self.max_iter, give_up_at):
+            converged = gap <= self.tol and (self.scores_only or errors[1] <= SHARE_ERROR)
+            if converged or rounds >= min(self.max_iter, give_up_at):
                 break
         return best
+
+    def _rank(self, gap: float, share_error: float) -> tuple[float, float, float]:
+        return max(gap, self.tol), share_error, gap
+
+    def _share_error(self, now: Objective, gap: float) -> float:
+        """Bound the error of the shares, and aim from here on for the gap that they need."""
+        if self.fixed_weights:
+            return 0.0
+        if self.scores_only or gap > 10 * self.tol:
+            return 1.0
+        if self._is_constant(now):
+            return 0.0
+        bound = linear_bound(now, self.p)
+        if bound.error > SHARE_ERROR and isinstance(self.steps, NewtonSteps):
+            bound = quadratic_bound(self.svms, now, self.p, self.steps.curvature(self.svms, now))
+        self._goal = min(self.tol, bound.gap_needed)
+        return bound.error
+
+    def _is_constant(self, now: Objective) -> bool:
+        """Whether w = 0 to within rounding, so that any weights are as good as any others."""
+        rounding = 10 * np.finfo(self.exact.dtype).eps * self.svms.diagonal_norms()
+        return not now.norms.any() or bool(
+            (now.norms <= rounding).all()
+            and np.ptp(now.weights @ self.svms.outputs, axis=1).max() < 1e-3 * self.target_scale
+        )
 
     def _rounds(self, C: float) -> Iterator[Objective]:
         """The warm start, and then the state after each SVM solve."""
         svms, cold = self.svms, self._last is None
         svms.set_C(C, self._best_growth())
         self._last = now = svms.objective(self.weights)
-        if self._factors_matter():
+        if self._factors_matter(now):
             svms.use(self.exact)
             now = svms.objective(self.weights)
         # Often enough: for small C the solution only grows, and for large C it stays the same.
@@ -126,25 +162,26 @@ class PathSolver:
         if cold and not self.fixed_weights:
             # Uniform weights will not be the last, so their SVM need only be rough.
             now = svms.solve(self.weights, self.steps.first_tolerance * self.target_scale)
-        if self._gap_parts(now)[1] > 0.5 * self.tol:
+        if self._gap_parts(now)[1] > 0.5 * self._goal:
             self.steps.restart()
             self.weights = self.steps.step(svms, now)
         self.steps.restart()
 
-        tolerance = 0.4 * min(self.tol, 1e-2) * self.target_scale
+        strictness = 0.4
         while True:
+            tolerance = max(strictness * min(self._goal, 1e-2), 1e-14) * self.target_scale
             steps_before = svms.steps
             now = svms.solve(self.weights, tolerance)
-            if self._factors_matter():
+            if self._factors_matter(now):
                 svms.use(self.exact)
                 now = svms.solve(self.weights, tolerance)
             self._last = now
             yield now
             of_svm, of_weights = self._gap_parts(now)
             # An SVM that ignores a change of weights leaves the next change without a guide.
-            if of_svm > 0.5 * max(self.tol, of_weights) or svms.steps == steps_before:
-                tolerance = max(tolerance / 3, 1e-14 * self.target_scale)
-            if of_weights > 0.3 * max(self.tol, of_svm):
+            if of_svm > 0.5 * max(self._goal, of_weights) or svms.steps == steps_before:
+                strictness /= 3
+            if of_weights > 0.3 * max(self._goal, of_svm):
                 self.weights = self.steps.step(svms, now)
 
     def _best_growth(self) -> float:
@@ -159,12 +196,15 @@ class PathSolver:
         of_svm = 1 - objective.svm_dual / objective.primal
         return of_svm, 0.0 if self.fixed_weights else relative_gap(objective, self.p) - of_svm
 
-    def _factors_matter(self) -> bool:
-        """Whether the error of factors that stand in for matrices could show in the gap."""
+    def _factors_matter(self, now: Objective) -> bool:
+        """Whether the error of factors that stand in for matrices could show in gap or shares."""
         stack = self.svms.stack
         if len(stack.dense) == len(self.exact.dense):
             return False
         replaced = np.setdiff1d(self.exact.dense, stack.dense)
+        in_norms = FACTOR_ERROR * self.svms.diagonal_norms()[replaced].max()
+        if not self.scores_only and in_norms > 1e-3 * now.norms.max():
+            return True
         sizes = (self.weights * stack.scales * stack.diagonals.max(axis=1))[replaced]
         error = (
             FACTOR_ERROR * np.linalg.norm(sizes) * np.linalg.norm(self.svms.dual_coef, axis=1).max()

@@ -125,6 +125,11 @@ class SVMs:
         coef, (lower, upper) = self.dual_coef[task], self.box[task]
         return np.flatnonzero((coef != 0) & (coef > lower) & (coef < upper))
 
+    def room(self) -> np.ndarray:
+        """(t, n): how far each coefficient is from zero and from its bounds."""
+        coef = self.dual_coef
+        return np.minimum(abs(coef), np.minimum(coef - self.box[:, 0], self.box[:, 1] - coef))
+
     def kernel_block(self, weights: np.ndarray, samples: np.ndarray) -> np.ndarray:
         """A copy of the weighted sum of the kernels, among these samples."""
         self.combined.set_weights(weights, self._negligible)
@@ -201,6 +206,8 @@ class SVMs:
         for at in self.stack.dense[norms[self.stack.dense] < 0]:
             at_most = norms[at] / np.sum(coef**2) / self.stack.scales[at]
             check_eigenvalue(self.stack.kernels[at], at_most, self.stack.names[at])
+        # At a large p, the rounding error of a constant kernel would earn it a weight.
+        norms[norms < 1e-13 * self.diagonal_norms()] = 0
         residuals = tasks.targets - weights @ self.outputs
         self._intercepts = np.array(
             [best_intercept(*task, tasks.epsilon) for task in zip(residuals, self.box, strict=True)]
@@ -209,9 +216,11 @@ class SVMs:
         loss = np.vdot(self.box[:, 1], np.maximum(residuals - tasks.epsilon, 0))
         loss += np.vdot(self.box[:, 0], np.minimum(residuals + tasks.epsilon, 0))
         linear = np.vdot(tasks.targets, coef) - tasks.epsilon * abs(coef).sum()
-        return Objective(
-            weights, np.maximum(norms, 0), float(linear), float(loss), self._intercepts
-        )
+        return Objective(weights, norms, float(linear), float(loss), self._intercepts)
+
+    def diagonal_norms(self) -> np.ndarray:
+        """(m,): aᵀ diag(K_j) a. An error of ε in each entry of K_j moves s_j by ε times this."""
+        return self.stack.scales * (self.stack.diagonals @ np.square(self.dual_coef).sum(axis=0))
 
 
 def best_intercept(residuals: np.ndarray, box: np.ndarray, epsilon: float) -> float:

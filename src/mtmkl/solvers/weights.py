@@ -4,16 +4,14 @@ They lower J(β), the optimum of the SVMs on Σ β_j K_j, over ‖β‖_p ≤ 1.
 gradient is −½ s, where s_j = aᵀK_j a.
 """
 
-from contextlib import suppress
-
 import numpy as np
-from scipy.linalg import LinAlgError, cho_factor, lapack, solve_triangular
+from scipy.linalg import lapack
 
+from mtmkl.solvers.curvature import Curvature
 from mtmkl.solvers.svm import Objective, SVMs
 
 # From this p on, the constraint's own curvature makes cheap steps converge in a round or two.
 _NEWTON_BELOW_P = 1.5
-_PANEL = 1536
 
 
 def norm(values: np.ndarray, p: float) -> float:
@@ -75,7 +73,14 @@ class NewtonSteps:
 
     def __init__(self, p: float) -> None:
         self.p = p
+        self._known: tuple[Objective, Curvature] | None = None
         self.restart()
+
+    def curvature(self, svms: SVMs, now: Objective) -> Curvature:
+        """With all free coefficients moving; worked out once for each state."""
+        if self._known is None or self._known[0] is not now:
+            self._known = now, Curvature.of(svms, now.weights, svms.room() > 0)
+        return self._known[1]
 
     def restart(self) -> None:
         """Forget what was learnt at another C."""
@@ -97,47 +102,12 @@ class NewtonSteps:
             weights = best.weights + np.clip(share, 0.1, 0.7) * direction
             return weights / norm(weights, self.p)
         if not self._retreats:
-            self._damping = max(self._damping / 3, 1e-5)
+            self._damping = max(self._damping / 3, 1e-7)
         self._best, self._retreats = now, 0
         scale = now.norms.max()
-        hessian = curvature(svms, now.weights) / scale + self._damping * np.eye(len(now.weights))
+        hessian = self.curvature(svms, now).hessian / scale
+        hessian += self._damping * np.eye(len(now.weights))
         return minimise_model(hessian, -now.norms / scale / 2 - hessian @ now.weights, self.p)
-
-
-def curvature(svms: SVMs, weights: np.ndarray) -> np.ndarray:
-    """The Hessian of J: G K⁻¹ Gᵀ on the free support vectors, under Σa = 0, with G_j = K_j a."""
-    hessian = np.zeros((len(svms.stack),) * 2)
-    for task in range(len(svms.tasks)):
-        free = svms.free(task)
-        if len(free) < 2:
-            continue
-        # Σa = 0 is kept by moving each coefficient against the last one.
-        kernel = svms.kernel_block(weights, free)
-        outputs = svms.outputs[task][:, free]
-        outputs = (outputs - outputs[:, -1:]).astype(kernel.dtype)
-        size = kernel.diagonal().max()
-        kernel -= kernel[-1].copy()
-        kernel -= kernel[:, -1:].copy()
-        ridge = 1e-5 * kernel.diagonal().mean() + 100 * np.finfo(kernel.dtype).eps * size
-        kernel[np.diag_indices(len(free))] += ridge
-        # Rounding can leave the block indefinite; the caller's damping then sets the step.
-        with suppress(LinAlgError):
-            whitened = _whiten(kernel.T, outputs.T).astype(np.float64)
-            hessian += whitened.T @ whitened
-    return hessian
-
-
-def _whiten(kernel: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """L⁻¹ columns, where L Lᵀ = kernel. Overwrites both, a panel at a time to let Ctrl-C in."""
-    for start in range(0, len(kernel), _PANEL):
-        panel, below = slice(start, start + _PANEL), slice(start + _PANEL, None)
-        if start:
-            kernel[start:, panel] -= kernel[start:, :start] @ kernel[panel, :start].T
-            columns[panel] -= kernel[panel, :start] @ columns[:start]
-        corner, _ = cho_factor(kernel[panel, panel], True, overwrite_a=True, check_finite=False)
-        for part in (columns[panel], kernel[below, panel].T):
-            part[:] = solve_triangular(corner, part, lower=True, check_finite=False)
-    return columns
 
 
 def minimise_model(hessian: np.ndarray, linear: np.ndarray, p: float) -> np.ndarray:
