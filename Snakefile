@@ -18,6 +18,7 @@ include: "workflow/rules/results.smk"
 include: "workflow/rules/checks.smk"
 include: "workflow/rules/multiclass.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/folder.smk"
 
 
 rule all:

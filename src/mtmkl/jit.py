@@ -23,10 +23,10 @@ def compiled_fast(function: Callable[..., Any]) -> Callable[..., Any]:
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
-def _compile(function: Callable[..., Any], **options: set[str]) -> Callable[..., Any]:
+def _compile(function: Callable[..., Any], fastmath: set[str] | bool = False) -> Callable[..., Any]:
     # Numba watches only the function's own file, and names the cache's files after the function.
     function.__qualname__ += f"_{_version_of(function.__module__)}"
-    return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)(function)
 
 
 @cache

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import sys
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,9 +16,8 @@ from snakemake.settings.types import DeploymentMethod
 from mtmkl.errors import InputError
 from mtmkl.launch import PACKAGE, costs, methods
 from mtmkl.launch.config import load_config
-from mtmkl.launch.fingerprints import code_fingerprint, files_fingerprint
-from mtmkl.launch.lock import take_over
-from mtmkl.launch.reuse import start_from
+from mtmkl.launch.fingerprints import files_fingerprint, step_version
+from mtmkl.launch.folder import PLAN_REQUEST, OutputFolder, check_place
 from mtmkl.launch.source import data_source, images_version, source_paths
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
@@ -26,22 +26,33 @@ USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_m
 # Not in params, where moving the install would count as a change of every rule.
 os.environ.update(
     MTMKL_PYTHON="python" if USES_CONDA else sys.executable,
+    MTMKL_HOST_PYTHON=sys.executable,
     MTMKL_STEPS=str(PACKAGE / "steps" / "__main__.py"),
 )
 
-try:
+IS_MODULE = not workflow.modifier.is_main_snakefile()
+PARENT_RULES = list(workflow.rules)
+
+
+@contextmanager
+def refusing():
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+with refusing():
     config = load_config(config, ROOT)
-    if config["reuse"] and start_from(Path(config["reuse"]), Path(config["out"])):
-        print(f"Starting from the work in {config['reuse']}.", file=sys.stderr)
-except InputError as error:
-    sys.exit(f"Error: {error}")
+    check_place(config)
 
 # Snakemake's record of how each file was made then lives, and moves, with the results.
-if workflow.modifier.parent_modifier is None:  # not as a module of another workflow
+if not IS_MODULE:
 
     workdir: config["out"]
 
 
+FOLDER = OutputFolder(config)
 OUT = Path(os.path.relpath(config["out"]))
 WORK = OUT / "work"
 LOGS = OUT / "logs"
@@ -55,32 +66,11 @@ wildcard_constraints:
     method=r"[\w.]+",
 
 
-onstart:
-    try:
-        take_over(OUT)
-    except InputError as error:
-        sys.exit(f"Error: {error}")
-    # Snakemake 9.27 gives its rate limiter one more everlasting timer for each finished job, which
-    # soon costs half a core. No local run comes near the default of 100 jobs a second.
-    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
-    if workflow.local_exec and limiter and limiter.max_jobs >= 100 * limiter.timespan:
-        workflow.scheduler.job_rate_limiter = None
-
-
-onsuccess:
-    for product in ("report.html", "model.h5"):
-        if (OUT / product).exists():
-            print(
-                f"{product.partition('.')[0].title()}: {(OUT / product).resolve()}",
-                file=sys.stderr,
-            )
-
-
 def step(name, flags=None):
     """The function mtmkl.steps.NAME, with a hash of its code so that an edit reruns the rule."""
-    code = code_fingerprint(f"mtmkl.steps.{name.rpartition('.')[0]}")
     if flags is None:
-        return f"{name} --code {code}"
+        return step_version(name)
+    code = step_version(name).split()[-1]
     return (
         f'"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {name} {flags} --settings {{params.settings:q}} '
         f"--threads {{threads}} --memory {{resources.mem_mb}} --log {{log:q}} --code {code}"
@@ -104,11 +94,12 @@ def settings(**values):
     return re.sub(r'\{(?!["}])', r"\\u007b", json.dumps(values, sort_keys=True))
 
 
-def needs(megabytes=1000, minutes=5):
+def needs(megabytes=1000, minutes=5, seconds=1):
     """The resources of a job of known size, with more on each retry."""
     return {
         "mem_mb": lambda wildcards, attempt: megabytes * attempt,
         "runtime": lambda wildcards, attempt: minutes * attempt,
+        "seconds": seconds,  # as the progress bar counts it
     }
 
 
@@ -124,6 +115,7 @@ def needs_for(cost, *names):
     return {
         "mem_mb": lambda wildcards, attempt: math.ceil(1.25 * of(wildcards).megabytes * attempt),
         "runtime": lambda wildcards, attempt: math.ceil((5 + of(wildcards).seconds / 20) * attempt),
+        "seconds": lambda wildcards: math.ceil(of(wildcards).seconds),
     }
 
 
@@ -148,7 +140,11 @@ def splits():
 
 
 # What every job has. A checkpoint cannot inherit, so it names these itself.
-STEP_PARAMS = {"files": file_flags}
+STEP_PARAMS = {
+    "files": file_flags,
+    # Through **job, because Snakemake ignores changes in a function with a parameter `output`.
+    "redo": lambda wildcards, **job: FOLDER.redo_mark(job["output"]),
+}
 STEP_COMMAND = (
     '"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {params.step} {params.files} --settings {params.settings:q} '
     "--threads {threads} --memory {resources.mem_mb} --log {log:q}"

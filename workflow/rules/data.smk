@@ -67,19 +67,22 @@ rule check_data:
 checkpoint plan_run:
     input:
         sizes=rules.check_data.output.sizes,
+        request=OUT / PLAN_REQUEST,
     output:
-        WORK / "plan.json",
+        out=WORK / "plan.json",
     log:
         LOGS / "plan_run.log",
+    localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs(),
     params:
+        **STEP_PARAMS,
+        step=step("plan.plan_run"),
         settings=settings(config=costs.settings_of(config)),
     shell:
-        step("plan.plan_run", "--sizes {input.sizes:q} --out {output:q}")
+        STEP_COMMAND
 
 
 rule record_provenance:

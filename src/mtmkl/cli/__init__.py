@@ -43,7 +43,9 @@ def _parser() -> argparse.ArgumentParser:
         return command
 
     epilog = "Arguments after -- go to Snakemake, for example: -- --config splits=10"
-    add_data_arguments(add_command(_run, "run", epilog=epilog))
+    run = add_command(_run, "run", epilog=epilog)
+    run.add_argument("--verbose", action="store_true", help="show Snakemake's log, not a bar")
+    add_data_arguments(run)
     check = add_command(_check, "check")
     check.add_argument("--json", action="store_true", help="print all that was read as JSON")
     add_data_arguments(check)
@@ -53,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(options: argparse.Namespace) -> int:
     """From labelled images or tables to a report and a model."""
-    return run_workflow(settings_from(options), options.cores, options.snakemake)
+    return run_workflow(settings_from(options), options.cores, options.snakemake, options.verbose)
 
 
 def _check(options: argparse.Namespace) -> int:

@@ -6,6 +6,9 @@ from dataclasses import fields
 from typing import Any
 
 from mtmkl.datasets.options import ReadOptions, add_arguments
+from mtmkl.extras import require_pretrained_extra
+
+DEFAULT_MODEL = "facebook/dinov2-small"
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +24,13 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="default: results/PRESET")
     parser.add_argument(
         "--skip-unreadable", action="store_true", help="leave out images that cannot be read"
+    )
+    parser.add_argument(
+        "--pretrained",
+        nargs="?",
+        const=DEFAULT_MODEL,
+        metavar="NAME",
+        help=f"add a vision model from Hugging Face or a folder; default: {DEFAULT_MODEL}",
     )
     add_arguments(parser)
 
@@ -43,4 +53,7 @@ def settings_from(options: argparse.Namespace) -> dict[str, Any]:
     keys = ("data", "labels", "preset", "out", "skip_unreadable")
     given = {key: getattr(options, key) for key in keys}
     given["input"] = {key: value for key, value in reading.items() if value is not None}
+    if options.pretrained:
+        require_pretrained_extra(options.pretrained)
+        given["features"] = {"pretrained": [options.pretrained]}
     return {key: value for key, value in given.items() if value}

@@ -4,3 +4,5 @@ from mtmkl.sources import PACKAGE
 
 # A wheel carries the workflow inside the package; a checkout has it at its root.
 WORKFLOW_ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
+# Set by `mtmkl run`, which shows its own display in place of what Snakemake and the jobs say.
+QUIET_VARIABLE = "MTMKL_QUIET"

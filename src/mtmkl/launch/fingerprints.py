@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from mtmkl.datasets.marks import OUTPUT_MARK
+from mtmkl.launch.ledger import LEDGER
 from mtmkl.sources import sources_of
 
 # These say how a step is started and how files are stored, and change no number.
@@ -20,9 +21,14 @@ COMMENT_OR_STRING = re.compile(
 )
 
 
-def code_fingerprint(module: str, without: Iterable[str] = ()) -> str:
+def step_version(name: str) -> str:
+    """The step mtmkl.steps.NAME for the runner, with a hash so that an edit reruns its rule."""
+    return f"{name} --code {code_fingerprint('mtmkl.steps.' + name.rpartition('.')[0])}"
+
+
+def code_fingerprint(module: str) -> str:
     """A hash of a module and all of ours that it imports, without comments and docstrings."""
-    files = sources_of(module, {*WITHOUT_EFFECT, *without})
+    files = sources_of(module, WITHOUT_EFFECT)
     if not files:
         raise ModuleNotFoundError(module)
     return _digest(sorted(map(_code_digest, files)))
@@ -51,11 +57,19 @@ def _status_lines(path: str, seen: set[tuple[int, int]]) -> Iterator[str]:
         elif (status.st_dev, status.st_ino) not in seen:
             seen.add((status.st_dev, status.st_ino))
             entries = {entry.name: entry.path for entry in os.scandir(path)}
-            for name in sorted(entries) if OUTPUT_MARK not in entries else ():
+            if OUTPUT_MARK in entries and len(seen) > 1:
+                return
+            ours = _outputs_in(path) if OUTPUT_MARK in entries else set()
+            for name in sorted(entries.keys() - ours):
                 if not name.startswith("."):
                     yield from _status_lines(entries[name], seen)
     except OSError:
         yield f"{path!a} cannot be read"  # the check says why
+
+
+def _outputs_in(folder: str) -> set[str]:
+    """The run's own files and folders, where it writes beside the images of a label file."""
+    return {"logs", *(file.name.removesuffix(".json") for file in Path(folder, LEDGER).glob("*"))}
 
 
 def _digest(lines: Iterable[str]) -> str:

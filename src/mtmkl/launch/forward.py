@@ -1,25 +1,31 @@
 """Hand ``mtmkl run`` over to Snakemake."""
 
 import argparse
+import gc
+import hashlib
 import json
 import os
+import runpy
 import sys
+import threading
 from pathlib import Path
-from typing import NoReturn
 
 import yaml
 
 from mtmkl.errors import InputError
-from mtmkl.launch import WORKFLOW_ROOT
+from mtmkl.launch import QUIET_VARIABLE, WORKFLOW_ROOT
 from mtmkl.launch.config import Config, load_config, merged
+from mtmkl.launch.folder import check_place
+from mtmkl.launch.ledger import replace_json
 from mtmkl.launch.source import source_paths
 
 WANTS_DETAIL = {"-n", "--dry-run", "--dryrun", "--verbose", "-p", "--printshellcmds"}
+IS_NO_RUN = {"--report", "--touch", "--unlock", "--lint", "--delete-all-output"}
 
 
-def run_workflow(settings: Config, cores: int | None, arguments: list[str]) -> NoReturn:
+def run_workflow(settings: Config, cores: int | None, arguments: list[str], verbose: bool) -> int:
     """Become Snakemake, so that signals and the exit status are its own."""
-    # Snakemake keeps only the last --config, so ours and the user's are merged into one.
+    # Flags rank between the user's --configfile and --config, so all three are merged here.
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
     parser.add_argument("--configfile", "--configfiles", nargs="+", action="extend", default=[])
@@ -31,24 +37,47 @@ def run_workflow(settings: Config, cores: int | None, arguments: list[str]) -> N
     config = load_config(overrides)
     if missing := [path for path in source_paths(config) if not Path(path).exists()]:
         raise InputError(f"{missing[0]} does not exist.")
+    check_place(config)
 
-    # Snakemake will be in the output folder, from where a preset's relative path would be wrong.
-    given = dict.fromkeys([*overrides, "reuse"])
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW_ROOT / "Snakefile")]
+    command = ["--snakefile", str(WORKFLOW_ROOT / "Snakefile")]
     # The workflow's own lock ends with its process, so a killed run needs no --unlock.
-    command += ["--nolock", "--rerun-incomplete", "--config"]
-    command += [f"{key}={json.dumps(config[key], ensure_ascii=False)}" for key in given]
+    command += ["--nolock", "--rerun-incomplete", "--configfile", _saved(config, overrides)]
+    os.environ.pop(QUIET_VARIABLE, None)
     if not WANTS_DETAIL & set(others):
         command += ["--quiet", "rules", "host"]
+        if not verbose and not IS_NO_RUN & set(others):
+            os.environ[QUIET_VARIABLE] = "1"
     if theirs.profile:
         ours = WORKFLOW_ROOT / "workflow" / "profiles" / theirs.profile
         is_ours = ours.is_dir() and not Path(theirs.profile).exists()
         command += ["--profile", str(ours) if is_ours else theirs.profile]
-    # On a cluster, --cores would cap all the jobs together.
-    if cores or not (theirs.profile or {"--executor", "-e"} & set(others)):
+    is_local = not (theirs.profile or {"--executor", "-e"} & set(others))
+    if cores or is_local:  # on a cluster, --cores would cap all the jobs together
         command += ["--cores", str(cores or "all")]
+    if is_local:
+        # The default scheduler starts a solver for each choice, and each finished job adds a
+        # timer that wakes it once in every timespan. On a long run that costs half a core.
+        command += ["--scheduler", "greedy", "--max-jobs-per-timespan", "1000000/1h"]
     # --directory ends the lists above, so that a target among the user's arguments stays a target.
-    os.execv(sys.executable, [*command, "--directory", config["out"], *others])
+    sys.argv = ["snakemake", *command, "--directory", config["out"], *others]
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
+    try:
+        runpy.run_module("snakemake", run_name="__main__")
+    finally:
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
+    return 0
+
+
+def _saved(config: Config, overrides: Config) -> str:
+    """A file with the given settings: in a cluster's job scripts, --config breaks on a quote."""
+    # Snakemake will be in the output folder, from where a preset's relative path would be wrong.
+    given = {key: config[key] for key in (*overrides, "reuse")}
+    name = hashlib.sha256(json.dumps(given).encode()).hexdigest()[:16]
+    file = Path(config["out"], ".snakemake", f"settings-{name}.json")
+    replace_json(file, given)
+    return str(file)
 
 
 def _read(file: str) -> Config:

@@ -5,9 +5,9 @@ import os
 import shutil
 import threading
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from mtmkl.datasets.marks import OUTPUT_MARK
@@ -16,12 +16,13 @@ from mtmkl.errors import InputError
 SECONDS_BETWEEN_LOOKS = 0.5
 
 
+@cache  # a parent workflow may load the module twice
 def take_over(folder: Path) -> None:
     """Lock the folder until this process ends. A killed run leaves no lock to clear."""
     folder.mkdir(parents=True, exist_ok=True)
     mark = os.open(folder / OUTPUT_MARK, os.O_CREAT | os.O_RDWR, 0o666)
     _lock(mark, fcntl.LOCK_EX, folder)
-    os.write(mark, uuid.uuid4().hex.encode())
+    os.write(mark, os.urandom(16).hex().encode())
     os.fsync(mark)
     for place in (".", "tables", "figures", "work/**", "logs/**"):
         for stray in list(folder.glob(f"{place}/.partial-????????*")):
@@ -47,15 +48,20 @@ def _lock(mark: int, kind: int, folder: Path) -> None:
         pass  # Some cluster file systems have no locks, which is no reason to refuse the run.
 
 
+def output_folder_of(inside: Path) -> Path | None:
+    parents = Path(os.path.normpath(inside.absolute())).parents
+    return next((folder for folder in parents if (folder / OUTPUT_MARK).is_file()), None)
+
+
 def exit_when_taken_over(inside: Path) -> None:
     """End this job if a new run takes the folder that holds ``inside``.
 
     Jobs outlive a killed Snakemake, and could otherwise write over the new run's results.
     """
-    marks = (folder / OUTPUT_MARK for folder in inside.absolute().parents)
-    mark = next((mark for mark in marks if mark.is_file()), None)
-    if mark is None:
+    folder = output_folder_of(inside)
+    if folder is None:
         return
+    mark = folder / OUTPUT_MARK
     our_run = mark.read_bytes()
 
     def watch() -> None:

@@ -2,24 +2,31 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from mtmkl.datasets.marks import OUTPUT_MARK
-from mtmkl.launch.lock import locked
+from mtmkl.launch.ledger import LEDGER
+from mtmkl.launch.lock import locked, take_over
 
 # Jobs replace these files and never write into them, so two runs can share them as hard links.
 SHARED = ("data", "work")
-COPIED = ("logs", ".snakemake/metadata")
+COPIED = (LEDGER, "logs", ".snakemake/metadata")
 
 
-def start_from(earlier: Path, out: Path) -> bool:
+def start_from(earlier: Path, out: Path, is_dry_run: bool = False) -> None:
     """Give ``out`` the intermediate files of ``earlier``, unless it has begun on its own.
 
     Snakemake's record of how each file was made comes along. So Snakemake keeps what the new
     settings would make again, and redoes the rest.
     """
     if (out / "work").exists() or not (earlier / OUTPUT_MARK).is_file():
-        return False
+        return
+    if is_dry_run:
+        print(f"A real run starts from the work in {earlier}, and may do less.", file=sys.stderr)
+        return
+    print(f"Starting from the work in {earlier}.", file=sys.stderr)
+    take_over(out)
     with locked(earlier):
         # Each folder appears at once, and `work` last, so an interrupted start can be resumed.
         for name in (*COPIED, *SHARED):
@@ -30,7 +37,6 @@ def start_from(earlier: Path, out: Path) -> bool:
                 shutil.copytree(earlier / name, partial, symlinks=True, copy_function=carry)
                 (out / name).parent.mkdir(exist_ok=True)
                 partial.rename(out / name)
-    return True
 
 
 def _link_or_copy(source: str, target: str) -> None:

@@ -1,3 +1,4 @@
+import os
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -12,4 +13,6 @@ if "mtmkl" not in sys.modules:
 
 from mtmkl.steps.runner import main
 
-sys.exit(main(sys.argv[1:]))
+status = main(sys.argv[1:])
+sys.stdout.flush()
+os._exit(status)  # taking the libraries apart would be a tenth of a short job

@@ -1,0 +1,142 @@
+"""What mtmkl wrote in an output folder, and from what.
+
+Each job enters its outputs here. That tells our files from the user's, and shows what Snakemake
+overlooks: a file whose source was lost with a failed job, and the results of an earlier run.
+"""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+LEDGER = ".mtmkl-ledger"
+# It changes when the images merely move. Jobs that read it carry a digest of the pixels instead.
+IMAGE_LISTING = "work/images.json"
+LITTER = (".snakemake_timestamp", ".DS_Store")
+
+
+class Entry(NamedTuple):
+    time: float
+    digest: str | None
+    """None while its job runs."""
+    sources: dict[str, str | None]
+    """The digest of each input, when it was read."""
+    members: list[str]
+    """The files in it, if it is a folder."""
+
+
+class Ledger:
+    """One small file for each output, so that jobs on many machines need no lock."""
+
+    def __init__(self, folder: Path, place: str = LEDGER) -> None:
+        self.folder = folder.absolute()
+        self.place = self.folder / place
+
+    def name(self, path: str | Path) -> str:
+        return os.path.relpath(path, self.folder)
+
+    def entry(self, name: str) -> Entry | None:
+        try:
+            return Entry(*json.loads((self.place / f"{name}.json").read_bytes()))
+        except (OSError, ValueError):
+            return None
+
+    def entries(self) -> dict[str, Entry]:
+        names = (str(file.relative_to(self.place))[:-5] for file in self.place.rglob("*.json"))
+        return {name: entry for name in names if (entry := self.entry(name))}
+
+    def enter(self, name: str, digest: str | None, sources: dict[str, str | None]) -> None:
+        entry = Entry(time.time(), digest, sources, _members(self.folder / name))
+        replace_json(self.place / f"{name}.json", entry)
+
+    def forget(self, name: str) -> None:
+        (self.place / f"{name}.json").unlink(missing_ok=True)
+
+    @contextmanager
+    def recording(self, inputs: Iterable[str], outputs: Iterable[str]) -> Iterator[None]:
+        """Enter a job's outputs, first as claims, so that a kill leaves none of them unowned."""
+        known = (name for name in map(self.name, inputs) if not name.startswith(".."))
+        sources = {name: entry.digest for name in known if (entry := self.entry(name))}
+        sources.pop(IMAGE_LISTING, None)
+        names = list(map(self.name, outputs))
+        for name in names:
+            self.enter(name, None, sources)
+        try:
+            yield
+        finally:
+            for name in names:
+                if (self.folder / name).exists():
+                    self.enter(name, digest_of(self.folder / name), sources)
+                else:
+                    self.forget(name)
+
+    def foreign_file(self, name: str) -> Path | None:
+        """The file at or in this output that mtmkl did not write, if there is one."""
+        path, entry = self.folder / name, self.entry(name)
+        if entry is None:
+            return path
+        if entry.digest is None or not is_result(name):
+            return None
+        if path.is_dir():
+            added = set(_members(path)).difference(entry.members)
+            return path / min(added) if added else None
+        return None if digest_of(path) == entry.digest else path
+
+    def redo_marks(self) -> dict[str, float]:
+        """For each output, a number that changes whenever a source of it is gone or has changed."""
+        entries, saved = self.entries(), self.place / "redo"
+        exists = cache(lambda name: name in entries and (self.folder / name).exists())
+        return (json.loads(saved.read_bytes()) if saved.exists() else {}) | {
+            name: entry.time
+            for name, entry in entries.items()
+            if exists(name)
+            for source, digest in entry.sources.items()
+            if not exists(source) or entries[source].digest != digest
+        }
+
+    def save_redo_marks(self, marks: dict[str, float]) -> None:
+        replace_json(self.place / "redo", marks)
+
+    def outdated(self) -> Callable[[str], bool]:
+        """A test of whether anything that led to a file has been made anew, and differently."""
+        entries = self.entries()
+
+        @cache
+        def is_outdated(name: str) -> bool:
+            return any(
+                source in entries and (entries[source].digest != digest or is_outdated(source))
+                for source, digest in entries[name].sources.items()
+            )
+
+        return is_outdated
+
+
+def is_result(name: str) -> bool:
+    """Whether a user would open this output, as opposed to a later job."""
+    return not name.startswith("work/")
+
+
+def digest_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    for file in [path / member for member in _members(path)] if path.is_dir() else [path]:
+        with file.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def _members(path: Path) -> list[str]:
+    files = (file for file in path.rglob("*") if file.is_file() and file.name not in LITTER)
+    return sorted(str(file.relative_to(path)) for file in files)
+
+
+def replace_json(path: Path, content: object) -> None:
+    """Write whole or not at all, without loading numpy as `mtmkl.storage` does."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.urandom(4).hex()}")
+    partial.write_text(json.dumps(content, indent=1), encoding="utf-8")
+    partial.replace(path)
