@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,8 +20,7 @@ KEPT_STEPS = (
     "features.describe_images",
     "distances.compute_distances",
 )
-# Tables were scaled on all their rows, and only DINOv2 had its own preprocessing.
-CHANGED_SINCE = re.compile(r'tables\.h5|"model": "(?!facebook/dinov2-(small|base|large|giant)")')
+TABLES = "work/tables.h5"  # their distances were scaled on the test rows too
 
 
 def start_ledger(folder: Path, existing: Iterable[str], step_command: str) -> None:
@@ -56,6 +54,6 @@ def _keep_if_unchanged(file: Path, record: dict[str, Any], step_command: str) ->
     """Restate the record as today's rule would write it. Settings and pixels stay as they were."""
     step = record["code"].split()[3]
     is_whole = all(Path(each).exists() for each in record["input"] if IMAGE_LISTING not in each)
-    if step in KEPT_STEPS and is_whole and not CHANGED_SINCE.search(record["shellcmd"]):
+    if step in KEPT_STEPS and is_whole and TABLES not in record["shellcmd"]:
         params = [*record["params"], repr(step_version(step)), repr(0)]  # 0: no redo mark
         replace_json(file, record | {"code": step_command, "params": sorted(params)})
