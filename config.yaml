@@ -63,6 +63,8 @@ features:
 splits: 10
 shares: [0.25, 0.25, 0.5]
 seed: 0
+# Give each item its part by its name, so that adding items moves none. The parts' sizes then vary.
+stable_splits: false
 # Cross-validation folds for the stage-1 scores of the training images.
 folds: 5
 
@@ -84,7 +86,13 @@ output_kernel:
 # three settings above, but for kernel.width.
 # An M method followed by _shuffled: its negative control, with the other classes' scores shuffled.
 # task_kernel, boosting, stacking, chains: other ways to let classes help each other.
+# B_auto, M_auto: weights by held-out loss, with nothing to tune (docs/auto.md). linear: a tuned
+# linear model on the same views.
 methods: [B_ave, B_2mkl, B_1mkl, M_ave, M_2mkl, M_1mkl]
+# Your own scikit-learn estimators, which join the comparison in any task (docs/workflow.md):
+#   forest: {class: sklearn.ensemble.RandomForestClassifier, parameters: {n_estimators: 300},
+#            grid: {min_samples_leaf: [1, 5]}}
+estimators: {}
 # Each class takes the C with the best validation AP.
 Cs: [0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16]
 # The solver stops at this relative duality gap.
@@ -97,6 +105,9 @@ results:
   # first of its family (M or B) stands in.
   method: M_2mkl
   baseline: B_ave
+  # Ask whether classes help each other of those two, as the paper does. Otherwise the method is
+  # compared with itself without the second stage.
+  paper_comparison: false
   # How many of the strongest relations the graph shows, up to 40.
   relations: 15
   # [source, target] pairs for the rank shifts and the gallery; by default the two strongest.
@@ -116,6 +127,7 @@ results:
 # `splits`, `seed` and `folds`; docs/multiclass.md describes the protocol.
 multiclass:
   # obscure is the published stochastic solver; obscure_dual solves the same problem faster.
+  # auto and linear may be added.
   methods: [average, obscure, obscure_dual, silp, lp_beta]
   # One run for each size. A class with fewer items, or the size `all`, gives what testing leaves.
   train_per_class: [5, 15, all]
@@ -135,6 +147,10 @@ multiclass:
   # Its passes over the data: online until no item needs an update, at most so many; then descent.
   online_epochs: 100
   epochs: 30
+
+# Numbers as targets. The splits are as for several classes an item.
+regression:
+  methods: [auto, linear]
 
 model:
   # The method that model.h5 refits on all the data; by default the best on validation.

@@ -40,7 +40,10 @@ def estimator_cases():
     columns, given = (table[TRAIN], table[NEW]), [[K[p] for K in kernels] for p in (TRAIN, NEW)]
     exact, kinds = {"tol": 1e-6}, {"left": ["chi2", "linear"], "right": ["rbf", "laplacian"]}
     cases = {
-        "classifier": (mtmkl.MKLClassifier([0.1, 10], views=VIEWS, kernel=kinds, cv=3, **exact), one),
+        "classifier": (
+            mtmkl.MKLClassifier([0.1, 10], views=VIEWS, kernel=kinds, cv=3, **exact),
+            one,
+        ),
         "classifier_given": (mtmkl.MKLClassifier(p=1.5, **exact), one == "x"),
         "regressor": (mtmkl.MKLRegressor(views=VIEWS, **exact), noisy[TRAIN, :2]),
         "tuned": (mtmkl.MultiTaskMKL([0.1, 10], views=VIEWS, cv=3, **exact), several),

@@ -84,6 +84,7 @@ class Row:
     """Whether its output kernels have weights of their own."""
     can_be_checked: bool = False
     """Whether it can be refitted on altered first-stage scores, as controls and checks do."""
+    is_control: bool = False
     can_be_saved: bool = True
     is_rival: bool = False
     """Only there to compare with: ``model.h5`` holds it when asked to."""
@@ -129,7 +130,18 @@ def _control(of: Row) -> Row:
 
     name, label = f"{of.name}_shuffled", f"{of.label}, shuffled"
     code, arguments = "control:Control", {"of": of.name}
-    return Row(name, label, code, of.tasks, needs, name, arguments, of.twin, can_be_saved=False)
+    return Row(
+        name,
+        label,
+        code,
+        of.tasks,
+        needs,
+        name,
+        arguments,
+        of.twin,
+        is_control=True,
+        can_be_saved=False,
+    )
 
 
 ROWS = [

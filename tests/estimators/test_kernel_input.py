@@ -132,7 +132,7 @@ def test_kernels_too_large_for_the_memory_are_refused_before_they_are_built():
 def test_scoring_in_batches_changes_nothing(monkeypatch):
     model = MKLClassifier(views="groups").fit(FRAME, Y)
     expected = model.decision_function(FRAME)
-    monkeypatch.setattr("mtmkl.estimators.base._ENTRIES_PER_BLOCK", 7 * len(Y))
+    monkeypatch.setattr("mtmkl.estimators.kernel_input._ENTRIES_PER_BLOCK", 7 * len(Y))
     assert_allclose(model.decision_function(FRAME), expected)
 
 

@@ -63,6 +63,7 @@ properties:
     maxItems: 3
     items: &positive {type: number, exclusiveMinimum: 0}
   seed: *seed
+  stable_splits: {type: boolean}
   folds: {type: integer, minimum: 2}
   kernel:
     type: object
@@ -77,13 +78,19 @@ properties:
     properties:
       width: *positive
       standardise: {type: boolean}
-  methods:
-    type: array
-    minItems: 1
-    uniqueItems: true
-    items:
-      type: string
-      pattern: "^(B_(ave|tuned|[1-9][0-9]*(\\.[0-9]+)?mkl)|M_(ave|tuned|[1-9][0-9]*(\\.[0-9]+)?mkl)(_shuffled)?|task_kernel|boosting|stacking|chains)$"
+  # mtmkl.registry has the names.
+  methods: &methods {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+  estimators:
+    type: object
+    propertyNames: {pattern: "^[A-Za-z][A-Za-z0-9_]*$"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [class]
+      properties:
+        class: {type: string}
+        parameters: {type: object}
+        grid: {type: object, additionalProperties: {type: array, minItems: 1}}
   Cs: {type: array, minItems: 1, uniqueItems: true, items: *positive}
   tol: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   average_precision: {enum: [voc2009, voc2010]}
@@ -91,8 +98,9 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      method: {type: string, pattern: "^M_(ave|tuned|[0-9.]+mkl)$"}
-      baseline: {type: string, pattern: "^B_(ave|tuned|[0-9.]+mkl)$"}
+      method: {type: string}
+      baseline: {type: string}
+      paper_comparison: {type: boolean}
       relations: {type: integer, minimum: 1, maximum: 40}
       pairs:
         type: array
@@ -106,11 +114,7 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      methods:
-        type: array
-        minItems: 1
-        uniqueItems: true
-        items: {enum: [average, obscure, obscure_dual, silp, lp_beta]}
+      methods: *methods
       train_per_class:
         type: array
         minItems: 1
@@ -133,6 +137,11 @@ properties:
       tol: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
       online_epochs: *count
       epochs: {type: integer, minimum: 0}
+  regression:
+    type: object
+    additionalProperties: false
+    properties:
+      methods: *methods
   model:
     type: object
     additionalProperties: false

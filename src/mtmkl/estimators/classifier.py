@@ -5,12 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags, column_or_1d
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
 
 from mtmkl.errors import InputError
-from mtmkl.estimators.base import BaseMKL, checked_targets
+from mtmkl.estimators.base import BaseMKL
+from mtmkl.estimators.targets import known_signs, read_classes
 from mtmkl.solvers.mkl import MAX_ITER, checked_sample_weight
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
@@ -30,42 +31,19 @@ class OneVsRestMKL(ClassifierMixin, BaseMKL):
         if sample_weight is not None:
             _refuse_one_weighted_class(np.asarray(y), np.asarray(sample_weight))
         stack = self._fit_kernels(X, sample_weight)
-        return stack, *self._encode(y, stack.n_samples, sample_weight)
-
-    def _encode(self, y: Any, n_samples: int, sample_weight: Any) -> tuple[np.ndarray, Tasks]:
-        column_names = getattr(y, "columns", None)
-        y = checked_targets(self, y, n_samples)
-        weights = checked_sample_weight(sample_weight, n_samples)
-        self._label_codes = None
-        if y.ndim == 2 and y.shape[1] > 1:
-            self.classes_ = (
-                np.arange(y.shape[1]) if column_names is None else np.array(column_names)
-            )
-            return y, self._multilabel_tasks(y, weights)
-
-        y = column_or_1d(y, warn=True)
-        if y.dtype == object and not isinstance(y[0], str):
-            y = np.array(y.tolist())
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError(f"y holds one class, {y[0]}; a classifier needs at least two.")
-        labels = np.where(codes == np.arange(len(self.classes_))[:, None], 1, -1)
-        return y, Tasks.classification(labels, weights * self._class_costs(y, weights))
-
-    def _multilabel_tasks(self, y: np.ndarray, weights: np.ndarray) -> Tasks:
-        if not np.isin(y, (1, 0, -1)).all():
-            raise InputError(
-                "A 2-D y must hold 0 and 1, or 1 and -1 with 0 for unknown: one column a class."
-            )
-        absent = -1 if (y == -1).any() else 0
-        self._label_codes = np.array([absent, 1]).astype(y.dtype)
-        labels = np.select([y.T == 1, absent == y.T], [1, -1], 0)
-        costs = np.tile(weights, (len(labels), 1))
-        for task, known in enumerate(labels != 0):
-            if known.any():
-                costs[task, known] *= self._class_costs(y[known, task].astype(int), weights[known])
-        return Tasks.classification(labels, costs)
+        targets = read_classes(self, y, stack.n_samples)
+        self.classes_, self._label_codes, y = targets.classes, targets.codes, targets.as_given
+        weights = checked_sample_weight(sample_weight, len(y))
+        if targets.codes is None:
+            costs = weights * self._class_costs(y, weights)
+        else:
+            costs = np.tile(weights, (len(self.classes_), 1))
+            for task, known in enumerate(targets.signs.T != 0):
+                if known.any():
+                    costs[task, known] *= self._class_costs(
+                        y[known, task].astype(int), weights[known]
+                    )
+        return stack, y, Tasks.classification(targets.signs.T, costs)
 
     def _class_costs(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray | float:
         if self.class_weight is None:
@@ -100,6 +78,43 @@ class OneVsRestMKL(ClassifierMixin, BaseMKL):
         if self._label_codes is not None:
             return self._label_codes[(scores > 0).astype(int)]
         return self.classes_[(scores > 0).astype(int) if self._is_binary else scores.argmax(axis=1)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows that are right; with several labels, in all those that are known."""
+        y, sample_weight = self._in_order(X, y, sample_weight)
+        if self._label_codes is None:
+            return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
+        signs = known_signs(y, self.classes_, self._label_codes)
+        is_wrong = signs == np.where(self.decision_function(X) > 0, -1, 1)
+        weights = checked_sample_weight(sample_weight, len(signs)) * signs.any(axis=1)
+        return float(np.average(~is_wrong.any(axis=1), weights=weights))
+
+    def _rate(self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray, **_: object) -> float:
+        if self._label_codes is None:
+            return super()._rate(scores, y, weights)
+        if self.scoring in (None, "accuracy"):
+            return self._stand_in().score(scores, y, weights)
+        signs = known_signs(y, self.classes_, self._label_codes)
+        scoring = self.scoring if isinstance(self.scoring, str) else ""
+        if signs.all() or scoring.endswith(("_micro", "_samples", "_weighted")):
+            # Scorers take two classes for one binary target, so these are at least three.
+            coding: dict[str, object] = {
+                "_label_codes": np.arange(2),
+                "classes_": np.arange(max(3, len(signs.T))),
+            }
+            problems = [(scores, signs, signs.all(axis=1))]
+        else:
+            # They know no unknown labels either, so each class is rated on its known rows.
+            coding = {"_label_codes": None, "classes_": np.arange(2)}
+            coding["scoring"] = scoring.removesuffix("_macro") or self.scoring
+            by_class = zip(scores.T[..., None], signs.T, signs.T != 0, strict=True)
+            problems = [each for each in by_class if each[1].min() < 0 < each[1].max()]
+        ratings = [
+            BaseMKL._rate(self, own[rows], (truth[rows] > 0).astype(int), weights[rows], **coding)
+            for own, truth, rows in problems
+            if weights[rows].any()
+        ]
+        return float(np.mean(ratings)) if ratings else np.nan
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -212,6 +227,9 @@ class MKLClassifier(OneVsRestMKL):
         y is (n,) labels of any type, or multilabel (n, k): 0 and 1, or 1 and −1 with 0 for
         unknown. `sample_weight` (n,) multiplies C, and `groups` (n,) goes to the `cv` splitter.
         """
+        y, sample_weight, groups = self._in_order(X, y, sample_weight, groups)
         stack, y, tasks = self._fit_input(X, y, sample_weight)
-        self._fit_tasks(stack, tasks.only(1) if self._is_binary else tasks, y, groups)
+        self._fit_tasks(
+            stack, tasks.only(1) if self._is_binary else tasks, y, sample_weight, groups
+        )
         return self

@@ -1,62 +1,47 @@
-"""What estimators take as X: precomputed kernels, or feature columns with a kernel a view."""
+"""The estimators whose user chooses the kernel on each view."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from mtmkl.errors import InputError
-from mtmkl.estimators.views import view_kernels
+from mtmkl.estimators.inputs import ViewEstimator, distinct
+from mtmkl.estimators.precomputed import refuse_if_too_large, row_ids
 from mtmkl.kernels.checks import as_float_matrix, check_finite
+from mtmkl.kernels.kernels import Kernel, ViewKernels
 from mtmkl.kernels.normalisation import unit_variance_scale
-from mtmkl.kernels.view_kernel import ViewKernel
-from mtmkl.memory import memory_bytes
+from mtmkl.kernels.views import METRICS, Vectors
+from mtmkl.methods.machine import Machine
 from mtmkl.solvers.mkl import checked_sample_weight
 from mtmkl.solvers.stack import KernelStack
 
-_FLOATS = [np.float64, np.float32]
+_ENTRIES_PER_BLOCK = 2**24
 
 
-class KernelEstimator(BaseEstimator):
-    """Turns X into kernels. Subclasses take the four settings below in their `__init__`."""
+class KernelEstimator(ViewEstimator):
+    """Turns X into kernels. Subclasses take `views`, `kernel_names` and the two settings below."""
 
-    views: Any
     kernel: Any
-    kernel_names: Sequence[str] | None
     normalize: bool
     weights_: np.ndarray
+    dual_coef_: np.ndarray
+    intercept_: np.ndarray
 
     def _fit_kernels(self, X: Any, sample_weight: Any = None) -> KernelStack:
         """The checked training kernels. Kernel j is `stack.scales[j] * stack.kernels[j]`."""
-        if self.views is None:
-            self._view_kernels = None
-            kernels, names = _split_precomputed(X, self.kernel_names)
-        else:
-            features = self._checked_features(X, reset=True)
-            self._view_kernels = view_kernels(X, features.shape[1], self.views, self.kernel)
-            weights = checked_sample_weight(sample_weight, len(features))
-            views = list(self._features_by_view(features))
-            itemsize = max((rows.itemsize for _, rows in views), default=0)
-            # The solver needs room for two more matrices: the weighted sum and a block of it.
-            _refuse_if_too_large(
-                (len(views) + 2) * len(features) ** 2 * itemsize,
-                f"{len(views)} kernels on {len(features):,} samples",
-                "Use fewer samples or views, or float32 features, which need half as much.",
-            )
-            kernels = [view.fit(rows, weights) for view, rows in views]
-            names = [view.name for view, _ in self._view_kernels]
-        if len(set(names)) < len(names):
-            raise InputError(f"Each kernel needs a name of its own; got {names}.")
-        stack = KernelStack.of(kernels, names)
-        if self.views is None:
-            self.n_features_in_ = stack.n_samples
+        parts = self._training_parts(X)
+        self._kernels, blocks = ViewKernels(()), list(parts.values())
+        if self._view_columns is not None:
+            self._kernels, blocks = self._on_features(parts, sample_weight)
+        stack = KernelStack.of(blocks, list(parts))
         if sample_weight is not None:
             sample_weight = checked_sample_weight(sample_weight, stack.n_samples)
-        self.kernel_names_ = np.array(names, dtype=object)
+        self.kernel_names_ = np.array(list(parts), dtype=object)
         self.kernel_scales_ = np.ones(len(stack))
         if self.normalize:
             self.kernel_scales_[:] = [
@@ -64,63 +49,98 @@ class KernelEstimator(BaseEstimator):
             ]
         return stack.scaled(self.kernel_scales_)
 
+    def _name_views(self, columns: dict[Any, np.ndarray]) -> dict[str, np.ndarray]:
+        """A view with several kernels comes once for each."""
+        if isinstance(self.kernel, Mapping) and set(self.kernel) != set(columns):
+            given = list(self.kernel)
+            raise InputError(f"`kernel` names the views {given}; expected {list(columns)}.")
+        found = []
+        for view, positions in columns.items():
+            kinds = self.kernel[view] if isinstance(self.kernel, Mapping) else self.kernel
+            for kind in kinds if isinstance(kinds, list | tuple) else [kinds]:
+                name = str(view) if kind is kinds else f"{view}:{getattr(kind, '__name__', kind)}"
+                if not callable(kind) and kind not in METRICS:
+                    raise InputError(
+                        f"View {name!r} asks for the kernel {kind!r}; choose from "
+                        f"{', '.join(METRICS)}, or give a function k(X, Y)."
+                    )
+                found.append((name, kind, positions))
+        distinct([name for name, _, _ in found])
+        self._metrics = {name: kind for name, kind, _ in found}
+        return {name: positions for name, _, positions in found}
+
+    def _on_features(
+        self, parts: dict[str, Any], sample_weight: Any
+    ) -> tuple[ViewKernels, list[np.ndarray]]:
+        tables = {name: _finite(name, part).copy() for name, part in parts.items()}
+        size = max(map(len, tables.values()), default=1)
+        # The solver needs room for two more matrices: the weighted sum and a block of it.
+        refuse_if_too_large(
+            (len(tables) + 2)
+            * size**2
+            * max((each.itemsize for each in tables.values()), default=0),
+            f"{len(tables)} kernels on {size:,} samples",
+            "Use fewer samples or views, or float32 features, which need half as much.",
+        )
+        weights = checked_sample_weight(sample_weight, size)
+        shares, fitted = weights / weights.sum(), []
+        for name, values in tables.items():
+            view = Vectors(
+                name, values, self._metrics[name], (shares @ values).astype(values.dtype)
+            )
+            fitted.append(Kernel.fit(view, unit_variance=False, shares=shares))
+        return ViewKernels(tuple(each for each, _ in fitted)), [block for _, block in fitted]
+
     def _kernel_blocks(self, X: Any) -> Iterator[np.ndarray]:
         """The normalised (rows, n) block of each kernel in turn: X against the training rows."""
-        check_is_fitted(self, "weights_")
-        if self._view_kernels is None:
-            blocks = iter(self._precomputed_blocks(X))
-        else:
-            features = self._checked_features(X, reset=False)
-            blocks = (view.block(rows) for view, rows in self._features_by_view(features))
+        parts = self._new_parts(X)
+        blocks = iter(parts.values())
+        if self._view_columns is not None:
+            views = [Vectors(name, _finite(name, part), "") for name, part in parts.items()]
+            blocks = self._kernels.blocks(views)
         scales = self.kernel_scales_.tolist()
         return (block * scale for block, scale in zip(blocks, scales, strict=True))
 
-    def _checked_features(self, X: Any, reset: bool) -> Any:
-        """An array; or the DataFrame itself, whose columns outside the views may hold anything."""
-        if isinstance(X, pd.DataFrame) and not X.empty:
-            return validate_data(self, X, skip_check_array=True, reset=reset)
-        return validate_data(self, X, dtype=_FLOATS, ensure_all_finite=False, reset=reset)
+    def _machine(self) -> Machine:
+        return Machine(self._kernels, self.weights_, self.dual_coef_, self.intercept_)
 
-    def _features_by_view(self, features: Any) -> Iterator[tuple[ViewKernel, np.ndarray]]:
-        for view, columns in self._view_kernels or ():
-            rows = as_float_matrix(
-                getattr(features, "iloc", features)[:, columns], f"View {view.name!r}"
-            )
-            check_finite(rows, f"View {view.name!r}")
-            yield view, rows
+    def _scores(self, X: Any) -> np.ndarray:
+        """(rows, tasks). Many rows of features go in batches, to keep their kernel blocks small."""
+        check_is_fitted(self, "weights_")
+        batch = max(1, _ENTRIES_PER_BLOCK // self.dual_coef_.shape[-1])
+        count = 0 if self._view_columns is None else (*getattr(X, "shape", ()), 0)[0]
+        batches = [X] if count <= batch else (X[at : at + batch] for at in range(0, count, batch))
+        return np.vstack([self._machine().score_blocks(self._kernel_blocks(X)) for X in batches])
 
-    def _precomputed_blocks(self, X: Any) -> list[np.ndarray]:
-        names = list(self.kernel_names_)
-        expected = (
-            f"expected {len(names)} kernels of shape (rows, {self.n_features_in_}), or one array "
-            f"(rows, {self.n_features_in_}, {len(names)}): new rows against the training rows"
-        )
-        if isinstance(X, Mapping):
-            by_name = {str(name): block for name, block in X.items()}
-            if set(by_name) != set(names):
-                raise InputError(f"X has the kernels {list(by_name)}; expected {names}.")
-            X = [by_name[name] for name in names]
-        blocks = _as_list(X)
-        if isinstance(blocks, np.ndarray):
-            if blocks.shape[1:] != (self.n_features_in_, len(names)):
-                raise InputError(f"X has shape {blocks.shape}; {expected}.")
-            blocks = list(_kernels_first(blocks))
-        if len(blocks) != len(names):
-            raise InputError(f"X holds {len(blocks)} kernels; {expected}.")
-        for at, name in enumerate(names):
-            blocks[at] = block = as_float_matrix(blocks[at], f"Kernel {name!r}")
-            check_finite(block, f"Kernel {name!r}")
-            if block.shape[1] != self.n_features_in_:
-                raise InputError(
-                    f"X has {block.shape[1]} features, but {type(self).__name__} is expecting "
-                    f"{self.n_features_in_} features as input. Kernel {name!r} has shape "
-                    f"{block.shape}; {expected}."
-                )
-            if len(block) != len(blocks[0]):
-                raise InputError(
-                    f"Kernel {name!r} has shape {block.shape}; expected {blocks[0].shape}."
-                )
+    def _admit_rows(self, X: Any, row_count: int, may_repeat: bool) -> np.ndarray:
+        """The kernels (m, rows, seen + rows) of the rows of X, which become training rows.
+
+        With `may_repeat`, an X that is all the rows so far adds none, and gives (m, seen, seen).
+        An error leaves the estimator as it was.
+        """
+        grown = copy.copy(self)
+        if self._view_columns is None:
+            first = next(iter(X.values() if isinstance(X, Mapping) else X))
+            width = np.shape(first)[-1] if isinstance(X, Mapping | list | tuple) else X.shape[1]
+            if not (may_repeat and width == self.n_features_in_):
+                grown.n_features_in_ += row_count
+                seen, new = self._training_ids, row_ids(X)
+                grown._training_ids = None if seen is None or new is None else seen.append(new)
+        else:
+            tables = [_finite(name, part) for name, part in self._new_parts(X).items()]
+            pairs = list(zip(self._kernels.kernels, tables, strict=True))
+            if not (
+                may_repeat and all(np.array_equal(old.train.values, new) for old, new in pairs)
+            ):  # type: ignore[attr-defined]
+                grown._kernels = ViewKernels(tuple(_with_rows(*each) for each in pairs))
+        blocks = np.array(list(grown._kernel_blocks(X)), order="C")
+        if blocks.shape[1] != row_count:
+            raise InputError(f"X has {blocks.shape[1]} rows, but y has {row_count}.")
+        vars(self).update(vars(grown))
         return blocks
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(_from_first_release(state) if "_view_kernels" in state else state)
 
     def _weight_labels(self) -> Any:
         """What the rows of a 2-D `weights_` stand for."""
@@ -143,72 +163,29 @@ class KernelEstimator(BaseEstimator):
         """`named_weights_` as shares that add up to 1 (for each class)."""
         return self.named_weights_ / self.weights_.sum(axis=-1, keepdims=True)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.views is None
-        return tags
+
+def _finite(name: str, part: Any) -> np.ndarray:
+    values = as_float_matrix(part, f"View {name!r}")
+    check_finite(values, f"View {name!r}")
+    return values
 
 
-def _refuse_if_too_large(n_bytes: int, what: str, cure: str) -> None:
-    if n_bytes > memory_bytes():
-        raise InputError(
-            f"{what} need about {n_bytes / 1e9:,.1f} GB of memory, and there are "
-            f"{memory_bytes() / 1e9:,.1f} GB. {cure}"
-        )
+def _with_rows(kernel: Kernel, rows: np.ndarray) -> Kernel:
+    assert isinstance(kernel.train, Vectors)
+    values = np.vstack([kernel.train.values, rows], dtype=kernel.train.values.dtype)
+    return replace(kernel, train=replace(kernel.train, values=values))
 
 
-def _as_list(X: Any) -> list[Any] | np.ndarray:
-    """X as a list of matrices, or else as one array (rows, n, m)."""
-    if isinstance(X, list | tuple) and (not X or _is_matrix(X[0])):
-        return list(X)
-    if getattr(X, "ndim", None) == 3:
-        return np.asarray(X)
-    return [check_array(X, dtype=_FLOATS, ensure_all_finite=False)]
-
-
-def _is_matrix(item: Any) -> bool:
-    if isinstance(item, list | tuple):
-        return bool(item) and np.ndim(item[0]) == 1
-    return getattr(item, "ndim", None) == 2
-
-
-def _kernels_first(array: np.ndarray) -> np.ndarray:
-    """(rows, n, m) as (m, rows, n) with contiguous rows; a copy only if they are not."""
-    moved = np.moveaxis(array, 2, 0)
-    if array.itemsize in array.strides[:2]:
-        return moved
-    _refuse_if_too_large(
-        2 * array.nbytes,
-        f"X of shape {array.shape} and its copy with the kernels first",
-        "Pass the kernels as a list, which is not copied.",
+def _from_first_release(state: dict[str, Any]) -> dict[str, Any]:
+    """Release d3f6eb6 kept a `ViewKernel` and its columns for each kernel, or None."""
+    state = dict(state)
+    views = state.pop("_view_kernels")
+    kernels = (
+        Kernel(Vectors(old.name, old.train, old.kind, old.centre), vars(old).get("mean_distance"))
+        for old, _ in views or ()
     )
-    copy = np.empty(moved.shape, array.dtype)
-    # A row at a time stays in the cache, which is several times faster than one strided copy.
-    for row in range(len(array)):
-        copy[:, row] = moved[:, row]
-    return copy
-
-
-def _split_precomputed(X: Any, names: Sequence[str] | None) -> tuple[list[Any], list[str]]:
-    if isinstance(X, Mapping):
-        return list(X.values()), [str(name) for name in X]
-    kernels = _as_list(X)
-    if isinstance(kernels, np.ndarray):
-        if kernels.shape[0] != kernels.shape[1]:
-            raise InputError(
-                f"X has shape {kernels.shape}; expected (n, n, m), with the kernels last. "
-                "Pass an (m, n, n) array as list(X), or as np.moveaxis(X, 0, -1). "
-                "CalibratedClassifierCV cuts kernels correctly only with ensemble=False."
-            )
-        kernels = list(_kernels_first(kernels))
-    if len(kernels) == 1 and len(set(np.shape(kernels[0]))) > 1:
-        check_finite(as_float_matrix(kernels[0], "X"), "X")
-        raise InputError(
-            f"X has shape {np.shape(kernels[0])}; expected square kernels (n, n), as a list or as "
-            "one array (n, n, m). If X holds features, name their columns with `views`."
-        )
-    if names is None:
-        return kernels, [f"kernel_{at}" for at in range(len(kernels))]
-    if len(names) != len(kernels):
-        raise InputError(f"kernel_names has {len(names)} names; X holds {len(kernels)} kernels.")
-    return kernels, [str(name) for name in names]
+    return state | {
+        "_kernels": ViewKernels(tuple(kernels)),
+        "_view_columns": views and {old.name: columns for old, columns in views},
+        "_part_names": list(state.get("kernel_names_", ())),
+    }

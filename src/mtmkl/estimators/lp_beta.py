@@ -7,8 +7,11 @@ import numpy as np
 
 from mtmkl.errors import InputError
 from mtmkl.estimators.multiclass import MulticlassEstimator, positive_grid
-from mtmkl.solvers.multiclass.lp_beta import train_experts
-from mtmkl.solvers.multiclass.tuning import choose_expert_Cs, rate_nus
+from mtmkl.estimators.targets import folds_of, read_classes, single_labels
+from mtmkl.methods.lp_beta import LPBeta
+from mtmkl.methods.method import search_held_out
+from mtmkl.methods.training import Settings, Training
+from mtmkl.tasks import Multiclass
 
 
 class LPBetaClassifier(MulticlassEstimator):
@@ -70,24 +73,26 @@ class LPBetaClassifier(MulticlassEstimator):
         self.tol = tol
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Learn from labels y (n,) of any type. `groups` (n,) goes to the `cv` splitter."""
+        """Learn from labels y (n,) of any type. No fold cuts one of the `groups` (n,)."""
         Cs, nus = positive_grid("C", self.C), positive_grid("nu", self.nu)
         if nus[-1] > 1:
             raise InputError(f"nu is {self.nu!r}; it is a share of the samples, at most 1.")
+        y, groups = self._in_order(X, y, groups)
         kernels = self._training_kernels(X)
-        y = self._single_labels(y, len(kernels.unscaled[0]))
-        self._learn_classes(y)
-        labels, class_count = np.searchsorted(self.classes_, y), len(self.classes_)
-        folds = self._folds(labels, groups)
-        held_outs = [folds == fold for fold in np.unique(folds)]
-
-        self.C_ = choose_expert_Cs(kernels, labels, class_count, Cs, held_outs, self.tol)
-        experts = train_experts(kernels, labels, class_count, self.C_, folds, self.tol)
-        self.nu_ = nus[0]
-        if len(nus) > 1:
-            # Among equals the largest ν wins: it rests on the most samples.
-            ratings = rate_nus(experts.held_out_outputs, labels, nus[::-1], held_outs)
-            self.nu_ = nus[::-1][ratings.argmax()]
-        machine, self.margin_ = experts.mix(labels, self.nu_)
+        targets = read_classes(self, single_labels(self, y, len(kernels.unscaled[0])))
+        self.classes_, signs = targets.classes, targets.signs
+        folds = folds_of(self.cv, signs.argmax(axis=1), targets.as_given, groups, self.random_state)
+        training = Training(
+            [],
+            signs,
+            Multiclass(),
+            folds=folds,
+            settings=Settings(Cs, self.tol, nus=nus),
+            held_outs=[folds == fold for fold in np.unique(folds)],
+        ).with_kernels(self._kernels, kernels)
+        method = LPBeta("lp_beta")
+        choice = method.choice(search_held_out(method, training))
+        machine, self.margin_ = method.fit_with_margin(training, choice)
+        self.C_, self.nu_ = np.array(choice["expert_Cs"]), choice["nu"]
         self._keep(machine)
         return self

@@ -1,32 +1,26 @@
 """Two-stage multi-task MKL: each class may use the scores of the others."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import check_cv
-from sklearn.utils import check_random_state
 
 from mtmkl.errors import InputError
 from mtmkl.estimators.base import best_on_grid
 from mtmkl.estimators.classifier import OneVsRestMKL
+from mtmkl.estimators.targets import folds_of
 from mtmkl.evaluation import average_precision
 from mtmkl.evaluation.relations import JOINT_KERNEL_NAME, output_kernel_name
 from mtmkl.kernels.normalisation import unit_variance_scale
-from mtmkl.kernels.output import OutputKernels, tuned_units
-from mtmkl.solvers.mkl import MAX_ITER, check_settings, checked_sample_weight, solve_paths
-from mtmkl.solvers.ridge import RIDGE_C, FirstStage, fit_ridge
+from mtmkl.methods.machine import Machine
+from mtmkl.methods.mkl import MKL, Stage, on_mean_kernel, ridge_stage, svm_stage
+from mtmkl.solvers.mkl import MAX_ITER, check_settings, checked_sample_weight
+from mtmkl.solvers.ridge import RIDGE_C, fit_ridge
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
-from mtmkl.solvers.two_stage import (
-    combine_blocks,
-    held_out_svm_scores,
-    other_classes_only,
-    with_output_kernels,
-)
 
 
 class MultiTaskMKL(OneVsRestMKL):
@@ -110,116 +104,67 @@ class MultiTaskMKL(OneVsRestMKL):
         """Run both stages.
 
         y is multilabel (n, k), as 0 and 1 or as 1 and −1 with 0 for unknown; a DataFrame names
-        the classes. (n,) labels work too. `groups` (n,) goes to the `cv` splitter.
+        the classes. (n,) labels work too. No fold cuts one of the `groups` (n,).
         """
         if self.outputs not in ("tuned", "paper"):
             raise InputError(f'outputs is {self.outputs!r}; expected "tuned" or "paper".')
         check_settings(self.p, self.tol, self.max_iter)
+        y, sample_weight, groups = self._in_order(X, y, sample_weight, groups)
         features, y, tasks = self._fit_input(X, y, sample_weight)
-        folds = self._folds(y, tasks.targets, groups)
-        average = features.weighted_sum(np.full(len(features), 1 / len(features)))
-        if self.outputs == "tuned":
-            self._fit_ridge(average, len(features), tasks, folds, sample_weight)
-        else:
-            self._fit_svms(KernelStack.of([average], check=False), tasks, folds)
-        del average
+        folds = folds_of(self.cv, tasks.targets.T, y, groups, self.random_state)
+        self._first, self._outputs = self._first_stage(
+            features, tasks, folds, sample_weight, groups
+        )
         self.train_scores_ = self._first.scores
 
-        stack = with_output_kernels(features, self._outputs)
+        problem = self._problem(features, tasks).after((self._first, self._outputs))
         self.C_ = np.full(len(tasks), float(self._grid()[0]))
         if np.ndim(self.C):
-            self.C_ = self._search(stack, tasks, folds)
-        solutions = [path[0] for path in self._solve(stack, tasks, self.C_[:, None])]
-        self._keep(solutions, one_set_of_weights=False)
+            self.C_ = self._search(problem, folds, sample_weight)
+        self._keep(problem.solve(self.C_[:, None])[0], one_set_of_weights=False)
         return self
 
-    def _folds(self, y: np.ndarray, labels: np.ndarray, groups: Any) -> np.ndarray:
-        folds, times_held_out = np.zeros((2, len(y)), dtype=int)
-        if isinstance(self.cv, Integral):
-            if self.cv < 2 or groups is not None:
-                raise InputError(
-                    "cv must be at least 2, or with groups a splitter like GroupKFold."
-                )
-            # Deal the rows out in the order of their labels, rarest class first, to spread each.
-            shuffle = check_random_state(self.random_state).permutation(len(y))
-            commonest_first = np.argsort(-(labels > 0).sum(axis=1), kind="stable")
-            folds[np.lexsort([shuffle, *(labels[commonest_first] > 0)])] = np.arange(len(y))
-            return folds % int(self.cv)
-        for fold, (_, held_out) in enumerate(check_cv(self.cv).split(y, y, groups)):
-            folds[held_out] = fold
-            times_held_out[held_out] += 1
-        if (times_held_out != 1).any():
-            raise InputError("cv must hold out each row exactly once, as KFold does.")
-        return folds
-
-    def _first_cost(self, default: float) -> float:
-        C = default if self.first_stage_C is None else self.first_stage_C
+    def _first_stage(
+        self, features: KernelStack, tasks: Tasks, folds: np.ndarray, weights: Any, groups: Any
+    ) -> Stage:
+        is_tuned, C = self.outputs == "tuned", self.first_stage_C
+        C = (RIDGE_C if is_tuned else 1.0) if C is None else C
         if not (isinstance(C, Real) and 0 < C < np.inf):
             raise InputError(f"first_stage_C is {C!r}; it must be positive and finite.")
-        return float(C)
-
-    def _fit_svms(self, average: KernelStack, tasks: Tasks, folds: np.ndarray) -> None:
-        C = self._first_cost(1.0)
-        paths = solve_paths(average, tasks, C, np.inf, self.tol, n_jobs=self.n_jobs)
-        self._first = FirstStage(
-            np.array([path[0].dual_coef for path in paths]),
-            np.array([path[0].intercept for path in paths]),
-            held_out_svm_scores(average, tasks, C, folds, self.tol, self.n_jobs),
+        mean = features.weighted_sum(np.full(len(features), 1 / len(features)))
+        if not is_tuned:
+            return svm_stage(mean, tasks, C, folds, self.tol, n_jobs=self.n_jobs)
+        variance, labels = 1 / unit_variance_scale(mean), np.sign(tasks.box.sum(axis=1)).T
+        left_out_together = groups if isinstance(self.cv, Integral) else folds
+        weights = checked_sample_weight(weights, len(mean))
+        first, outputs = ridge_stage(
+            fit_ridge(mean, labels, C / variance, left_out_together, weights)
         )
-        self._outputs = OutputKernels.literal(self._first.scores)
+        # Under the p-norm, m like kernels weigh as much as one that is this much larger.
+        return first, outputs.scaled(variance * len(features) ** (1 - 1 / self.p))
 
-    def _fit_ridge(
-        self, average: np.ndarray, count: int, tasks: Tasks, folds: np.ndarray, sample_weight: Any
-    ) -> None:
-        variance = 1 / unit_variance_scale(average)
-        first = fit_ridge(
-            average,
-            np.sign(tasks.box.sum(axis=1)).T,
-            self._first_cost(RIDGE_C) / variance,
-            None if isinstance(self.cv, Integral) else folds,
-            checked_sample_weight(sample_weight, len(average)),
-        )
-        self._first = first.divided_by(tuned_units(first.scores))
-        # Under the p-norm, `count` like kernels weigh as much as one that is this much larger.
-        features_together = variance * count ** (1 - 1 / self.p)
-        self._outputs = OutputKernels.tuned(self._first.scores).scaled(features_together)
-
-    def _coupling(self) -> dict[str, Any]:
-        return {"allowed": other_classes_only(len(self.kernel_names_), self._outputs)}
-
-    def _search(self, stack: KernelStack, tasks: Tasks, folds: np.ndarray) -> np.ndarray:
-        Cs, fold_names = self._grid(), np.unique(folds)
-        splits = [(folds != fold, np.flatnonzero(folds == fold)) for fold in fold_names]
-        self.cv_scores_ = np.full((len(splits), len(Cs), len(tasks)), np.nan)
-        labels = np.sign(tasks.box.sum(axis=1))
-        for fold, (rows, scores) in enumerate(self._held_out_scores(stack, tasks, splits)):
-            for task in np.flatnonzero((labels[:, rows] > 0).any(axis=1)):
-                self.cv_scores_[fold, :, task] = [
-                    average_precision(labels[task, rows], each, "voc2010")
-                    for each in scores[..., task]
-                ]
+    def _search(self, problem: MKL, folds: np.ndarray, sample_weight: Any) -> np.ndarray:
+        Cs, labels = self._grid(), np.sign(problem.tasks.box.sum(axis=1))
+        weights = checked_sample_weight(sample_weight, len(folds))
+        self.cv_scores_ = np.full((len(np.unique(folds)), len(Cs), len(labels)), np.nan)
+        for at, fold in enumerate(np.unique(folds)):
+            rows = np.flatnonzero(folds == fold)
+            scores = problem.held_out_scores(folds != fold, rows, Cs)
+            for task, y in enumerate(labels[:, rows]):
+                if y.min() < 0 < y.max():
+                    self.cv_scores_[at, :, task] = [
+                        average_precision(y, each, "voc2010", weights[rows])
+                        for each in scores[..., task]
+                    ]
         # A class with no positive at all scores the same at every C.
         by_class = [
             each if np.isfinite(each).any() else np.zeros_like(each) for each in self.cv_scores_.T
         ]
         return Cs[[best_on_grid(each.T, Cs) for each in by_class]].astype(np.float64)
 
-    def _score_batch(self, X: Any) -> np.ndarray:
-        first_scores: Any = 0.0
-
-        def feature_blocks() -> Iterator[np.ndarray]:
-            # Both stages read each block while it is there, so none is computed twice.
-            nonlocal first_scores
-            for block in blocks:
-                first_scores += self._first.score(block)
-                yield block
-
-        def output_blocks() -> Iterator[np.ndarray]:
-            yield from self._outputs.blocks(first_scores / len(self.kernel_names_), np.float64)
-
-        blocks = self._kernel_blocks(X)
-        every_block = chain(feature_blocks(), output_blocks())
-        return combine_blocks(self.weights_, self.dual_coef_, self.intercept_, every_block)
+    def _machine(self) -> Machine:
+        first = on_mean_kernel(self._kernels, len(self.kernel_names_), self._first)
+        return replace(super()._machine(), first=first, outputs=self._outputs)
 
     def _weight_names(self) -> list[str]:
         joint = [JOINT_KERNEL_NAME] if self._outputs.joint_width else []

@@ -14,7 +14,8 @@ from sklearn.utils.metaestimators import available_if
 
 from mtmkl.errors import InputError
 from mtmkl.estimators.multiclass import MulticlassEstimator, positive_grid
-from mtmkl.estimators.stream import admit_rows
+from mtmkl.estimators.targets import read_classes, single_labels
+from mtmkl.methods.machine import Machine
 from mtmkl.solvers.multiclass.checkpoints import (
     Checkpoint,
     Stopwatch,
@@ -125,8 +126,8 @@ class ObscureClassifier(MulticlassEstimator):
         """
         self._check_settings()
         kernels = self._training_kernels(X)
-        y = self._single_labels(y, len(kernels.unscaled[0]))
-        self._learn_classes(y)
+        y = single_labels(self, *self._in_order(X, y), len(kernels.unscaled[0]))
+        self.classes_ = read_classes(self, y).classes
         self._labels = np.searchsorted(self.classes_, y)
         self._online: Obscure | None = None
         self.gap_: float | None = None
@@ -135,7 +136,7 @@ class ObscureClassifier(MulticlassEstimator):
         self.solver_ = "dual" if uses_dual else "stochastic"
         history = []
         for point, objective in (self._solve_dual if uses_dual else self._descend)(kernels):
-            self._keep(point.machine)
+            self._keep(Machine.of(self._kernels, point.machine))
             self.objective_: float | None = objective
             row = {"stage": point.stage, "steps": point.steps, "seconds": point.seconds}
             row["objective"] = objective
@@ -150,28 +151,29 @@ class ObscureClassifier(MulticlassEstimator):
         some. Later precomputed kernels are (rows, seen + rows): the new rows against all so far,
         themselves last. The square kernels and labels of all rows so far give another pass.
         """
+        (y,) = self._in_order(X, y)
         if not hasattr(self, "weights_"):
             blocks = stacked(self._training_kernels(X))
-            y = self._single_labels(y, blocks.shape[1])
-            self._learn_classes(y if classes is None else classes)
+            y = single_labels(self, y, blocks.shape[1])
+            self.classes_ = read_classes(self, y if classes is None else classes).classes
             self._labels = labels = self._known_labels(y)
             self._online = Obscure(self._loss(), self._p())
         else:
             if self._online is None:
                 raise InputError("partial_fit cannot go on from a fit that had p = 1.")
-            labels = self._known_labels(self._single_labels(y, len(np.atleast_1d(y))))
-            blocks = admit_rows(self, X, len(labels), np.array_equal(labels, self._labels))
+            labels = self._known_labels(single_labels(self, y, len(np.atleast_1d(y))))
+            blocks = self._admit_rows(X, len(labels), np.array_equal(labels, self._labels))
             if blocks.shape[2] > len(self._labels):
                 self._labels = np.append(self._labels, labels)
         self._online.learn_online(blocks, labels)
-        self._keep(self._online.machine())
+        self._keep(Machine.of(self._kernels, self._online.machine()))
         self.solver_, self.objective_, self.gap_, self.radius_ = "online", None, None, None
         return self
 
     @available_if(lambda self: self.loss == "logistic")
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class, (rows, k); for the logistic loss only."""
-        return softmax(self._class_scores(X), axis=1)
+        return softmax(self._scores(X), axis=1)
 
     def _solve_dual(self, kernels: Blocks) -> Iterator[tuple[Checkpoint, float]]:
         loss, p = self._loss(), self._p()

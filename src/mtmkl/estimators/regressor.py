@@ -7,12 +7,14 @@ import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from mtmkl.errors import InputError
-from mtmkl.estimators.base import BaseMKL, checked_targets
+from mtmkl.estimators.base import BaseMKL
+from mtmkl.estimators.inputs import ScoreInOrder
+from mtmkl.estimators.targets import checked_targets
 from mtmkl.solvers.mkl import MAX_ITER, checked_sample_weight
 from mtmkl.solvers.svm import Tasks
 
 
-class MKLRegressor(MultiOutputMixin, RegressorMixin, BaseMKL):
+class MKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseMKL):
     """A support vector regressor that learns a weight for each of m kernels.
 
     Parameters
@@ -77,13 +79,14 @@ class MKLRegressor(MultiOutputMixin, RegressorMixin, BaseMKL):
         """
         if not 0 <= self.epsilon < np.inf:
             raise InputError(f"epsilon is {self.epsilon}; it must be finite and not negative.")
+        y, sample_weight, groups = self._in_order(X, y, sample_weight, groups)
         stack = self._fit_kernels(X, sample_weight)
         self._target_names = getattr(y, "columns", None)
         y = checked_targets(self, y, stack.n_samples).astype(np.float64)
         self._one_dimensional = y.ndim == 1
         costs = checked_sample_weight(sample_weight, len(y))
         tasks = Tasks.regression(y.reshape(len(y), -1).T, self.epsilon, costs)
-        self._fit_tasks(stack, tasks, y, groups)
+        self._fit_tasks(stack, tasks, y, sample_weight, groups)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -8,7 +8,9 @@ from mtmkl.errors import InputError
 METHODS = ("voc2009", "voc2010")
 
 
-def average_precision(y: ArrayLike, scores: ArrayLike, method: str = "voc2009") -> float:
+def average_precision(
+    y: ArrayLike, scores: ArrayLike, method: str = "voc2009", sample_weight: ArrayLike | None = None
+) -> float:
     """Return the average precision of a ranking, between 0 and 1.
 
     Parameters
@@ -21,16 +23,20 @@ def average_precision(y: ArrayLike, scores: ArrayLike, method: str = "voc2009") 
     method : "voc2009" or "voc2010"
         The mean of the interpolated precision at the recalls 0, 0.1, ..., 1, or the whole area
         under it.
+    sample_weight : (n,), optional
+        Positive; a weight of 2 counts a row twice.
     """
     if method not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
     is_positive, scores = _judged_rows(np.asarray(y), np.asarray(scores, dtype=np.float64))
 
     order = np.argsort(-scores)
+    weights = np.broadcast_to(1 if sample_weight is None else sample_weight, np.shape(y))
+    weights = weights[np.asarray(y) != 0][order]
     ranked = scores[order]
     last_of_each_tie = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
-    hits = np.cumsum(is_positive[order])[last_of_each_tie]
-    precision = hits / (last_of_each_tie + 1)
+    hits = np.cumsum(is_positive[order] * weights)[last_of_each_tie]
+    precision = hits / np.cumsum(weights)[last_of_each_tie]
     interpolated = np.maximum.accumulate(precision[::-1])[::-1]
 
     n_positives = hits[-1]

@@ -19,7 +19,7 @@ CHAINS = 5
 
 
 def kernel_coordinates(training: Training) -> tuple[Machine, np.ndarray]:
-    """The machine whose scores are the average kernel's principal components, and the items' own."""
+    """The machine that gives the average kernel's principal components, and the items' own."""
     kernels, block = training.average_kernel()
 
     def make() -> tuple[Machine, np.ndarray]:
@@ -42,6 +42,11 @@ class Vote:
     """(chains, classes)"""
     links: np.ndarray
     """(chains, link, earlier link): the weights on the earlier links' probabilities."""
+
+    @property
+    def machine(self) -> Machine:
+        """Only to read the weights from."""
+        return self.features.only(self.orders[0].argsort())
 
     def score(self, views: Sequence[View]) -> np.ndarray:
         total = np.zeros((len(views[0]), self.orders.shape[1]))

@@ -30,6 +30,11 @@ class Shuffled:
     orders: list[np.ndarray]
     """For each class, how the items that it expects are shuffled. Others get an order by chance."""
 
+    @property
+    def machine(self) -> Machine:
+        """Only to read the weights from."""
+        return side_by_side(self.machines)
+
     def score(self, views: Sequence[View]) -> np.ndarray:
         first, count = self.machines[0].first, len(views[0])
         assert first is not None

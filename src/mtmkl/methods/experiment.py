@@ -103,7 +103,7 @@ class Experiment:
     def refit(
         self, method: Method, choice: Choice, among: np.ndarray | None = None
     ) -> tuple[Scorer, np.ndarray]:
-        """The fit on all items, or those ``among``, and its rows: a sample if there are too many."""
+        """The fit on all items, or those ``among``, and its rows: a sample of too many."""
         everything, seed = self.everything, self.rules.seed
         among = np.arange(len(everything.y)) if among is None else among
         signs = everything.task.signs(everything.y[among])
@@ -130,7 +130,7 @@ class Experiment:
     def trial_sizes(
         self, split: Split, sizes: Sequence[int | str]
     ) -> Iterator[tuple[int | str, int, bool]]:
-        """Each size that adds items to the last, its most a class, and whether it is the largest."""
+        """Each size that adds items to the last, its most a class, and if it is the largest."""
         if split.places is None:
             yield "all", 0, True
             return

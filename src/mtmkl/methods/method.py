@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from mtmkl import registry
 from mtmkl.methods.machine import Machine, Scorer, score_each, side_by_side
 from mtmkl.methods.training import Training
+from mtmkl.records import Fit
 
 Choice = dict[str, Any]
 """Settings by name, as plain values that JSON can hold."""
@@ -100,6 +101,10 @@ class Search:
     ratings: np.ndarray
     """(classes, candidates); one row if the task rates all classes together."""
 
+    @classmethod
+    def of(cls, fit: Fit) -> Self:
+        return cls(fit.learnt[0], fit.candidates, fit.ratings)
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -123,12 +128,17 @@ def select(method: Method, training: Training) -> Selection:
         ratings, fit = method.validate(training, learnt)
         return Selection(Search(learnt, method.candidates(training), ratings), fit, seconds(), 0.0)
 
-    seconds, learnt = training.memo.stopwatch(free=["kernels"]), method.learn(training)
-    ratings = rate_held_out(lambda mask: method.held_out_scores(training, learnt, mask), training)
-    search, search_seconds = Search(learnt, method.candidates(training), ratings), seconds()
+    seconds = training.memo.stopwatch(free=["kernels"])
+    search, search_seconds = search_held_out(method, training), seconds()
     seconds = training.memo.stopwatch(free=["kernels"])
     fit = method.fit(training, method.choice(search))
     return Selection(search, fit, search_seconds, seconds())
+
+
+def search_held_out(method: Method, training: Training) -> Search:
+    learnt = method.learn(training)
+    ratings = rate_held_out(lambda mask: method.held_out_scores(training, learnt, mask), training)
+    return Search(learnt, method.candidates(training), ratings)
 
 
 def rate(fits: Sequence[Scorer], training: Training) -> np.ndarray:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from mtmkl.kernels.kernels import Kernels
 from mtmkl.kernels.output import OutputKernels, tuned_units
-from mtmkl.methods.machine import Machine
+from mtmkl.methods.machine import Machine, side_by_side
 from mtmkl.methods.method import Choice, Method
 from mtmkl.methods.training import Training
 from mtmkl.solvers.mkl import MAX_ITER, solve_paths
@@ -120,9 +120,18 @@ class MKL:
                 shared=self.shared,
                 n_jobs=self.n_jobs,
                 max_iter=self.max_iter,
+                scores_only=scores_only,
             )
             machines += [self._machine(each, factors, divisor) for each in zip(*paths, strict=True)]
         return machines
+
+    def held_out_scores(self, train: np.ndarray, rows: np.ndarray, Cs: ArrayLike) -> np.ndarray:
+        """The scores (C, rows, classes) of fits on the items ``train``. No kernel is cut."""
+        left_out = np.ones(self.features.n_samples, bool)
+        left_out[train] = False
+        fits = replace(self, tasks=self.tasks.without(left_out)).solve(Cs, scores_only=True)
+        together = replace(side_by_side(fits), first=None)
+        return np.array(np.hsplit(together.score_blocks(self.stack().rows(rows)), len(fits)))
 
     def _machine(self, solved: Sequence[MKLSolution], factors: np.ndarray, divisor: int) -> Machine:
         return Machine(

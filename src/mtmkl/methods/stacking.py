@@ -1,5 +1,6 @@
 """Stacking, fitted by scikit-learn alone: an SVC a class, then a classifier on all their scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,11 +39,11 @@ class Final:
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    first: Machine
+    machine: Machine
     finals: list[Final]
 
-    def score(self, views: list[View]) -> np.ndarray:
-        scores = self.first.score(views)
+    def score(self, views: Sequence[View]) -> np.ndarray:
+        scores = self.machine.score(views)
         return np.column_stack([final.score(scores) for final in self.finals])
 
 

@@ -116,6 +116,11 @@ class Training:
         """The settings' kernel on each view, and the training blocks."""
         return self.memo.get("kernels", self._make_kernels)
 
+    def with_kernels(self, kernels: ViewKernels, blocks: Blocks) -> Self:
+        """For a caller that has made its own `kernels`."""
+        self.memo.get("kernels", lambda: (kernels, blocks))
+        return self
+
     def average_kernel(self) -> tuple[ViewKernels, np.ndarray]:
         """The mean of the kernels, each at unit variance, and its training block."""
         equal = np.full(len(self.views), 1 / len(self.views))

@@ -1,4 +1,4 @@
-"""B_tuned and M_tuned: one mixed feature kernel, ridge regression in stage 1, and a wider search."""
+"""B_tuned and M_tuned: one mixed feature kernel, a ridge first stage, and a wider search."""
 
 from collections.abc import Sequence
 from functools import cache

@@ -35,7 +35,7 @@ class Task(ABC):
     def folds(
         self, y: np.ndarray, count: int, rng: np.random.Generator, groups: np.ndarray | None = None
     ) -> np.ndarray:
-        """The fold of each item. No group is cut, and no class lies in one fold if it can help it."""
+        """The fold of each item. No group is cut, and each class that can be spread is."""
         signs, units = self.signs(y), np.arange(len(y)) if groups is None else groups
         spreads = [all(len(set(units[each == sign])) > 1 for sign in (1, -1)) for each in signs.T]
         return assign_folds(signs[:, spreads], count, rng, groups)

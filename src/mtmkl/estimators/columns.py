@@ -1,4 +1,4 @@
-"""From the settings `views` and `kernel` to a kernel and its columns for each view."""
+"""From the setting `views` to the columns of each view."""
 
 import re
 from collections.abc import Mapping
@@ -8,31 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mtmkl.errors import InputError
-from mtmkl.kernels.view_kernel import ViewKernel
 
 
-def view_kernels(
-    X: Any, n_columns: int, views: Any, kernel: Any
-) -> list[tuple[ViewKernel, np.ndarray]]:
-    """A kernel and its column positions for each view, or for each pair of view and kernel."""
-    labels = getattr(X, "columns", None)
-    if labels is not None and not isinstance(labels, pd.Index):
-        labels = pd.Index(labels)
-    columns_of = _columns_of_views(views, labels, n_columns)
-    if isinstance(kernel, Mapping) and set(kernel) != set(columns_of):
-        raise InputError(f"`kernel` names the views {list(kernel)}; expected {list(columns_of)}.")
-    found = []
-    for view, columns in columns_of.items():
-        kinds = kernel[view] if isinstance(kernel, Mapping) else kernel
-        if isinstance(kinds, list | tuple):
-            named = [(kind, f"{view}:{getattr(kind, '__name__', kind)}") for kind in kinds]
-        else:
-            named = [(kinds, str(view))]
-        found += [(ViewKernel(kind, name), columns) for kind, name in named]
-    return found
-
-
-def _columns_of_views(views: Any, labels: pd.Index | None, n_columns: int) -> dict[Any, np.ndarray]:
+def columns_of_views(views: Any, labels: pd.Index | None, n_columns: int) -> dict[Any, np.ndarray]:
+    """The positions of each view's columns, by its name."""
     if isinstance(views, list | tuple):
         views = {f"view_{at}": columns for at, columns in enumerate(views)}
     if isinstance(views, Mapping):

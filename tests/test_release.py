@@ -1,0 +1,74 @@
+"""What release d3f6eb6 computed and pickled is what we compute and load. Never regenerate it."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import released
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+
+from mtmkl import registry
+from mtmkl.kernels.views import Matrix
+from mtmkl.launch.config import load_config
+from mtmkl.methods.experiment import Experiment
+from mtmkl.methods.method import Search
+from mtmkl.methods.trial import run_trial
+from mtmkl.records import Labels
+from mtmkl.tasks.splitting import draw_split
+
+STORED = Path(__file__).parent / "stored" / "version2"
+NUMBERS = np.load(STORED / "numbers.npz")
+CASES = {name: case for name, *case in released.estimator_cases()}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_pickles_load_and_new_fits_agree_with_them(name):
+    estimator, X, y, new = CASES[name]
+    old = pickle.loads((STORED / "estimators" / f"{name}.pickle").read_bytes())
+    expected = NUMBERS[f"estimator {name}"]
+    assert_allclose(released.scores_of(old, new), expected, atol=1e-5)
+    assert_allclose(released.scores_of(pickle.loads(pickle.dumps(old)), new), expected, atol=1e-5)
+    assert_allclose(released.scores_of(estimator.fit(X, y), new), expected, atol=5e-3)
+    assert estimator.get_params().keys() >= old.get_params().keys()
+    for attribute in (key for key in vars(old) if key.endswith("_") and key != "history_"):
+        assert np.shape(getattr(estimator, attribute)) == np.shape(getattr(old, attribute))
+    assert_allclose(estimator.weight_shares_, old.weight_shares_, atol=0.01)
+
+
+def test_a_pickled_stream_goes_on():
+    estimator, X, y, new = CASES["dual"]
+    old = pickle.loads((STORED / "estimators" / "dual.pickle").read_bytes())
+    scores = [
+        each.partial_fit(new, y[:6]).decision_function(X) for each in (old, estimator.fit(X, y))
+    ]
+    assert_allclose(*scores, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", released.MULTILABEL + released.MULTICLASS)
+def test_the_workflows_methods_give_the_released_numbers(name):
+    task = "multiclass" if name in released.MULTICLASS else "multilabel"
+    tables, y = released.run_data(task)
+    views = [Matrix.of(str(at), cdist(x, x, "sqeuclidean"), True) for at, x in enumerate(tables)]
+    data = Labels(list(map(str, range(90))), list("abc"), y, task=task)
+    run = Experiment(data, views, load_config(released.SETTINGS))
+    splits = [draw_split(data, number, run.rules) for number in (1, 2)]
+    fits = [fit for split in splits for fit in run_trial(run, split, [name], ["all"])]
+    fit, scores = fits[0], fits[0].scores[splits[0].test]
+    assert_allclose(fit.feature_weights - NUMBERS[f"weights {name}"], 0, atol=0.01)
+    if task == "multiclass":
+        assert (scores.argmax(axis=1) == NUMBERS[f"predicted {name}"]).all()
+        assert_allclose(
+            fit.ratings[0], NUMBERS[f"ratings {registry.row(name).saved_as or name}"], atol=1e-6
+        )
+    else:
+        assert_allclose(scores, NUMBERS[f"scores {name}"], atol=0.01)
+        assert_allclose(fit.C, NUMBERS[f"C {name}"])
+        assert (fit.choice or "") == NUMBERS[f"choice {name}"]
+        if f"outputs {name}" in NUMBERS:
+            assert_allclose(fit.output_weights, NUMBERS[f"outputs {name}"], atol=0.01)
+    if f"model {name}" in NUMBERS:
+        assert registry.row(name).can_be_saved
+        model, _ = run.refit(*run.choose({name: list(map(Search.of, fits))})[:2])
+        assert_allclose(model.score(views)[:12], NUMBERS[f"model {name}"], atol=0.01)
