@@ -1,0 +1,67 @@
+"""The baseline: a linear model on all views, with its penalty chosen by exact held-out loss.
+
+Each view counts the same. Counts come both scaled and as TF-IDF, in a mixture that is tuned too.
+A view of distances enters through the points that would lie at those distances.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from mtmkl.methods.machine import Machine
+from mtmkl.methods.method import Choice, Method
+from mtmkl.methods.training import Training
+from mtmkl.registry import MULTICLASS
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from mtmkl.kernels.bank import LINEAR_SHAPES, Bank
+from mtmkl.methods import weighing
+from mtmkl.methods.ridge import Fitted, fit_bank
+from mtmkl.solvers.held_out_weights import Prior, Problem
+
+_OF_KIND = 2.0
+_MIXING_PRIOR = 0.3  # times the classes: the precision of each entry, for scores of unit variance
+
+
+class Linear(Method):
+    def fit(self, training: Training, choice: Choice) -> Machine:
+        return fit_linear(training).machine
+
+
+def fit_linear(training: Training) -> Fitted:
+    bank = Bank.learn(training.views, LINEAR_SHAPES)
+    fitted = fit_bank(bank, weighing.weigh(bank, training, _level_views), training)
+    return _unmasked(fitted, training) if training.task.name == MULTICLASS else fitted
+
+
+def _level_views(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
+    shares = 1 / np.bincount(bank.view_of)[bank.view_of]
+    return weighing.with_penalty(shares, _OF_KIND * weighing.indicators(bank.kinds))
+
+
+def _unmasked(fitted: Fitted, training: Training) -> Fitted:
+    """Least squares never picks a class that lies between two others. Logistic regression on the
+    held-out scores of all classes mends that, and the model stays linear."""
+    machine, scores = fitted
+    targets, (n, k) = weighing.targets_of(training), scores.shape
+    costs = weighing.costs_of(targets, weighing.weights_of(training), MULTICLASS)
+    units, precision = np.maximum(scores.std(axis=0), 0.1), _MIXING_PRIOR * k
+    design = np.c_[(scores - scores.mean(axis=0)) / units, np.ones(n)]
+
+    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(scores + design @ flat.reshape(-1, k), axis=1)
+        gradient = design.T @ (costs * (np.exp(logs) - (targets > 0)))
+        loss = -costs[targets > 0] @ logs[targets > 0] + precision * flat @ flat / 2
+        return loss, gradient.ravel() + precision * flat
+
+    found = minimize(
+        loss_and_gradient, np.zeros(k * k + k), jac=True, method="L-BFGS-B", tol=1e-6
+    ).x.reshape(-1, k)
+    change = found[:-1] / units[:, None]
+    mixing, offsets = np.eye(k) + change, found[-1] - scores.mean(axis=0) @ change
+    mixed = replace(
+        machine,
+        coefficients=mixing.T @ machine.coefficients,
+        intercepts=machine.intercepts @ mixing + offsets,
+    )
+    return Fitted(mixed, scores @ mixing + offsets)

@@ -1,0 +1,155 @@
+"""Kernel weights that minimise the exact held-out loss of kernel ridge regression.
+
+The logs of the weights, and of the ridge's penalty, have a Gaussian prior. One inverse and one
+matrix product give the gradient in all of them.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import get_lapack_funcs
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from mtmkl.solvers.held_out import HeldOut, Inverse, members_by_size, patterns
+from mtmkl.solvers.held_out_losses import Loss
+
+LEAST_PENALTY = 3e-4
+"""Beside a kernel of unit variance. Below it float32 cannot invert."""
+_ENOUGH_NATS = 0.1  # the search ends when two steps gain less
+_MOST_STEPS = 30
+_TINY = 1e-12  # smaller weights would give subnormal numbers, which slow every product
+
+
+class Prior(NamedTuple):
+    """The logs of m weights and of the penalty are `centre + spread @ z`, z standard normal."""
+
+    centre: np.ndarray
+    spread: Any
+
+
+class Weights(NamedTuple):
+    kernels: np.ndarray
+    """They sum to 1."""
+    penalty: float
+
+    @property
+    def logs(self) -> np.ndarray:
+        return np.log(np.r_[self.kernels, self.penalty])
+
+
+@dataclass(frozen=True)
+class Problem:
+    targets: np.ndarray
+    """(n, k), NaN for a gap. At least two groups know each column."""
+    costs: np.ndarray
+    """(n, k), in the loss."""
+    loss: Loss
+    groups: np.ndarray
+    sample_weight: np.ndarray
+    offsets: np.ndarray | float = 0.0
+    """Scores that are there already; the ridge regression adds to them."""
+
+    @cached_property
+    def parts(self) -> list[tuple[np.ndarray, np.ndarray, list[np.ndarray]]]:
+        """For each pattern of gaps: its items, its columns, and its groups."""
+        return [
+            (np.flatnonzero(known), columns, members_by_size(self.groups[known]))
+            for known, columns in patterns(self.targets)
+        ]
+
+    def loss_and_gradient(self, system: np.ndarray) -> tuple[float, np.ndarray]:
+        """From the lower triangle of kernel + penalties."""
+        scores, remaining, fits = np.zeros(self.targets.shape), self.targets - self.offsets, []
+        for items, columns, members in self.parts:
+            whole = len(items) == len(system)
+            inverse = Inverse.of(system.copy() if whole else system[items][:, items].copy())
+            cells = np.ix_(items, columns)
+            fits.append(HeldOut(inverse, remaining[cells], members))
+            scores[cells] = self.targets[cells] - fits[-1].residuals
+        loss, slopes = self.loss(scores, np.nan_to_num(self.targets), self.costs)
+        gradient = np.zeros_like(system)
+        for (items, columns, _), fit in zip(self.parts, fits, strict=True):
+            place: Any = ... if len(items) == len(system) else np.ix_(items, items)
+            gradient[place] += fit.gradient(slopes[np.ix_(items, columns)])
+        return loss, gradient
+
+
+def pack(kernels: Iterable[np.ndarray], count: int) -> np.ndarray:
+    """The lower triangles of `count` kernels, one a row: half the memory, and half the time."""
+    triangles = (get_lapack_funcs("trttp", (each,))(each.T)[0] for each in kernels)
+    first = next(triangles)
+    packed = np.empty((count, len(first)), first.dtype)
+    packed[0] = first
+    for row, triangle in zip(packed[1:], triangles, strict=True):
+        row[:] = triangle
+    return packed
+
+
+def objective(
+    logs: np.ndarray, packed: np.ndarray, problem: Problem, floor: float = LEAST_PENALTY
+) -> tuple[float, np.ndarray]:
+    """The held-out loss, and its gradient in the logs of the weights and of the penalty."""
+    shares, n = softmax(logs), len(problem.targets)
+    unpack = get_lapack_funcs("tpttr", (packed,))
+    system = unpack(n, (shares[:-1] + _TINY).astype(packed.dtype) @ packed)[0].T
+    system[np.diag_indices(n)] += (shares[-1] + floor) / problem.sample_weight
+    loss, gradient = problem.loss_and_gradient(system)
+    by_penalty = gradient.diagonal() @ (1 / problem.sample_weight)
+    gradient = gradient + gradient.T
+    gradient[np.diag_indices(n)] /= 2
+    by_shares = np.r_[packed @ pack([gradient], 1)[0], by_penalty]
+    return loss, shares * (by_shares - shares @ by_shares)
+
+
+def learn_weights(
+    packed: np.ndarray, problem: Problem, prior: Prior, floor: float = LEAST_PENALTY
+) -> Weights:
+    """The most probable weights of these kernels, from `pack`."""
+    spread, reached = sparse.csr_array(prior.spread), []
+
+    def posterior(z: np.ndarray) -> tuple[float, np.ndarray]:
+        loss, gradient = objective(prior.centre + spread @ z, packed, problem, floor)
+        return loss + z @ z / 2, spread.T @ gradient + z
+
+    def stop_when_flat(intermediate_result: Any) -> None:
+        reached.append(intermediate_result.fun)
+        if len(reached) > 2 and reached[-3] - reached[-1] < _ENOUGH_NATS:
+            raise StopIteration
+
+    try:
+        found = minimize(
+            posterior,
+            np.zeros(spread.shape[1]),
+            jac=True,
+            method="L-BFGS-B",
+            callback=stop_when_flat,
+            options={"maxiter": _MOST_STEPS, "maxls": 6},
+        )
+    except np.linalg.LinAlgError:  # a user's kernel may be indefinite
+        return learn_weights(packed, problem, prior, 4 * floor)
+    shares = softmax(prior.centre + spread @ found.x) + _TINY
+    total = shares[:-1].sum()
+    return Weights(shares[:-1] / total, float((shares[-1] + floor) / total))
+
+
+def dependence(packed: np.ndarray, problem: Problem) -> np.ndarray:
+    """How far each centred kernel agrees with the targets, in deviations of chance.
+
+    This is the unbiased kernel alignment, over pairs of items from different groups.
+    """
+    centred = weighted_deviations(problem.targets, problem.costs)
+    pairs = (centred @ centred.T) * (problem.groups[:, None] != problem.groups)
+    pairs = pack([(pairs / (abs(pairs).max() or 1)).astype(packed.dtype)], 1)[0]
+    terms = (kernel * pairs for kernel in packed)
+    return np.array([each.sum() / (np.linalg.norm(each) or 1) for each in terms])
+
+
+def weighted_deviations(targets: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Each target less its column's mean, times its cost; 0 in a gap."""
+    targets = np.nan_to_num(targets)
+    return costs * (targets - (costs * targets).sum(axis=0) / np.maximum(costs.sum(axis=0), 1e-300))
