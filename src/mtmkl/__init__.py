@@ -8,6 +8,9 @@ __version__ = "0.1.0"
 # Loaded on first use, so that the Snakefile and the command line start without numpy.
 _HOME_OF = {
     "mkl_path": "solvers",
+    "AutoMKLClassifier": "estimators",
+    "AutoMKLRegressor": "estimators",
+    "view_importance": "estimators",
     "MKLClassifier": "estimators",
     "MKLRegressor": "estimators",
     "MultiTaskMKL": "estimators",

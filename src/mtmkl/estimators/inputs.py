@@ -62,11 +62,11 @@ class ViewEstimator(BaseEstimator):
     def _training_parts(self, X: Any) -> dict[str, Any]:
         """By name, each view's columns or each kernel."""
         self._view_columns = self._column_names = self._training_ids = None
-        if self.views is not None:
+        if (views := self._views_in(X)) is not None:
             features = self._checked_features(X, reset=True)
             names = getattr(X, "columns", None)
             self._column_names = pd.Index(names) if isinstance(names, list) else names
-            found = columns_of_views(self.views, self._column_names, features.shape[1])
+            found = columns_of_views(views, self._column_names, features.shape[1])
             self._view_columns = self._name_views(found)
             return self._cut(features)
         kernels, names = precomputed.training_kernels(X, self.kernel_names)
@@ -77,6 +77,10 @@ class ViewEstimator(BaseEstimator):
             name: precomputed.by_ids(kernel, ids, ids, f"kernel {name!r}")
             for name, kernel in zip(names, kernels, strict=True)
         }
+
+    def _views_in(self, X: Any) -> Any:
+        """The columns of each view, or None if X is kernels."""
+        return self.views
 
     def _new_parts(self, X: Any) -> dict[str, Any]:
         if self._view_columns is not None:

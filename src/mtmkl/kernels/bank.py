@@ -153,6 +153,14 @@ class Bank:
         )
         return Bank(views, tuple(families))
 
+    def of_views(self, positions: np.ndarray) -> "Bank":
+        """The kernels of the views at these rising positions."""
+        new = {int(old): at for at, old in enumerate(positions)}
+        families = (
+            replace(each, view=new[each.view]) for each in self.families if each.view in new
+        )
+        return Bank(tuple(self.views[at] for at in positions), tuple(families))
+
     @property
     def names(self) -> list[str]:
         return [view.name for view in self.views]

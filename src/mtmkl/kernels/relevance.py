@@ -8,6 +8,7 @@ from mtmkl.kernels.embeddings import Matrix, dense
 
 _FALSE_ALARMS = 0.05  # the chance that any column of noise, in any view, is chosen
 _MOST_TARGETS = 128
+_ROUNDS, _MOST_EXPLAINING = 6, 200
 
 
 def association(points: Matrix, targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -22,13 +23,26 @@ def association(points: Matrix, targets: np.ndarray, groups: np.ndarray) -> np.n
     return np.maximum(trends, _deviations(abs(points - points.mean(axis=0)), targets, groups))
 
 
-def relevance(strengths: np.ndarray, columns: int, targets: int) -> np.ndarray:
+def relevance(points: Matrix, targets: np.ndarray, groups: np.ndarray, columns: int) -> np.ndarray:
     """A factor for each column: 0 unless its `association` is beyond chance among all `columns`.
 
     The items that choose columns then score them as held out. So high a bar keeps that honest.
+    Strong columns hide weaker ones, so what they leave unexplained is searched again.
     """
-    bar = -ndtri(_FALSE_ALARMS / (4 * columns * min(targets, _MOST_TARGETS)))
-    return np.sqrt(strengths / bar) * (strengths > bar)
+    targets = remaining = targets[:, :_MOST_TARGETS]
+    bar = -ndtri(_FALSE_ALARMS / (4 * columns * targets.shape[1]))
+    factors = np.zeros(points.shape[1])
+    for _ in range(_ROUNDS):
+        strengths = association(points, remaining, groups)
+        new = (strengths > bar) & (factors == 0)
+        # In deviations of the targets, for the later rounds have less left to explain.
+        factors[new] = np.sqrt(strengths[new] * np.linalg.norm(remaining) / np.linalg.norm(targets))
+        if not new.any() or np.count_nonzero(factors) > min(len(targets) / 4, _MOST_EXPLAINING):
+            break
+        design = np.c_[dense(points[:, factors > 0]), np.ones(len(targets))]
+        remaining = (targets - design @ np.linalg.lstsq(design, targets)[0]) * (targets != 0)
+        remaining -= remaining.mean(axis=0)
+    return factors
 
 
 def _deviations(points: Matrix, targets: np.ndarray, groups: np.ndarray) -> np.ndarray:

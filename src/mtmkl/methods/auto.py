@@ -1,13 +1,12 @@
 """Kernel ridge regression on a bank of kernels for each view, weighed by exact held-out loss."""
 
-from mtmkl.methods.machine import Machine
-from mtmkl.methods.method import Choice, Method
-from mtmkl.methods.training import Training
-from mtmkl.registry import REGRESSION
-
 from mtmkl.methods import weighing
 from mtmkl.methods.correction import with_second_stage
+from mtmkl.methods.machine import Machine
+from mtmkl.methods.method import Choice, Method
 from mtmkl.methods.ridge import Fitted, fit_bank
+from mtmkl.methods.training import Training
+from mtmkl.registry import REGRESSION
 
 
 class Auto(Method):

@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from mtmkl.methods.machine import Machine
-from mtmkl.methods.training import Training
-from mtmkl.solvers.scoring import combine_blocks
 
 from mtmkl.kernels.output import JOINT_WIDTH, joint_kernel
 from mtmkl.methods import weighing
+from mtmkl.methods.machine import Machine
 from mtmkl.methods.ridge import Fitted, fit_ridge, mix
+from mtmkl.methods.training import Training
 from mtmkl.solvers.held_out_weights import Prior, learn_weights, objective, pack
+from mtmkl.solvers.scoring import combine_blocks
 
 _PRIOR = Prior(np.log([0.05, 0.05, 1]), 2 * np.eye(3, 2))
 _WORTH_NATS = 3  # a smaller gain in held-out loss may be chance, and the first stage stands

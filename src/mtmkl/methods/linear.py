@@ -7,16 +7,16 @@ A view of distances enters through the points that would lie at those distances.
 from dataclasses import replace
 
 import numpy as np
-from mtmkl.methods.machine import Machine
-from mtmkl.methods.method import Choice, Method
-from mtmkl.methods.training import Training
-from mtmkl.registry import MULTICLASS
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from mtmkl.kernels.bank import LINEAR_SHAPES, Bank
 from mtmkl.methods import weighing
+from mtmkl.methods.machine import Machine
+from mtmkl.methods.method import Choice, Method
 from mtmkl.methods.ridge import Fitted, fit_bank
+from mtmkl.methods.training import Training
+from mtmkl.registry import MULTICLASS
 from mtmkl.solvers.held_out_weights import Prior, Problem
 
 _OF_KIND = 2.0

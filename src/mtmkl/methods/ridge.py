@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from mtmkl.methods.machine import Machine
-from mtmkl.methods.training import Training
-from mtmkl.registry import MULTICLASS, REGRESSION
 from scipy.special import logsumexp, softmax
 
 from mtmkl.kernels.bank import Bank
 from mtmkl.methods import weighing
+from mtmkl.methods.machine import Machine
+from mtmkl.methods.training import Training
+from mtmkl.registry import MULTICLASS, REGRESSION
 from mtmkl.solvers.held_out import RidgeFit, fit_held_out
 from mtmkl.solvers.held_out_losses import fit_link
 from mtmkl.solvers.held_out_weights import Weights

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 import numpy as np
-from mtmkl.methods.training import Training
-from mtmkl.registry import MULTICLASS, MULTILABEL, REGRESSION
 from scipy import sparse
 
 from mtmkl.kernels.bank import Bank
 from mtmkl.kernels.embeddings import Matrix
-from mtmkl.kernels.relevance import association, relevance
-from mtmkl.kernels.views import Table
+from mtmkl.kernels.relevance import relevance
+from mtmkl.kernels.views import Rows, Table
+from mtmkl.methods.training import Training
+from mtmkl.registry import MULTICLASS, MULTILABEL, REGRESSION
 from mtmkl.solvers import held_out_losses
 from mtmkl.solvers.held_out import patterns
 from mtmkl.solvers.held_out_weights import (
@@ -96,19 +96,19 @@ def sample_of(training: Training, kernels: int, most: int = SAMPLE_ITEMS) -> np.
 
 
 def problem_of(
-    training: Training, rows: np.ndarray, offsets: np.ndarray | None = None
+    training: Training, rows: Rows = slice(None), offsets: np.ndarray | None = None
 ) -> Problem | None:
     """On these items. None if no column can be held out and varies."""
     targets, task = targets_of(training)[rows], training.task.name
     groups, weights = groups_of(training)[rows], weights_of(training)[rows]
-    if not len(rows):
+    if not len(targets):
         return None
     usable = _varies(np.where(np.isnan(targets), np.nan, groups[:, None])) & _varies(targets)
     if not usable.any():
         return None
     commonest = patterns(targets[:, usable])[:_MOST_PATTERNS]
     columns = np.flatnonzero(usable)[np.concatenate([each for _, each in commonest])]
-    targets, first = targets[:, columns], 0.0 if offsets is None else offsets[np.ix_(rows, columns)]
+    targets, first = targets[:, columns], 0.0 if offsets is None else offsets[rows][:, columns]
     costs = costs_of(targets, weights, task)
     means, units = np.nanmean(targets, axis=0), np.nanstd(targets, axis=0)
     standard = (targets - means) / units
@@ -135,7 +135,7 @@ def bank_of(training: Training) -> Bank:
     columns = sum(view.values.shape[1] for view in training.views if isinstance(view, Table))
 
     def choose(points: Matrix) -> np.ndarray:
-        return relevance(association(points, targets, groups), columns, targets.shape[1])
+        return relevance(points, targets, groups, columns)
 
     return Bank.learn(training.views, choose=choose)
 

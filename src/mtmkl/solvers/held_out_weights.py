@@ -4,6 +4,7 @@ The logs of the weights, and of the ridge's penalty, have a Gaussian prior. One 
 matrix product give the gradient in all of them.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,13 +91,22 @@ def pack(kernels: Iterable[np.ndarray], count: int) -> np.ndarray:
     return packed
 
 
+def unpack(triangle: np.ndarray) -> np.ndarray:
+    """The whole kernel, from a row of `pack`."""
+    lower = _lower(triangle)
+    return lower + np.tril(lower, -1).T
+
+
+def _lower(triangle: np.ndarray) -> np.ndarray:
+    return get_lapack_funcs("tpttr", (triangle,))(math.isqrt(2 * len(triangle)), triangle)[0].T
+
+
 def objective(
     logs: np.ndarray, packed: np.ndarray, problem: Problem, floor: float = LEAST_PENALTY
 ) -> tuple[float, np.ndarray]:
     """The held-out loss, and its gradient in the logs of the weights and of the penalty."""
     shares, n = softmax(logs), len(problem.targets)
-    unpack = get_lapack_funcs("tpttr", (packed,))
-    system = unpack(n, (shares[:-1] + _TINY).astype(packed.dtype) @ packed)[0].T
+    system = _lower((shares[:-1] + _TINY).astype(packed.dtype) @ packed)
     system[np.diag_indices(n)] += (shares[-1] + floor) / problem.sample_weight
     loss, gradient = problem.loss_and_gradient(system)
     by_penalty = gradient.diagonal() @ (1 / problem.sample_weight)

@@ -1,0 +1,67 @@
+"""Which columns of a table matter: how much of its held-out signal goes when one is made a gap."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mtmkl.kernels.embeddings import learn_embeddings
+from mtmkl.kernels.relevance import association
+from mtmkl.kernels.views import Table
+from mtmkl.methods import weighing
+from mtmkl.methods.machine import Machine
+from mtmkl.methods.training import Training
+from mtmkl.registry import REGRESSION
+
+TOP_COLUMNS = 10
+_TRIED_COLUMNS = 25  # in each fold; of a wider table, those most associated with the targets
+_SCORED_ITEMS = 200
+
+
+def column_shares(
+    alone: Machine, fitted: Training, everything: Training, held_out: np.ndarray
+) -> pd.DataFrame:
+    """For one fold, and a machine on one table: view, column, the signal lost, and all of it.
+
+    The signal is the covariance of scores and targets, which a linear model's columns share out.
+    """
+    train = next(view for view in fitted.views if view.name == alone.kernels.names[0])
+    new = everything.only(np.random.default_rng(0).permutation(held_out)[:_SCORED_ITEMS])
+    table = next(view for view in new.views if view.name == train.name)
+    assert isinstance(train, Table) and isinstance(table, Table)
+
+    points = learn_embeddings(train.values)["robust"](train.values)
+    strengths = association(points, weighing.deviations_of(fitted), weighing.groups_of(fitted))
+    tried = np.argsort(-strengths, kind="stable")[:_TRIED_COLUMNS]
+
+    # One copy of the items as they are, then one for each column.
+    n = len(table)
+    copies = table.values[np.tile(np.arange(n), 1 + len(tried))]
+    cells = (np.arange(n, copies.shape[0]), tried.repeat(n))
+    gaps = sparse.csr_array((np.full(n * len(tried), np.nan), cells), copies.shape)
+    scores = alone.score([replace(table, values=copies + gaps)]).reshape(1 + len(tried), n, -1)
+    units = np.ma.masked_invalid(weighing.targets_of(fitted)).std(axis=0).filled(0)
+    scores /= np.where(units > 0, units, np.inf) if new.task.name == REGRESSION else 1
+    signals = np.tensordot(scores, weighing.deviations_of(new), 2)
+    columns = [table.columns[at] if table.columns else str(at) for at in tried]
+    lost = signals[0] - signals[1:]
+    return pd.DataFrame(
+        {"view": table.name, "column": columns, "lost": lost, "signal": signals[0] / len(tried)}
+    )
+
+
+def top_columns(folds: list[pd.DataFrame]) -> pd.DataFrame:
+    """view, column, share. A column counts for nothing in the folds that did not try it."""
+    if not folds:
+        return pd.DataFrame({"view": [], "column": [], "share": []})
+    sums = pd.concat(folds).groupby(["view", "column"], sort=False, as_index=False).sum()
+    signals = sums.groupby("view")["signal"].transform("sum")
+    sums = sums.assign(share=sums["lost"] / signals)[(sums["lost"] > 0) & (signals > 0)]
+    best = sums.assign(place=pd.factorize(sums["view"])[0])
+    best = (
+        best.sort_values(["place", "share"], ascending=[True, False])
+        .groupby("view")
+        .head(TOP_COLUMNS)
+    )
+    return best[["view", "column", "share"]].reset_index(drop=True)

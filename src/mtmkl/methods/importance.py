@@ -1,0 +1,162 @@
+"""Which views matter: what the automatic method loses without each, and reaches with each alone.
+
+Every score is of items that took no part in the fit, nor in the choice of its kernels or weights.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from mtmkl.errors import InputError
+from mtmkl.kernels.bank import Bank
+from mtmkl.kernels.views import Table, View
+from mtmkl.methods import weighing
+from mtmkl.methods.column_importance import column_shares, top_columns
+from mtmkl.methods.machine import Machine
+from mtmkl.methods.ridge import fit_task, mix
+from mtmkl.methods.training import Training
+from mtmkl.registry import MULTILABEL, REGRESSION
+from mtmkl.solvers.held_out_weights import Prior, Weights, learn_weights, pack, unpack
+
+FOLDS = 5
+FALSE_ALARMS = 0.05  # for all views together
+LEAST_DROP = 0.001
+_FITTED_ITEMS = 700  # with up to 4 views; fewer with more, as each view needs two fits a fold
+_SCORED_ITEMS, _MOST_NUMBERS = 10_000, 5e7
+_JACKKNIFE_BLOCKS, _SHUFFLES = 30, 10
+_LIGHT = 0.02  # without a view of less weight, the others keep theirs
+
+
+class Importances(NamedTuple):
+    views: pd.DataFrame
+    """view, drop, drop_low, drop_high, alone, matters"""
+    columns: pd.DataFrame
+    """view, column, share: for the tables that matter, the most important columns first."""
+
+
+class _Fold(NamedTuple):
+    scores: np.ndarray
+    """(1 + 2 views, items, classes): with all views, without each, and with each alone."""
+    alone: list[Machine]
+
+
+def importance(training: Training, seed: int = 0, columns: bool = True) -> Importances:
+    """By cross-validation. Views of one group count as one."""
+    names = list(dict.fromkeys(view.group for view in training.views))
+    rng, groups = np.random.default_rng(seed), weighing.groups_of(training)
+    judged = _judged_items(training, len(names), rng)
+    folds = training.task.folds(training.y, FOLDS, rng, groups)
+
+    scores, fits = np.empty((1 + 2 * len(names), len(judged), training.y.shape[1]), np.float32), []
+    for fold in np.unique(folds[judged]):
+        rest, held_out = training.only(np.flatnonzero(folds != fold)), folds[judged] == fold
+        most = int(_FITTED_ITEMS * min(np.cbrt(4 / len(names)), 1))
+        rest = rest.only(weighing.sample_of(rest, 10 * len(training.views), most))
+        scores[:, held_out], alone = _fit_fold(rest, training.items(judged[held_out]).views, names)
+        fits.append((rest, judged[held_out], alone))
+
+    table = _judge(training.only(judged), scores, rng)
+    table.insert(0, "view", names)
+    shares = [
+        column_shares(alone[at], rest, training, held_out)
+        for at in np.flatnonzero(table["matters"] & columns)
+        for rest, held_out, alone in fits
+        if isinstance(alone[at].kernels.views[0], Table)  # type: ignore[attr-defined]
+    ]
+    return Importances(table, top_columns(shares))
+
+
+def _judged_items(training: Training, views: int, rng: np.random.Generator) -> np.ndarray:
+    known = np.flatnonzero(~np.isnan(weighing.targets_of(training)).all(axis=1))
+    room = int(_MOST_NUMBERS / (2 * views + 1) / training.y.shape[1])
+    return np.sort(rng.permutation(known)[: np.clip(room, 500, _SCORED_ITEMS)])
+
+
+def _fit_fold(training: Training, new: list[View], names: list[str]) -> _Fold:
+    """Each view keeps its own mixture of kernels; the views' weights are learnt again."""
+    bank, problem = weighing.bank_of(training), weighing.problem_of(training)
+    if problem is None:
+        raise InputError("There are too few items, or groups, to hold any out for the importance.")
+    packed = pack(bank.training_blocks(), len(bank.view_of))
+    learnt = learn_weights(packed, problem, weighing.prior_of(bank, packed, problem))
+
+    group_of = np.array([names.index(view.group) for view in bank.views])
+    within = (group_of[bank.view_of] == np.arange(len(names))[:, None]) * learnt.kernels
+    shares = within.sum(axis=1)
+    within /= shares[:, None]
+    packed = within.astype(packed.dtype) @ packed
+    banks = [bank.of_views(np.flatnonzero(group_of == at)) for at in range(len(names))]
+    mixtures = [each[each > 0] for each in within]
+    blocks = np.array(
+        [
+            mix(each.blocks(_like(each, new)), mixture)
+            for each, mixture in zip(banks, mixtures, strict=True)
+        ]
+    )
+
+    def reweighed(kept: np.ndarray, spread: float) -> Weights:
+        centre = np.log(np.r_[shares[kept] / shares[kept].sum(), learnt.penalty])
+        spreads = np.diag(np.r_[np.full(kept.sum(), weighing.OF_VIEW), spread])
+        found, weights = learn_weights(packed[kept], problem, Prior(centre, spreads)), 0 * shares
+        weights[kept] = found.kernels
+        return Weights(weights, found.penalty)
+
+    def variants() -> Iterator[Weights]:
+        yield Weights(shares, learnt.penalty)
+        for own in np.eye(len(names), dtype=bool):
+            light = shares[own] < _LIGHT or own.all()
+            yield Weights(shares * ~own, learnt.penalty) if light else reweighed(~own, 1)
+        for own in np.eye(len(names), dtype=bool):
+            yield reweighed(own, weighing.OF_PENALTY)
+
+    scores, fits = [], []
+    for weights, penalty in variants():
+        weights = weights.astype(packed.dtype)
+        used = slice(None) if np.count_nonzero(weights) != 1 else np.flatnonzero(weights)
+        fit = fit_task(unpack(weights[used] @ packed[used]), penalty, training, own_penalties=False)
+        scores.append(
+            np.tensordot(weights[used], blocks[used], 1) @ fit.coefficients.T + fit.intercepts
+        )
+        fits.append(fit)
+    alone = zip(banks, mixtures, fits[-len(names) :], strict=True)
+    return _Fold(np.array(scores), [Machine(*each[:2], *each[2][:2]) for each in alone])
+
+
+def _like(bank: Bank, views: list[View]) -> list[View]:
+    return [view for view in views if view.name in bank.names]
+
+
+def _judge(judged: Training, scores: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
+    """Errors come from the jackknife over blocks of whole groups."""
+    task, count = judged.task, len(scores) // 2
+    blocks = task.folds(judged.y, _JACKKNIFE_BLOCKS, rng, weighing.groups_of(judged))
+    y, parts = judged.y, [blocks != each for each in np.unique(blocks)]
+    if task.name == MULTILABEL:  # a class must keep both signs, whichever block is left out
+        signs = [[(y[part] == sign).any(axis=0) for sign in (1, -1)] for part in parts]
+        kept = np.all(signs, axis=(0, 1))
+        y, scores = y[:, kept], scores[:, :, kept]
+
+    def rated(scores: np.ndarray, part: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return task.rate_each(y[part], scores[:, part]).mean(axis=0)
+
+    def figures(part: np.ndarray | slice) -> list[np.ndarray]:
+        ratings = rated(scores, part)
+        return [ratings[0] - ratings[1 : 1 + count], ratings[1 + count :]]
+
+    drop, alone = figures(slice(None))
+    errors = np.std([figures(part) for part in parts], axis=0) * np.sqrt(len(parts) - 1)
+    margins = -stdtrit(len(parts) - 1, FALSE_ALARMS / (2 * count)) * errors
+    chance = 0.0
+    if task.name != REGRESSION:
+        shuffled = (scores[1 + count :, rng.permutation(len(y))] for _ in range(_SHUFFLES))
+        chance = np.mean([rated(each) for each in shuffled], axis=0)
+    # Two items meet twice, each once in training. For noise that doubles the variance.
+    beats_chance = alone - chance > np.sqrt(2) * margins[1] + LEAST_DROP
+    low, high = drop - margins[0], drop + margins[0]
+    matters = (low > LEAST_DROP) | beats_chance
+    return pd.DataFrame(
+        {"drop": drop, "drop_low": low, "drop_high": high, "alone": alone, "matters": matters}
+    )
