@@ -2,6 +2,7 @@ import os
 import platform
 import subprocess
 import sys
+import zlib
 
 import llvmlite.binding
 import numpy as np
@@ -12,6 +13,7 @@ from textures import texture
 from mtmkl import InputError
 from mtmkl.features import dense_sift, nearest_words
 from mtmkl.features.vocabulary import learn_vocabulary
+from mtmkl.features.words import WordIndex
 from mtmkl.kernels import chi2_distances
 
 
@@ -29,6 +31,34 @@ def test_nearly_all_words_are_the_exact_ones(channels):
     words = learn_vocabulary(sift(0, channels, 400), 1000, 3, np.random.default_rng(0))
     descriptors = sift(1, channels)
     assert (nearest_words(descriptors, words) == exact(descriptors, words)).mean() >= 0.97
+
+
+def uneven_points(count, rng):
+    """Points near a subspace, half of them with noise that its axes cannot see."""
+    axes = np.random.default_rng(0).integers(-3, 4, (40, 384))
+    noise = rng.integers(-20, 21, (count, 384)) * rng.integers(0, 2, (count, 1))
+    return np.clip(128 + rng.integers(-4, 5, (count, 40)) @ axes + noise, 0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("kind", ["sampled", "uneven", "tight clusters", "other channels"])
+def test_vocabularies_that_k_means_did_not_make(kind):
+    rng = np.random.default_rng(1)
+    descriptors, words = (rng.permutation(sift(seed, 3))[:1000] for seed in (0, 1))
+    if kind == "uneven":
+        descriptors, words = uneven_points(1000, rng), uneven_points(1000, rng)
+    elif kind == "tight clusters":
+        words = (words[:40].repeat(25, axis=0) + rng.integers(-3, 4, words.shape)).clip(0, 255)
+    elif kind == "other channels":
+        descriptors[:, :128] = words[:800, 128:] = words[800:, :128] = 0
+    assert (nearest_words(descriptors, words) == exact(descriptors, words)).mean() >= 0.97
+
+
+def test_the_quick_search_keeps_the_released_words_even_where_they_are_not_the_nearest():
+    rng = np.random.default_rng(1)
+    descriptors, words = uneven_points(1000, rng), uneven_points(1000, rng)
+    found = WordIndex(words).nearest(descriptors)
+    assert (found != exact(descriptors, words)).any()
+    assert zlib.crc32(found.astype("<i4").tobytes()) == 570565927
 
 
 @pytest.mark.parametrize("seed", range(12))

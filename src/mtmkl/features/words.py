@@ -2,7 +2,7 @@
 
 Descriptors and words are projected onto the vocabulary's leading principal axes and rounded to
 bytes. Every word is scored there, and the best few are compared exactly. All of the search is
-integer arithmetic, so every processor picks the same words.
+integer or strict IEEE arithmetic, so every processor picks the same words.
 """
 
 from functools import lru_cache
@@ -34,8 +34,9 @@ WORST_SCORE = -(2**15)
 def nearest_words(descriptors: ArrayLike, vocabulary: ArrayLike) -> np.ndarray:
     """The index of each descriptor's nearest word, by Euclidean distance.
 
-    The search is approximate: on SIFT it finds the very nearest word 98 or 99 times in 100,
-    and a close runner-up otherwise. The result is the same on every processor.
+    The search is approximate: on SIFT it finds the very nearest word 99 times in 100, and a
+    close runner-up otherwise. It looks further where the vocabulary fits a descriptor badly.
+    The result is the same on every processor.
 
     Parameters
     ----------
@@ -51,9 +52,8 @@ def nearest_words(descriptors: ArrayLike, vocabulary: ArrayLike) -> np.ndarray:
     words = _as_bytes(vocabulary, "vocabulary")
     if words.size == 0:
         raise InputError("vocabulary is empty.")
-    return _cached_index(words.tobytes(), words.shape).nearest(
-        _as_bytes(descriptors, "descriptors")
-    )
+    index = _cached_index(words.tobytes(), words.shape)
+    return index.nearest(_as_bytes(descriptors, "descriptors"), thorough=True)
 
 
 class WordIndex:
@@ -64,11 +64,13 @@ class WordIndex:
         self.size, self.length = vocabulary.shape
         self._words = _padded(vocabulary, 1, BLOCK)
         centre = self._words.sum(axis=0, dtype=np.int64) // self.size
+        self._centre = centre[None].astype(np.uint8)
         # Whole numbers in float64: their sums and products are exact, in any order.
         centred = (self._words - centre).astype(np.float64)
         axes = principal_axes(centred, FRACTION_BITS)
         radius = np.sqrt(np.square(np.rint(centred @ axes.T / 2**FRACTION_BITS)).sum(axis=1).max())
-        axes = np.rint(axes * min(WORD_RADIUS / max(radius, 1), 1.99))
+        self._scale = min(WORD_RADIUS / max(radius, 1), 1.99)
+        axes = np.rint(axes * self._scale)
         coordinates = np.rint(centred @ axes.T / 2**FRACTION_BITS).astype(np.int64)
 
         self._pairs = len(axes) // 2
@@ -81,7 +83,8 @@ class WordIndex:
         bias = -np.square(coordinates).sum(axis=1) // 2 - 128 * coordinates.sum(axis=1)
         self._bias[: self.size] = bias.astype(np.int16)  # wraps, and the sum wraps back
 
-    def nearest(self, descriptors: np.ndarray) -> np.ndarray:
+    def nearest(self, descriptors: np.ndarray, thorough: bool = False) -> np.ndarray:
+        """The quick search is enough for k-means words. Stored models rely on its every result."""
         if descriptors.shape[1] != self.length:
             raise InputError(
                 f"descriptors must have shape (k, {self.length}) to match the vocabulary, "
@@ -91,7 +94,8 @@ class WordIndex:
             descriptors = _padded(descriptors, 1, BLOCK)
         descriptors = np.ascontiguousarray(descriptors)
         projection = (self._axes, self._origin, self._pairs)
-        return _search(descriptors, self._words, *projection, self._blocks, self._bias)
+        scoring = (self._blocks, self._bias, self._centre, self._scale)
+        return _search(descriptors, self._words, *projection, *scoring, thorough)
 
 
 @lru_cache(maxsize=8)
@@ -138,13 +142,16 @@ def _search(
     pairs: int,
     blocks: np.ndarray,
     bias: np.ndarray,
+    centre: np.ndarray,
+    scale: float,
+    thorough: bool,
 ) -> np.ndarray:
     count, length = descriptors.shape
     nearest = np.empty(count, np.int32)
     wide = np.zeros((TILE, length), np.int16)
     coordinates = np.empty((TILE, len(origin)), np.int32)
     packed = np.empty((pairs, TILE), np.uint32)
-    in_range = np.empty(TILE, np.bool_)
+    squared_lengths = np.empty(TILE, np.int64)
     scores = np.empty((TILE, len(bias)), np.int16)
     candidates = np.empty(len(bias) + 1, np.int32)
     every_word = np.arange(len(words)).astype(np.int32)
@@ -154,14 +161,23 @@ def _search(
             values = simd.load(descriptors, first * length + at, BLOCK)
             simd.store(wide, at, simd.convert(values, np.int16))
         _project(wide.view(np.int32), axes, origin, coordinates)
-        _pack(coordinates, packed, in_range)
+        _pack(coordinates, packed, squared_lengths)
         _score_words(packed, blocks, bias, scores)
         for row in range(rows):
-            if in_range[row]:
-                found = _shortlist(scores[row], len(words), candidates)
-                nearest[first + row] = _closest(wide[row], words, candidates, found)
-            else:
-                nearest[first + row] = _closest(wide[row], words, every_word, len(words))
+            if squared_lengths[row] > DESCRIPTOR_LIMIT**2:
+                nearest[first + row] = _closest(wide[row], words, every_word, len(words))[0]
+                continue
+            threshold = _shortlist_threshold(scores[row])
+            found = _words_above(scores[row], threshold, len(words), candidates)
+            word, distance = _closest(wide[row], words, candidates, found)
+            if thorough:
+                to_centre = _closest(wide[row], centre, every_word, 1)[1]
+                distances = distance * scale * scale, to_centre * scale * scale
+                lower = _rival_threshold(scores[row, word], squared_lengths[row], *distances)
+                if lower < threshold:
+                    found = _words_above(scores[row], lower, len(words), candidates)
+                    word = _closest(wide[row], words, candidates, found)[0]
+            nearest[first + row] = word
     return nearest
 
 
@@ -192,7 +208,7 @@ def _project(pairs: np.ndarray, axes: np.ndarray, origin: np.ndarray, out: np.nd
 
 
 @compiled
-def _pack(coordinates: np.ndarray, packed: np.ndarray, in_range: np.ndarray) -> None:
+def _pack(coordinates: np.ndarray, packed: np.ndarray, squared_lengths: np.ndarray) -> None:
     """Pairs of coordinates as bytes, twice over: spreading 32 bits over a vector is free."""
     for row in range(TILE):
         largest = squared_length = 0
@@ -201,7 +217,7 @@ def _pack(coordinates: np.ndarray, packed: np.ndarray, in_range: np.ndarray) -> 
             largest = max(largest, abs(first), abs(second))
             squared_length += first * first + second * second
             packed[pair, row] = ((first + 128) | (second + 128) << 8) * 0x10001
-        in_range[row] = largest < 128 and squared_length <= DESCRIPTOR_LIMIT**2
+        squared_lengths[row] = squared_length if largest < 128 else DESCRIPTOR_LIMIT**2 + 1
 
 
 @compiled
@@ -221,8 +237,8 @@ def _score_words(packed: np.ndarray, blocks: np.ndarray, bias: np.ndarray, out: 
 
 
 @compiled
-def _shortlist(scores: np.ndarray, words: int, out: np.ndarray) -> int:
-    """List at least the SHORTLIST best words, in order of index; return how many."""
+def _shortlist_threshold(scores: np.ndarray) -> int:
+    """A score that at least SHORTLIST words reach."""
     lane_best = simd.splat(np.int16(WORST_SCORE), BLOCK)
     for at in range(0, len(scores), BLOCK):
         lane_best = simd.maximum(lane_best, simd.load(scores, at, BLOCK))
@@ -231,7 +247,24 @@ def _shortlist(scores: np.ndarray, words: int, out: np.ndarray) -> int:
     for _ in range(SHORTLIST):
         threshold = simd.splat(simd.max_lane(lane_best), BLOCK)
         lane_best = simd.where_greater(threshold, lane_best, lane_best, WORST_SCORE)
-    found = 0
+    return simd.max_lane(threshold)
+
+
+@compiled
+def _rival_threshold(score: int, squared_length: int, to_word: float, to_centre: float) -> int:
+    """The least score of a word that may still be nearer. The distances are exact and squared."""
+    on_axes = max(squared_length - 2 * score, 0)
+    off_axes = max(to_word - on_axes, 0)
+    # Off the axes, a rival is rarely much nearer than this word, unless it has no part there.
+    rival = max(min(0.72 * off_axes, to_centre - squared_length), 0)
+    rounding = np.sqrt(on_axes) / 2 + 2
+    return max(int(score - (off_axes - rival) / 2 - rounding), WORST_SCORE)
+
+
+@compiled
+def _words_above(scores: np.ndarray, least: int, words: int, out: np.ndarray) -> int:
+    """List the words that score at least this, in order of index; return how many."""
+    found, threshold = 0, simd.splat(np.int16(least), BLOCK)
     for at in range(0, len(scores), BLOCK):
         hits = lanes_at_least(simd.load(scores, at, BLOCK), threshold)
         while hits:
@@ -242,8 +275,10 @@ def _shortlist(scores: np.ndarray, words: int, out: np.ndarray) -> int:
 
 
 @compiled
-def _closest(descriptor: np.ndarray, words: np.ndarray, candidates: np.ndarray, count: int) -> int:
-    """The first of the candidates at the least exact distance."""
+def _closest(
+    descriptor: np.ndarray, words: np.ndarray, candidates: np.ndarray, count: int
+) -> tuple[int, int]:
+    """The first of the candidates at the least exact distance, and that distance squared."""
     closest, least = 0, 2**31
     for position in range(count):
         word = candidates[position]
@@ -255,4 +290,4 @@ def _closest(descriptor: np.ndarray, words: np.ndarray, candidates: np.ndarray, 
         distance = simd.sum_lanes(squares)
         closest = word if distance < least else closest
         least = min(least, distance)
-    return closest
+    return closest, least

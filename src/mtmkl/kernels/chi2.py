@@ -14,7 +14,8 @@ from mtmkl import simd
 from mtmkl.errors import InputError
 from mtmkl.jit import compiled
 
-TILE_ROWS = 32
+LANES = 8
+TILE_ROWS = 4 * LANES
 TILE_BINS = 192
 # Inverses are kept between these powers of two, so that a product of four fits a float32.
 LARGEST_EXPONENT = 28
@@ -46,12 +47,11 @@ def chi2_distances(X: ArrayLike, Y: ArrayLike | None = None) -> np.ndarray:
     -------
     float32 array of shape (n, k)
     """
-    left = _as_histograms(X, "X")
-    right = left if Y is None else _as_histograms(Y, "Y")
+    left, largest_left = _as_histograms(X, "X")
+    right, largest_right = (left, largest_left) if Y is None else _as_histograms(Y, "Y")
     if left.shape[1] != right.shape[1]:
         raise InputError(f"Y must have shape (k, {left.shape[1]}) to match X, not {right.shape}.")
-    largest = max(left.max(initial=0), right.max(initial=0))
-    scale = 2.0 ** (LARGEST_EXPONENT - int(np.frexp(largest)[1]))
+    scale = 2.0 ** (LARGEST_EXPONENT - int(np.frexp(max(largest_left, largest_right))[1]))
     rows, row_sums = _invert(left, scale)
     columns, column_sums = (rows, row_sums) if Y is None else _invert(right, scale)
     distances = np.empty((len(left), len(right)), np.float32)
@@ -61,7 +61,8 @@ def chi2_distances(X: ArrayLike, Y: ArrayLike | None = None) -> np.ndarray:
     return distances
 
 
-def _as_histograms(values: ArrayLike, name: str) -> np.ndarray:
+def _as_histograms(values: ArrayLike, name: str) -> tuple[np.ndarray, float]:
+    """The checked float32 matrix, and its largest entry."""
     array = np.ascontiguousarray(values, dtype=np.float32)
     if array.ndim != 2:
         raise InputError(f"{name} must have shape (rows, bins), not {array.shape}.")
@@ -70,7 +71,7 @@ def _as_histograms(values: ArrayLike, name: str) -> np.ndarray:
         raise InputError(f"{name} holds NaN or infinity.")
     if lowest < 0:
         raise InputError(f"{name} holds negative values, and χ² is for histograms.")
-    return array
+    return array, highest
 
 
 @compiled
@@ -80,9 +81,9 @@ def _invert(histograms: np.ndarray, scale: float) -> tuple[_Inverses, np.ndarray
     starts = np.zeros(runs * count + 1, np.int64)
     for row in range(count):
         for run in range(runs):
-            filled = 0
-            for value in histograms[row, run * TILE_BINS : (run + 1) * TILE_BINS]:
-                filled += value > 0
+            values, filled = histograms[row, run * TILE_BINS : (run + 1) * TILE_BINS], 0
+            for index in range(len(values)):
+                filled += values[index] > 0
             starts[run * count + row + 1] = filled + -filled % 4
     starts = np.cumsum(starts)
     bins = np.full(starts[-1], TILE_BINS, np.uint8)
@@ -127,8 +128,10 @@ def _fill(
             tile[:] = INVERSE_OF_ZERO
             for column in range(first, last):
                 stretch = run * n_columns + column
-                for entry in range(columns.starts[stretch], columns.starts[stretch + 1]):
-                    tile[columns.bins[entry], column - first] = columns.values[entry]
+                entries = slice(columns.starts[stretch], columns.starts[stretch + 1])
+                bins, values = columns.bins[entries], columns.values[entries]
+                for entry in range(len(bins)):
+                    tile[bins[entry], column - first] = values[entry]
             starts = rows.starts[run * n_rows : run * n_rows + needed + 1]
             _add_overlaps(overlaps, starts, rows.bins, rows.values, tile)
         for row in range(needed):
@@ -148,14 +151,32 @@ def _add_overlaps(
 ) -> None:
     """Add Σ 1 / (1/x + 1/y) over one run of bins, for each row x and the tile's rows y."""
     for row in range(len(starts) - 1):
-        total = simd.splat(np.float32(0), TILE_ROWS)
+        # One register at a time: vectors as wide as the tile would spill.
+        sum0 = sum1 = sum2 = sum3 = simd.splat(np.float32(0), LANES)
         for entry in range(starts[row], starts[row + 1], 4):
-            four_bins, four_values = bins[entry : entry + 4], values[entry : entry + 4]
-            a = four_values[0] + simd.load(tile, four_bins[0] * TILE_ROWS, TILE_ROWS)
-            b = four_values[1] + simd.load(tile, four_bins[1] * TILE_ROWS, TILE_ROWS)
-            c = four_values[2] + simd.load(tile, four_bins[2] * TILE_ROWS, TILE_ROWS)
-            d = four_values[3] + simd.load(tile, four_bins[3] * TILE_ROWS, TILE_ROWS)
-            # 1/a + 1/b + 1/c + 1/d over a common denominator.
-            total += simd.multiply_add(a + b, c * d, (c + d) * (a * b)) / ((a * b) * (c * d))
-        at = row * TILE_ROWS
-        simd.store(overlaps, at, simd.load(overlaps, at, TILE_ROWS) + total)
+            four = _four_from(bins, entry), _four_from(values, entry)
+            sum0 += _overlap(tile, 0, *four)
+            sum1 += _overlap(tile, LANES, *four)
+            sum2 += _overlap(tile, 2 * LANES, *four)
+            sum3 += _overlap(tile, 3 * LANES, *four)
+        for part, total in enumerate((sum0, sum1, sum2, sum3)):
+            at = row * TILE_ROWS + part * LANES
+            simd.store(overlaps, at, simd.load(overlaps, at, LANES) + total)
+
+
+@compiled
+def _four_from(array: np.ndarray, start: int) -> tuple:
+    at, one = np.uint64(start), np.uint64(1)  # Unsigned, to spare the test for a negative index.
+    return array[at], array[at + one], array[at + one + one], array[at + one + one + one]
+
+
+@compiled
+def _overlap(tile: np.ndarray, first_row: int, bins: tuple, values: tuple) -> simd.Vector:
+    """1/a + 1/b + 1/c + 1/d over a common denominator, for LANES rows of the tile."""
+    a = values[0] + simd.load(tile, bins[0] * TILE_ROWS + first_row, LANES)
+    b = values[1] + simd.load(tile, bins[1] * TILE_ROWS + first_row, LANES)
+    above, below = a + b, a * b
+    c = values[2] + simd.load(tile, bins[2] * TILE_ROWS + first_row, LANES)
+    above, below = simd.multiply_add(above, c, below), below * c
+    d = values[3] + simd.load(tile, bins[3] * TILE_ROWS + first_row, LANES)
+    return simd.multiply_add(above, d, below) / (below * d)
