@@ -101,14 +101,14 @@ def test_k_means_finds_separate_clusters_despite_many_equal_points():
 ON_ANOTHER_PROCESSOR = """
 import sys
 import numpy as np
-from mtmkl.features import dense_sift, nearest_words, words
+from mtmkl.features import dense_sift, nearest_words, word_search
 from mtmkl.kernels import chi2_distances
 
 given = np.load(sys.argv[1])
 descriptors = dense_sift(given["image"])[0]
 found = nearest_words(descriptors, given["words"])
 np.savez(sys.argv[2], descriptors, found, chi2_distances(descriptors[:50]))
-print(words._score_words.inspect_asm(words._score_words.signatures[0]))
+print(word_search._score_words.inspect_asm(word_search._score_words.signatures[0]))
 """
 PATHS = {
     "portable": ("", None),
