@@ -12,14 +12,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sge
 import slurm
 from runs import MTMKL, TINY
 
 from mtmkl.launch import WORKFLOW_ROOT
+from mtmkl.launch.lock import locked
 from mtmkl.tables.csv_files import read_csv
 
 pytestmark = pytest.mark.slow
 
+STORE = "work/distances/sift_grey_40_1x1.h5"
 SITE = ("--default-resources", "slurm_account=lab", "slurm_partition=short")
 on_a_cluster = pytest.mark.skipif(
     " " in sys.executable, reason="Snakemake's job scripts do not quote the path of Python"
@@ -54,38 +57,47 @@ def test_slurm(fresh, finished):
 
 
 @on_a_cluster
-def test_the_generic_profile_with_a_stand_in_for_qsub(project, finished):
-    project.out_name = project.out.rename(project.folder / "out put").name
-    qsub = project.folder / "bin" / "qsub"
-    qsub.parent.mkdir()
-    qsub.write_text(
-        '#!/bin/sh\necho "$@" >> "$0.calls"\nfor script; do :; done\n'
-        'sh "$script" >> "$0.log" 2>&1 &\necho $!\n'
-    )
-    qsub.chmod(0o755)
-    path = {"PATH": f"{qsub.parent}{os.pathsep}{os.environ['PATH']}"}
-    arguments = ("tables/ap.csv", "--profile=generic", "--seconds-between-status-checks=1")
+def test_the_generic_profile_where_the_scheduler_kills_and_limits(finished, tmp_path):
+    project = finished.copy(tmp_path / "Ann's photos")
     project.run("check")
-    without(project, "work/stage1", "tables").out.joinpath("work/fits/1/M_2mkl.h5").unlink()
-    project.run(*arguments, cores=None, env=os.environ | path)
-    calls = qsub.with_suffix(".calls").read_text().splitlines()
-    assert len(calls) == 2
-    assert all("-A ACCOUNT -q PARTITION -pe smp 1 -l h_vmem=" in call for call in calls)
-    assert project.table() == finished.table()
+    store = project.out / STORE
+    store.unlink()
+    arguments = (STORE, "--profile=generic", "--seconds-between-status-checks=2")
+    project.run(*arguments, cores=None, env=sge.install(tmp_path / "bin"))
+    killed, retried = (tmp_path / "bin/qsub.calls").read_text().splitlines()
+    assert "-A ACCOUNT -q PARTITION -pe smp 1 -l h_vmem=" in killed
+    assert retried.split()[:-1] != killed.split()[:-1]  # it asks for more
+    assert store.read_bytes() == (finished.out / STORE).read_bytes()
 
 
-def test_as_a_module_of_another_workflow(fresh, finished):
+def as_a_module(project, *arguments):
     settings = TINY | {"preset": "quick", "data": "data", "out": "inner"}
-    (fresh.folder / "Snakefile").write_text(
-        f"module mtmkl:\n    snakefile: {str(WORKFLOW_ROOT / 'Snakefile')!r}\n"
-        f"    config: {json.dumps(settings)}\n\nuse rule * from mtmkl as mtmkl_*\n\n"
+    (project.folder / "Snakefile").write_text(
         "rule mine:\n    input: 'inner/tables/ap.csv'\n    output: 'mine.csv'\n"
-        "    shell: 'cp {input} {output}'\n"
+        "    shell: 'cp {input} {output}'\n\n"
+        f"module mtmkl:\n    snakefile: {str(WORKFLOW_ROOT / 'Snakefile')!r}\n"
+        f"    config: {json.dumps(settings)}\n\nuse rule * from mtmkl as mtmkl_*\n"
     )
-    command = [sys.executable, "-m", "snakemake", "mine", "--cores=1"]
-    result = subprocess.run(command, cwd=fresh.folder, capture_output=True, text=True)
+    command = [sys.executable, "-m", "snakemake", "--cores=1", *arguments]
+    return subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
+
+
+def test_as_a_module_it_keeps_the_parents_default_target_and_takes_its_lock(fresh, finished):
+    result = as_a_module(fresh)
     assert result.returncode == 0, result.stderr[-4000:]
     assert (fresh.folder / "mine.csv").read_text() == finished.table()
+    assert not (fresh.folder / "inner/report.html").exists()
+    with locked(fresh.folder / "inner"):
+        assert "Another run is working" in as_a_module(fresh).stderr
+
+
+@on_a_cluster
+def test_as_a_module_its_local_rules_stay_local(fresh):
+    cluster = ("--executor=cluster-generic", "--cluster-generic-submit-cmd=false", "--jobs=1")
+    assert as_a_module(fresh, "mtmkl_check").returncode == 0
+    (fresh.folder / "inner/work/plan.json").unlink()
+    assert as_a_module(fresh, "mtmkl_check", *cluster).returncode == 0
+    assert (fresh.folder / "inner/work/plan.json").exists()
 
 
 def test_the_steps_in_a_conda_environment(fresh, finished):

@@ -22,7 +22,8 @@ def data_source(config: Config, obtained: Path) -> dict[str, Any]:
 def source_paths(config: Config) -> list[str]:
     """The user's files and folders whose change calls for a new check."""
     added = (path for key in ("features", "kernels") for path in config["input"].get(key, ()))
-    return [path for path in (config["data"], config["labels"], *added) if path]
+    models = (model for model in config["features"]["pretrained"] if Path(model).is_absolute())
+    return [path for path in (config["data"], config["labels"], *added, *models) if path]
 
 
 def images_version(listing: Path) -> str:

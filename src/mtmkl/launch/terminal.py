@@ -83,6 +83,7 @@ class Terminal(logging.Filter):
         return False
 
     def _start(self, job: int, rule: str, logs: list[str]) -> None:
+        self._has_failed = False  # a retry, perhaps
         if self._progress is None and (seconds := self._work_ahead()):
             self._progress = Progress(seconds, self._cores)
         log = Path(logs[0]).absolute() if logs else None
