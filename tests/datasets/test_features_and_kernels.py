@@ -122,8 +122,8 @@ def test_numbers_that_are_not_plain(tmp_path):
         read(path)
     assert read(path, decimal="comma").views["t"][0, 0] == 1.234
     assert read(path, decimal="point").views["t"][0, 0] == 1234
-    with pytest.raises(InputError, match="line 3: 'nan' in the column 'b'"):
-        read(write(path, "a,b,label\n1.5,3,x\n2,nan,y\n3,4,x\n"))
+    with pytest.raises(InputError, match="line 3: '4..2o' in the column 'b'"):
+        read(write(path, "a,b,label\n1.5,3,x\n2,4..2o,y\n3,4,x\n"))
 
 
 @pytest.mark.parametrize("axis", [0, 2])
@@ -139,7 +139,7 @@ def test_a_stack_of_kernels(tmp_path, axis):
     [
         ({"K": np.triu(KERNEL)}, "kernel 'K' is not symmetric"),
         ({"K": 1 - np.eye(12)}, "distance matrix"),
-        ({"X": np.where(COLOUR > 0.9, np.nan, COLOUR)}, "view 'X' holds NaN"),
+        ({"X": np.where(COLOUR > 0.9, np.inf, COLOUR)}, "view 'X' holds infinity"),
         ({"X": COLOUR[:7]}, "no number of rows in common"),
         ({"X": np.triu(KERNEL)}, "--format features"),
         ({"X": np.array([{}] * 12)}, "pickled objects"),

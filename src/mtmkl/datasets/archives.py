@@ -12,13 +12,11 @@ from pathlib import Path, PureWindowsPath
 import pooch
 
 from mtmkl.datasets import limits
-from mtmkl.datasets.files import READ_ERRORS, list_files
+from mtmkl.datasets.files import list_files, parsing
 from mtmkl.datasets.images import is_image
 from mtmkl.errors import InputError
 
 ARCHIVE_NAME = re.compile(r"\.(zip|tgz|tbz2|txz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
-# zipfile raises RuntimeError for passwords and unknown methods, and ValueError for bad offsets.
-DAMAGE = (*READ_ERRORS, tarfile.TarError, zipfile.BadZipFile, RuntimeError, ValueError, KeyError)
 
 
 def is_archive(path: Path) -> bool:
@@ -29,10 +27,9 @@ def unpacked(archive: Path, parent: Path | None = None) -> Path:
     """The folder with an archive's contents. It is unpacked once, into ``parent`` or the cache."""
     status = archive.stat()
     identity = ascii((archive.resolve(), status.st_size, status.st_mtime_ns))
-    name = (
-        f"{ARCHIVE_NAME.sub('', archive.name)}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
-    )
-    destination = (parent or pooch.os_cache("mtmkl") / "unpacked") / name
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
+    parent = parent or pooch.os_cache("mtmkl") / "unpacked"
+    destination = parent / f"{ARCHIVE_NAME.sub('', archive.name)}-{digest}"
     if not destination.is_dir():
         with new_folder(destination) as folder:
             extract(archive, folder)
@@ -64,15 +61,8 @@ def extract(archive: Path, folder: Path) -> None:
 
 
 def _extract_one(archive: Path, folder: Path) -> None:
-    try:
+    with parsing(archive, "an archive; it is damaged or not safe"):
         (_extract_zip if archive.suffix.lower() == ".zip" else _extract_tar)(archive, folder)
-    except InputError:
-        raise
-    except tarfile.FilterError as error:
-        raise InputError(f"{archive} is not safe to unpack: {error}.") from error
-    except DAMAGE as error:
-        cause = str(error).partition("\n")[0].rstrip(":")
-        raise InputError(f"{archive} is damaged or cannot be unpacked: {cause}.") from error
 
 
 def _extract_zip(archive: Path, folder: Path) -> None:
@@ -94,13 +84,9 @@ def _extract_tar(archive: Path, folder: Path) -> None:
             opened.extract(member, folder, filter="data")
         # tarfile takes a cut or a damaged header for the end. A true end is followed by zeros,
         # and reading them makes the decompressor test its checksum.
-        padding = 0
-        while block := opened.fileobj.read(1 << 20):
-            if block.strip(b"\0"):
-                raise tarfile.ReadError("a file's header is damaged")
-            padding += len(block)
-        if not padding:
-            raise tarfile.ReadError("it ends too early")
+        rest = opened.fileobj.read(1 << 26)
+        if not rest or rest.strip(b"\0"):
+            raise tarfile.ReadError("it ends too early, or a file's header is damaged")
 
 
 def _check_member(archive: Path, name: str, count: int, total_bytes: int) -> None:

@@ -6,12 +6,14 @@ from typing import Literal
 
 import numpy as np
 
+Severity = Literal["error", "warning", "notice"]
+
 
 @dataclass(frozen=True)
 class Problem:
     """An error stops a run, a warning deserves a look, a notice says what was done."""
 
-    severity: Literal["error", "warning", "notice"]
+    severity: Severity
     message: str
 
 
@@ -28,7 +30,9 @@ class Dataset:
     classes are the targets' names, and the labels are float64 with NaN for unknown."""
     image_root: Path | None = None
     checksums: list[str] = field(default_factory=list)
-    """The SHA-256 of each image's bytes, once the images have been inspected."""
+    """After inspection: the SHA-256 of each image's bytes, and of its turn and grey scale."""
+    grey_ranges: dict[str, list[float]] = field(default_factory=dict)
+    """The one scale of the set's deep images, for `load_image`."""
     views: dict[str, np.ndarray] = field(default_factory=dict)
     """Each (items, features). NaN is a missing value, and a row of NaN a missing view."""
     columns: dict[str, list[str]] = field(default_factory=dict)
@@ -63,6 +67,9 @@ class Dataset:
     def errors(self) -> list[Problem]:
         """The problems that stop a run."""
         return [problem for problem in self.problems if problem.severity == "error"]
+
+    def report(self, severity: Severity, message: str) -> None:
+        self.problems.append(Problem(severity, message))
 
     def select(self, keep: np.ndarray) -> "Dataset":
         """A copy with only the items where the boolean ``keep`` is true."""

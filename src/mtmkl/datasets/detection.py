@@ -1,136 +1,123 @@
 """Finding out which files label a folder's images, and in which format."""
 
-from dataclasses import dataclass
+import re
 from pathlib import Path
+from types import ModuleType
 
-from mtmkl.datasets.collecting import ImageLabels
-from mtmkl.datasets.files import kind_of
-from mtmkl.datasets.formats import coco, folders, voc, yolo
+from mtmkl.datasets.files import kind_of, list_files, start_of
+from mtmkl.datasets.formats import (
+    coco,
+    cvat,
+    folders,
+    label_studio,
+    labelme,
+    table,
+    voc,
+    voc_xml,
+    yolo,
+)
+from mtmkl.datasets.formats.labels import ImageLabels
 from mtmkl.datasets.parts import part_in_name
-from mtmkl.datasets.tables.cells import TABLE_SUFFIXES
-from mtmkl.datasets.tables.roles import names_images
-from mtmkl.datasets.tables.table import read_table
+from mtmkl.datasets.tables.reading import TABLE_SUFFIXES
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
-MOST_FILES_TRIED = 20
-"""More tables or JSON files than this belong to single images; they do not label the set."""
+# A file belongs to the first format that finds it.
+FORMATS: dict[str, ModuleType] = {
+    **{"voc": voc, "voc-xml": voc_xml, "cvat": cvat, "labelme": labelme},
+    **{"label-studio": label_studio, "coco": coco, "yolo": yolo, "table": table},
+}
+LABEL_SUFFIXES = TABLE_SUFFIXES | {".json", ".jsonl", ".xml", ".txt", ".yaml", ".yml"}
 
 
-@dataclass(frozen=True)
-class LabelFiles:
-    format: str
-    files: list[Path]
-
-
-def format_of_file(path: Path, encoding: str | None) -> str:
-    """The format of a file that the user gave as the labels."""
-    if kind_of(path) == ".json" and coco.is_coco(path, encoding):
-        return "coco"
-    if kind_of(path) == ".xml":
-        return "voc-xml"
-    is_yolo = yolo.may_hold_names(path) and path.name.lower() != "labels.txt"
-    return "yolo" if is_yolo or path.name == "obj.data" else "table"
-
-
-def detect(files: list[Path], labels: ImageLabels, may_be_folders: bool) -> LabelFiles:
-    """The one set of labels among ``files``. Several are refused, unless an option chooses."""
+def read_labels(files: list[Path], labels: ImageLabels, may_be_folders: bool) -> str:
+    """Read the one set of labels among ``files``, and return its format."""
     wanted = labels.options.format
-    if wanted == "folders":
-        return LabelFiles("folders", [])
-    found = _annotations(files, labels, wanted)
-    unreadable: list[InputError] = []
-    # A devkit is recognisable beyond doubt, and its lists and XML files say the same.
-    if found and found[0].format == "voc":
-        return found[0]
-    if wanted in (None, "table"):
-        found += _tables(files, labels, unreadable)
-    classes = {name for name, _ in folders.class_folders(labels.index.names).values()}
-    has_class_folders = may_be_folders and wanted is None and len(classes) > 1
-    if len(found) > 1:
-        raise InputError(
-            "There are several sets of labels: "
-            + "; ".join(f"{each.format} in {each.files[0]}" for each in found)
-            + ". Choose one with --labels or --format."
+    found = {} if wanted == "folders" else _find(files, labels, wanted)
+    classes = sorted({name for name, _ in folders.class_folders(labels.index.names).values()})
+    has_folders = wanted == "folders" or (may_be_folders and not wanted and len(classes) > 1)
+    sets = [(name, paths) for name, paths in found.items() if name != "table"]
+    if tables := found.get("table"):
+        parts = {table.part_of(path) for path in tables} - {None}  # train.csv and test.csv
+        sets += (
+            [("table", tables)] if len(parts) == len(tables) else [("table", [p]) for p in tables]
         )
-    if found:
-        if has_class_folders and not any(part_in_name(name) is not None for name in classes):
-            labels.warn(
-                f"The labels come from {found[0].files[0]}, not from the folders "
-                f"{some(sorted(classes), 3)}. For the folders, give --format folders."
-            )
-        return found[0]
-    if has_class_folders:
-        for error in unreadable:
-            labels.warn(f"The folders give the classes. Passed over: {error}")
-        return LabelFiles("folders", [])
-    if unreadable:
-        raise unreadable[0]
-    raise InputError(
-        f"Found no {wanted + ' ' if wanted else ''}labels for the images in {labels.root}. Name "
-        "a table, a COCO file or a folder of VOC or YOLO files with --labels, or put the images "
-        "into one folder for each class."
-    )
+    if len(sets) > 1:
+        listing = "; ".join(f"{name} in {paths[0]}" for name, paths in sets)
+        raise InputError(f"There are several sets of labels: {listing}. Give --labels or --format.")
+    if sets:
+        name, paths = sets[0]
+        FORMATS[name].read(paths, labels)
+        if has_folders and all(part_in_name(each) is None for each in classes):
+            labels.warn(f"The folders {some(classes, 3)} are no classes without --format folders.")
+        labels.notice(f"The labels were read from {some(paths, 3)}.")
+    elif has_folders:
+        name, paths = "folders", folders.find(files, labels)
+        folders.read(paths, labels)
+        if not wanted:
+            _refuse_unread_labels([path for path in files if path not in paths], labels)
+    else:
+        others = some(path for path in files if kind_of(path) in LABEL_SUFFIXES)
+        raise next(iter(labels.unreadable.values()), None) or InputError(
+            f"Found no {wanted + ' ' if wanted else ''}labels for the images in {labels.root}"
+            f"{others and ' in ' + others}. Name them with --labels, put the images into a folder "
+            "for each class, or give --format features to read tables without the images."
+        )
+    labels.used.update(paths)
+    if unused := [path for path in files if path not in labels.used]:
+        labels.notice(f"Passed over the files {some(unused)}.")
+    return name
 
 
-def _annotations(files: list[Path], labels: ImageLabels, wanted: str | None) -> list[LabelFiles]:
-    found = []
-    for name in ("voc", "voc-xml", "coco", "yolo"):
+def read_label_file(path: Path, labels: ImageLabels) -> str:
+    """Read a file that the user gave as the labels, and return its format."""
+    name = labels.options.format or format_of(path, labels)
+    if name == "folders":  # Beside class folders, a table may still give groups or a split.
+        folders.read([], labels)
+    if name == "yolo":  # Its boxes lie beside the names, or with the images.
+        labels.files = sorted({*map(Path.absolute, labels.files + list_files(path.parent))})
+    module = FORMATS.get(name, table)
+    module.read((module is not table and module.find([path], labels)) or [path], labels)
+    return name
+
+
+def format_of(path: Path, labels: ImageLabels) -> str:
+    names = (name for name in FORMATS if name != "table" and FORMATS[name].find([path], labels))
+    is_matrix = kind_of(path) == ".txt" and not re.fullmatch(yolo.NAME_FILES, path.name)
+    return "table" if is_matrix else next(names, "voc-xml" if kind_of(path) == ".xml" else "table")
+
+
+def _find(files: list[Path], labels: ImageLabels, wanted: str | None) -> dict[str, list[Path]]:
+    found = {}
+    for name, module in FORMATS.items():
         # 'voc' also stands for a devkit without class lists.
-        if wanted in (None, name) or (wanted, name) == ("voc", "voc-xml"):
-            if matching := _files_in_format(name, files, labels):
-                found.append(LabelFiles(name, matching))
-            if matching and name == "voc":
-                break
+        if wanted in (None, name, name.removesuffix("-xml")) and (
+            paths := module.find(files, labels)
+        ):
+            found[name], files = paths, sorted(set(files).difference(paths))
+            if name == "voc":
+                break  # A devkit is beyond doubt, and its lists and XML files say the same.
     return found
 
 
-def _files_in_format(name: str, files: list[Path], labels: ImageLabels) -> list[Path]:
-    if name == "voc":
-        return voc.class_lists(files)
-    if name == "yolo":
-        texts = [path for path in files if path.suffix.lower() == ".txt"]
-        return next(([path] for path in texts if yolo.holds_boxes(path)), [])
-    if name == "coco":
-        documents = [path for path in files if kind_of(path) == ".json"]
-        if len(documents) > MOST_FILES_TRIED:
-            documents = [path for path in documents if not labels.index.candidates(path.stem)]
-        return [path for path in documents if coco.is_coco(path, labels.options.encoding)]
-    documents = [path for path in files if path.suffix.lower() == ".xml"]
-    sound = set(filter(voc.is_annotation, documents))
-    # A damaged file that is named like an image must be reported, not passed over.
-    return [
-        path
-        for path in documents
-        if path in sound or (sound and labels.index.candidates(path.stem))
-    ]
-
-
-def _tables(
-    files: list[Path], labels: ImageLabels, unreadable: list[InputError]
-) -> list[LabelFiles]:
-    options = labels.options
-    extra = {Path(name).resolve() for name in (*options.features, *options.kernels)}
-    candidates = [
-        path
-        for path in files
-        if kind_of(path) in TABLE_SUFFIXES | {".jsonl"}
-        or (kind_of(path) in (".txt", ".json") and path.stem.lower() in ("labels", "tags"))
-    ]
-    tables = []
-    for path in sorted(candidates, key=lambda path: len(path.parts))[:MOST_FILES_TRIED]:
-        try:
-            is_other = path.resolve() in extra or format_of_file(path, options.encoding) != "table"
-            if not is_other and names_images(read_table(path, options), labels.index):
-                tables.append(path)
-        except InputError as error:
-            unreadable.append(error)
-    parts = [table_part(path) for path in tables]
-    if len(tables) > 1 and None not in parts and len(set(parts)) == len(parts):
-        return [LabelFiles("table", tables)]  # train.csv and test.csv
-    return [LabelFiles("table", [path]) for path in tables]
-
-
-def table_part(path: Path) -> int | None:
-    part = part_in_name(path.name)
-    return part_in_name(path.parent.name) if part is None else part
+def _refuse_unread_labels(files: list[Path], labels: ImageLabels) -> None:
+    """Folders may be batches or days. They are no classes while a file may say otherwise."""
+    folder_names = {part for name in labels.items for part in name.split("/")[:-1]}
+    suspects = []
+    for path in (path for path in files if kind_of(path) in LABEL_SUFFIXES):
+        if path.absolute().parent != labels.root and path.stem.startswith(f"{path.parent.name}_"):
+            continue  # About one folder, like Tiny ImageNet's boxes.
+        words = (
+            set(re.findall(r"[^\s\"',;:<>|/\\=]+", text := start_of(path, 1 << 16))) - folder_names
+        )
+        mentions = sum(not word.isdigit() and bool(labels.index.candidates(word)) for word in words)
+        is_plain_list = kind_of(path) == ".txt" and not re.search(r"\S[ \t,;]+\S", text)
+        is_broken = path in labels.unreadable and re.search("(?i)label|annot|tag", path.name)
+        if (mentions > 1 and not is_plain_list) or is_broken or labels.index.candidates(path.stem):
+            suspects.append(path)
+    if suspects:
+        raise InputError(
+            f"{some(suspects, 3)} may hold labels, but in no format that is understood. "
+            f"{labels.unreadable.get(suspects[0], '')} Name the labels with --labels, or give "
+            "--format folders if the folders are the classes."
+        )

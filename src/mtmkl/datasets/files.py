@@ -4,36 +4,30 @@ import bz2
 import gzip
 import json
 import lzma
-import os
+import math
 import re
-import zlib
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any
+from xml.etree.ElementTree import Element
 
-from bs4.dammit import EncodingDetector, UnicodeDammit
+from charset_normalizer import from_bytes
+from defusedxml import ElementTree
 
 from mtmkl.datasets import limits
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
 
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
-DECOMPRESSORS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open,
-    ".xz": lzma.open,
-    ".bz2": bz2.open,
-}
-READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
-
-
-def is_litter(name: str) -> bool:
-    """Whether a file or folder is one that systems and editors leave behind."""
-    return name.startswith((".", "~$")) or name.casefold() in LITTER
+DECOMPRESSORS: dict[str, Callable] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 
 def list_files(folder: Path) -> list[Path]:
     """Every file below a folder, sorted. Links are followed, but never in a circle."""
-    return sorted(_walk(folder, ()), key=Path.as_posix)
+    with parsing(folder, "a folder"):
+        return sorted(_walk(folder, ()), key=Path.as_posix)
 
 
 def _walk(folder: Path, ancestors: tuple[Path, ...]) -> list[Path]:
@@ -42,16 +36,12 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> list[Path]:
     real = folder.resolve()
     if real in ancestors:
         return []
-    try:
-        entries = [entry for entry in os.scandir(folder) if not is_litter(entry.name)]
-    except OSError as error:
-        raise InputError(f"{folder} cannot be listed: {error.strerror}.") from error
     if ancestors and (folder / OUTPUT_MARK).exists():
         return []
     files = []
-    for entry in entries:
-        path = folder / entry.name
-        files += _walk(path, (*ancestors, real)) if path.is_dir() else [path]
+    for path in folder.iterdir():
+        if not path.name.startswith((".", "~$")) and path.name.casefold() not in LITTER:
+            files += _walk(path, (*ancestors, real)) if path.is_dir() else [path]
     return files
 
 
@@ -71,52 +61,72 @@ def natural_order(name: str) -> tuple[list[Any], str]:
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
 
 
-def read_text(path: Path, encoding: str | None = None, legacy: str = "windows-1252") -> str:
-    return read_text_and_encoding(path, encoding, legacy)[0]
-
-
-def read_text_and_encoding(
-    path: Path, encoding: str | None = None, legacy: str = "windows-1252"
-) -> tuple[str, str]:
-    """A file's text: as stated, else as the file itself says, else UTF-8, else ``legacy``."""
-    content = _read_bytes(path)
-    if not content:
-        return "", "utf-8"  # The decoder logs a complaint about no bytes at all.
-    declared = EncodingDetector.find_declared_encoding(content)
-    decoded = UnicodeDammit(
-        content,
-        known_definite_encodings=[encoding] if encoding else [],
-        user_encodings=[declared or "utf-8", "utf-8", legacy],
-    )
-    if decoded.unicode_markup and decoded.contains_replacement_characters:
-        raise InputError(f"{path} is not sound text. Save it as UTF-8, or give --encoding.")
-    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-
-
-def _read_bytes(path: Path) -> bytes:
-    too_large = InputError(f"{path} is past the limit of {limits.MAX_TEXT_BYTES:,} bytes of text.")
+@contextmanager
+def parsing(path: Path, kind: str) -> Iterator[None]:
+    """Name the file in whatever a library raises: each has its own types for a damaged one."""
     try:
-        if path.stat().st_size > limits.MAX_TEXT_BYTES:
-            raise too_large
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (InputError, MemoryError):
+        raise
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply.") from error
+    except Exception as error:
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise InputError(f"{path} cannot be read as {kind}: {cause}.") from error
+
+
+def read_bytes(path: Path, most: int | None = None) -> bytes:
+    """A file's bytes, decompressed; with ``most``, only that many from its start."""
+    with parsing(path, "a file"), DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as file:
+        if most:
+            return file.read(most)
+        limits.check_size(path, path.stat().st_size, "bytes of text")
         content = bytearray()
-        with DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as stream:
-            while block := stream.read(1 << 20):
-                content += block
-                if len(content) > limits.MAX_TEXT_BYTES:
-                    raise too_large
-    except READ_ERRORS as error:
-        raise InputError(f"{path} cannot be read: {error}.") from error
+        while block := file.read(1 << 20):
+            content += block
+            limits.check_size(path, len(content), "bytes of text")
     return bytes(content)
+
+
+def start_of(path: Path, most: int = 4096) -> str:
+    """The ASCII in a file's first bytes, whatever its encoding: enough to tell its format."""
+    return read_bytes(path, most).replace(b"\0", b"").decode("ascii", "ignore")
+
+
+def decode(path: Path, encoding: str | None, legacy: str = "cp1252") -> tuple[str, str]:
+    """A file's text and its encoding: the stated one, or else Unicode, or else ``legacy``."""
+    allowed = [encoding] if encoding else ["utf_8", "utf_16", "utf_32", legacy]
+    # Guessing from how tidy the text looks is switched off: labels are too short for it.
+    match = from_bytes(read_bytes(path), 1, 1, threshold=math.inf, cp_isolation=allowed).best()
+    if match is None:
+        raise InputError(f"{path} is not sound text. Save it as UTF-8, or give --encoding.")
+    return str(match), match.encoding
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return decode(path, encoding)[0]
 
 
 def read_json(path: Path, encoding: str | None = None) -> Any:
     """The value in a JSON file, or the list of values in a JSON Lines file."""
     text = read_text(path, encoding)
-    try:
-        if kind_of(path) == ".jsonl":
-            text = "[" + ",\n".join(line for line in text.split("\n") if line.strip()) + "]"
+    if kind_of(path) == ".jsonl":
+        text = "[" + ",\n".join(line for line in text.split("\n") if line.strip()) + "]"
+    with parsing(path, "JSON"):
         return json.loads(text)
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}.") from error
-    except RecursionError as error:
-        raise InputError(f"{path} is nested too deeply to be a label file.") from error
+
+
+def read_xml(path: Path, encoding: str | None = None) -> Element:
+    """The root of an XML file, with no namespaces in its tags."""
+    declared = re.match(r"\s*<\?xml[^>]*encoding=.(?!utf)([-\w]+)", start_of(path).lower())
+    # Labelling tools on Chinese Windows write GB 18030, and declare a subset of it or nothing.
+    stated = declared and re.sub("^gb.*", "gb18030", declared[1])
+    text = decode(path, encoding or stated, legacy="gb18030")[0]
+    if "<!ENTITY" in text:
+        raise InputError(f"{path} declares XML entities, which are never expanded.")
+    with parsing(path, "XML"):
+        root = ElementTree.fromstring(text.lstrip())
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root

@@ -1,8 +1,11 @@
 """Turning a DataFrame with text columns into numbers, the same way in training and prediction."""
 
+from collections.abc import Container
+
 import numpy as np
 import pandas as pd
 
+from mtmkl.datasets.tables.words import GAPS
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
@@ -34,7 +37,14 @@ def numeric_frame(frame: pd.DataFrame, like: list[str] | None = None) -> pd.Data
     return pd.DataFrame(columns, frame.index)
 
 
-def source_column(name: str, columns: pd.Index) -> str | None:
+def categories(cells: list[str]) -> pd.Series:
+    """A file's cells of text, with its words for a gap made gaps."""
+    return pd.Series(
+        [None if (cell := each.strip()) in GAPS else cell or None for each in cells], dtype=object
+    )
+
+
+def source_column(name: str, columns: Container[str]) -> str | None:
     """The column that an encoded one comes from: itself, or 'colour' for 'colour=red'."""
     starts = [name, *(name[:place] for place, letter in enumerate(name) if letter == "=")]
     return next((start for start in starts if start in columns), None)

@@ -1,9 +1,12 @@
 """Finding image files, and decoding each to the upright RGB picture that a viewer shows."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mtmkl.datasets import limits
 from mtmkl.datasets.files import list_files
@@ -19,19 +22,11 @@ DECODED_SUFFIXES = {
 UNDECODED_SUFFIXES = {".heic", ".heif", ".jxl", ".dcm"}
 IMAGE_SUFFIXES = DECODED_SUFFIXES | UNDECODED_SUFFIXES
 BACKGROUND = "white"
-TURN_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-
-# Pillow's own limit lies below a phone's 200 megapixels.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, limits.MAX_PIXELS)
+# Deep files state no range, so the least usual one that fits is taken: of floats, or 8 to 16 bits.
+WHITES = (1, 2, 4, 16, 255, 1023, 4095, 16383, 65535)
+GreyRanges = dict[str, list[float]]
+"""The values of black and white: under 'I' for deep integers, and under 'F' for floats."""
+_OPENING = threading.Lock()
 
 
 def is_image(path: PurePath) -> bool:
@@ -43,36 +38,58 @@ def find_images(folder: Path) -> list[Path]:
     return [path for path in list_files(Path(folder)) if is_image(path)]
 
 
-def load_image(path: Path, max_side: int = 500) -> np.ndarray:
-    """The upright picture as uint8 (height, width, 3), scaled down to at most ``max_side``."""
-    image, size, upright = _decode(Path(path), max_side)
-    image = _to_rgb(image)
-    if image.size != size:
-        image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3.0)
-    return np.array(image if upright is None else image.transpose(upright))
+def load_image(path: Path, max_side: int = 500, ranges: GreyRanges | None = None) -> np.ndarray:
+    """The upright picture as uint8 (height, width, 3), scaled down to at most ``max_side``.
+
+    ``ranges`` puts the deep images of a set on one scale; without it each has its own.
+    """
+    image, size, _ = _decode(Path(path), max_side)
+    if own := _grey_ranges(image):
+        image = _to_eight_bits(image, *(own | (ranges or {}))[image.mode[0]])
+    if image.has_transparency_data:
+        background = Image.new("RGBA", image.size, BACKGROUND)
+        image = Image.alpha_composite(background, image.convert("RGBA"))
+    return np.array(image.convert("RGB").resize(size, Image.Resampling.LANCZOS, reducing_gap=3.0))
 
 
-def verify_image(path: Path) -> None:
-    """Raise what `load_image` would. The whole file is decoded, a JPEG at 1/8 of its size."""
-    _decode(path, max_side=1)
+def verify_image(path: Path) -> tuple[bool, GreyRanges]:
+    """Whether an image must be turned, and its range if it is deep. Raises as `load_image` does."""
+    image, _, is_turned = _decode(path, max_side=1)
+    return is_turned, _grey_ranges(image)
 
 
-def _decode(
-    path: Path, max_side: int
-) -> tuple[Image.Image, tuple[int, int], Image.Transpose | None]:
-    """The pixels, the size to scale them to, and the turn that sets them upright."""
+@contextmanager
+def _our_pixel_limit() -> Iterator[None]:
+    """Pillow's own limit lies below a phone's 200 megapixels, and is a global."""
+    with _OPENING:
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
+
+
+def _decode(path: Path, max_side: int) -> tuple[Image.Image, tuple[int, int], bool]:
+    """The upright pixels, the size to scale them to, and whether they were turned."""
     try:
         with path.open("rb") as stream:
-            image = Image.open(stream, formats=DECODERS)
-            if image.width * image.height > limits.MAX_PIXELS:
-                raise Image.DecompressionBombError
-            size = _fit(image.size, max_side)
+            with _our_pixel_limit():
+                image = Image.open(stream, formats=DECODERS)
+                if image.width * image.height > limits.MAX_PIXELS:
+                    raise Image.DecompressionBombError
+                if image.format == "TIFF":
+                    image.load()  # This tests the limit again, and turns the image by itself.
+            width, height = _fit(image.size, max_side)
             # JPEG can skip detail while it decodes. Twice the final size loses nothing visible.
-            drafted = image.draft(None, (2 * size[0], 2 * size[1]))
+            image.draft(None, (2 * width, 2 * height))
             image.load()
-            if not drafted:
-                size = _fit(image.size, max_side)  # Loading turns a TIFF upright by itself.
-            return image, size, TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+            turn = image.getexif().get(ExifTags.Base.Orientation)
+            ImageOps.exif_transpose(image, in_place=True)
+        return (
+            image,
+            (height, width) if turn in range(5, 9) else (width, height),
+            turn in range(2, 9),
+        )
     except Exception as error:  # Pillow's decoders raise many types for a damaged file.
         raise InputError(f"{path} {_cause(path, error)}.") from error
 
@@ -88,31 +105,26 @@ def _cause(path: Path, error: Exception) -> str:
     if isinstance(error, Image.DecompressionBombError):
         return f"has more than the limit of {limits.MAX_PIXELS:,} pixels; scale it down"
     if isinstance(error, UnidentifiedImageError):
-        if path.stat().st_size == 0:
-            return "is empty"
-        return "is not an image in a format that can be read; save it as JPEG or PNG"
+        return "is in no format that is read; save it as PNG" if path.stat().st_size else "is empty"
     if isinstance(error, OSError) and error.strerror:
         return f"cannot be read: {error.strerror}"
-    return f"is truncated or damaged ({error})"
+    return "is truncated or damaged"
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        image = _to_eight_bits(image)
-    if image.has_transparency_data:
-        background = Image.new("RGBA", image.size, BACKGROUND)
-        image = Image.alpha_composite(background, image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+def _grey_ranges(image: Image.Image) -> GreyRanges:
+    if image.mode[0] not in "IF":
+        return {}
+    values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
+    slack = 1.05 if image.mode == "F" else 1  # Filters overshoot a little.
+    depth, height = -float(values.min()), float(values.max())
+    black, white = (next((w for w in WHITES if end <= slack * w), end) for end in (depth, height))
+    return {image.mode[0]: [-black if depth > 0.05 * white else 0, white]}
 
 
-def _to_eight_bits(image: Image.Image) -> Image.Image:
+def _to_eight_bits(image: Image.Image, black: float, white: float) -> Image.Image:
     """Scale deep grey values down; Pillow's ``convert`` would clip them to white."""
     values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
-    brightest = float(values.max())
-    # Floats and 32-bit integers state no range: take the smallest usual one that fits.
-    whites = (65535.0,) if image.mode.startswith("I;16") else (1.0, 255.0, 65535.0, brightest)
-    white = next(white for white in whites if brightest <= white)
-    grey = np.rint(values.clip(min=0) * (255 / white)).astype(np.uint8)
+    grey = np.rint((values.clip(black, white) - black) * (255 / (white - black))).astype(np.uint8)
     if "transparency" in image.info:
         grey[values == image.info["transparency"]] = 255
     return Image.fromarray(grey)

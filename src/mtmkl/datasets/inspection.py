@@ -1,6 +1,7 @@
 """Finding everything that is wrong with a data set, before any long work starts."""
 
 import hashlib
+import os
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,8 +10,9 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from mtmkl.datasets.dataset import Dataset, Problem
-from mtmkl.datasets.images import verify_image
+from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.images import GreyRanges, verify_image
+from mtmkl.datasets.leaks import report_leaks
 from mtmkl.datasets.parts import PART_NAMES, TEST, TRAIN, VALIDATION
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
@@ -35,147 +37,136 @@ def inspect_dataset(
     if dataset.image_root is not None:
         dataset = _inspect_images(dataset, dataset.image_root, skip_unreadable, threads)
     dataset.chosen_task = dataset.task  # Leaving classes out must not change it.
-    dataset.problems += _task_problems(dataset) + _split_problems(dataset)
+    if dataset.task != "regression":
+        _check_task(dataset)
+    if dataset.parts is not None:
+        _check_split(dataset, dataset.parts)
+    report_leaks(dataset)
     return _keep_learnable_classes(dataset, min_positives)
 
 
-def _checksum_or_error(path: Path) -> str | InputError:
+def _examine(path: Path) -> tuple[str, bool, GreyRanges] | str:
+    """An image's checksum, turn and range; or why it cannot be read."""
     try:
-        verify_image(path)
+        is_turned, ranges = verify_image(path)
     except InputError as error:
-        return InputError(str(error))  # Without the traceback, which holds the pixels.
+        return str(error).removeprefix(f"{path} ").rstrip(".")
     with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+        return hashlib.file_digest(stream, "sha256").hexdigest(), is_turned, ranges
 
 
 def _inspect_images(dataset: Dataset, root: Path, skip: bool, threads: int) -> Dataset:
-    paths = [root / name for name in dataset.names]
     with ThreadPoolExecutor(max(1, threads)) as pool:
-        work = pool.map(_checksum_or_error, paths)
-        results = list(tqdm(work, "Checking images", len(paths), leave=False, disable=None))
-    dataset.checksums = [result if isinstance(result, str) else "" for result in results]
-    for name, path, result in zip(dataset.names, paths, results, strict=True):
-        if isinstance(result, str):
-            continue
-        if skip:
-            dataset.skipped[name] = str(result).removeprefix(f"{path} ").rstrip(".")
-            dataset.problems.append(Problem("warning", f"{result} It was skipped."))
-        else:
-            message = f"{result} Mend it, or leave it out with --skip-unreadable."
-            dataset.problems.append(Problem("error", message))
-    if skip:
-        dataset = dataset.select(np.array(dataset.checksums) != "")
-    dataset.problems += _duplicate_problems(dataset)
-    return dataset
-
-
-def _duplicate_problems(dataset: Dataset) -> list[Problem]:
-    rows_of = defaultdict(list)
-    for row, checksum in enumerate(dataset.checksums):
-        if checksum:
-            rows_of[checksum].append(row)
-    problems = []
-    for rows in rows_of.values():
-        if len(rows) > 1:
-            differ = (dataset.labels[rows] != dataset.labels[rows[0]]).any()
-            message = (
-                f"{some(dataset.names[row] for row in rows)} are the same file"
-                f"{', with different labels' if differ else ''}. "
-                "Copies leak between training and test; keep one."
-            )
-            problems.append(Problem("warning", message))
-    return problems
-
-
-def _task_problems(dataset: Dataset) -> list[Problem]:
-    counts = (dataset.labels == 1).sum(axis=1)
-    odd = [dataset.names[row] for row in np.flatnonzero(counts != 1)]
-    if dataset.task == "multiclass" and odd:
-        message = (
-            f"A multiclass task needs exactly one class for each item, unlike {some(odd)}. "
-            "Correct their labels, or use --task multilabel."
-        )
-        return [Problem("error", message)]
-    if odd and len(odd) <= 0.02 * len(counts):
-        message = (
-            f"Every item has exactly one class except {some(odd)}, which makes the task "
-            "multilabel. For a multiclass task, correct or remove them."
-        )
-        return [Problem("warning", message)]
-    return []
-
-
-def _split_problems(dataset: Dataset) -> list[Problem]:
-    if dataset.parts is None:
-        return []
-    parts = dataset.parts
-    messages = [
-        f"The given split has no {PART_NAMES[part]} part. Name one, or leave the split out."
-        for part in (TRAIN, TEST)
-        if part not in parts
-    ]
-    if dataset.groups is not None:
-        first_row: dict[int, int] = {}
-        cut = {}
-        for row, group in enumerate(dataset.groups.tolist()):
-            first = first_row.setdefault(group, row)
-            if parts[first] != parts[row]:
-                cut[group] = (
-                    f"The given split cuts a group: {dataset.names[first]!r} is in "
-                    f"{PART_NAMES[parts[first]]} and {dataset.names[row]!r} in "
-                    f"{PART_NAMES[parts[row]]}. Move the whole group to one part."
-                )
-        messages += cut.values()
-    return [Problem("error", message) for message in messages]
-
-
-def _keep_learnable_classes(dataset: Dataset, min_positives: int) -> Dataset:
-    noun = "image" if dataset.image_root else "item"
-    keep = np.ones(len(dataset.classes), dtype=bool)
-    for column, name in enumerate(dataset.classes):
-        if reason := _why_unlearnable(dataset, dataset.labels[:, column], min_positives, noun):
-            keep[column] = False
-            dataset.problems.append(
-                Problem("warning", f"The class {name!r} is left out: {reason}.")
-            )
-    kept = replace(
-        dataset,
-        classes=[name for name, is_kept in zip(dataset.classes, keep, strict=True) if is_kept],
-        labels=dataset.labels[:, keep],
-        as_read=dataset,
+        work = pool.map(_examine, [root / name for name in dataset.names])
+        results = list(tqdm(work, "Checking images", len(dataset.names), leave=False, disable=None))
+    ranges: GreyRanges = {}
+    for kind, ends in (
+        pair for each in results if not isinstance(each, str) for pair in each[2].items()
+    ):
+        ranges[kind] = [min(ends + ranges.get(kind, [])), max(ends + ranges.get(kind, []))]
+    dataset.grey_ranges, dataset.checksums, failed, copies = (
+        ranges,
+        [],
+        defaultdict(list),
+        defaultdict(list),
     )
-    if dataset.task == "multiclass":
-        kept = kept.select(~(dataset.labels[:, ~keep] == 1).any(axis=1))
-    if keep.sum() < 2:
-        message = (
-            f"At least 2 classes with {min_positives} or more {noun}s each are needed, "
-            f"and the data has {keep.sum()}. Add more labelled {noun}s."
+    for row, (name, result) in enumerate(zip(dataset.names, results, strict=True)):
+        if isinstance(result, str):
+            failed[result].append(os.path.normpath(root / name))
+            dataset.skipped[name] = result
+            dataset.checksums.append("")
+            continue
+        # Features are kept while checksums stay, so these cover all that decides the pixels.
+        checksum, is_turned, own = result
+        scale = [ranges[kind] for kind in own if ranges[kind] != [0, 65535]]
+        marked = hashlib.sha256(f"{checksum} upright {scale}".encode()).hexdigest()
+        dataset.checksums.append(marked if is_turned or scale else checksum)
+        copies[checksum].append(row)
+    for cause, paths in failed.items():
+        what = (
+            f"{paths[0]} {cause}."
+            if len(paths) == 1
+            else f"Each of {len(paths):,} images {cause}: {some(paths, 20)}."
         )
-        kept.problems.append(Problem("error", message))
+        cure = "Skipped." if skip else "--skip-unreadable goes on without such images."
+        dataset.report("warning" if skip else "error", f"{what} {cure}")
+    if same := [rows for rows in copies.values() if len(rows) > 1]:
+        sets = [
+            f"{some(dataset.names[row] for row in rows)} are the same file"
+            + ", with different labels" * (len({dataset.labels[row].tobytes() for row in rows}) > 1)
+            for rows in same
+        ]
+        heading = f"Copies of {counted(len(same), 'image')} would leak between training and test"
+        dataset.report("warning", f"{heading}; keep one of each. {'. '.join(sets[:20])}.")
+    return dataset.select(np.array(dataset.checksums) != "") if skip else dataset
+
+
+def _check_task(dataset: Dataset) -> None:
+    odd = [dataset.names[row] for row in np.flatnonzero((dataset.labels == 1).sum(axis=1) != 1)]
+    if dataset.task == "multiclass" and odd:
+        cause = f"A multiclass task needs exactly one class for each item, unlike {some(odd)}."
+        dataset.report("error", f"{cause} Correct their labels, or use --task multilabel.")
+    elif odd and len(odd) <= 0.02 * len(dataset.names):
+        cause = f"All but {some(odd)} have exactly one class, which makes the task multilabel."
+        dataset.report("warning", f"{cause} For a multiclass task, correct or remove them.")
+
+
+def _check_split(dataset: Dataset, parts: np.ndarray) -> None:
+    for part in {TRAIN, TEST}.difference(parts.tolist()):
+        dataset.report("error", f"The given split has no {PART_NAMES[part]} part. Name one.")
+    if dataset.groups is not None:
+        _, first, inverse = np.unique(dataset.groups, return_index=True, return_inverse=True)
+        if len(cut := np.flatnonzero(parts != parts[first[inverse]])):
+            example = some(dataset.names[row] for row in (first[inverse[cut[0]]], cut[0]))
+            cause = f"The given split cuts a group ({len(set(inverse[cut])):,} in all): {example}"
+            dataset.report("error", f"{cause} are in different parts. Move each group to one part.")
+
+
+def _keep_learnable_classes(dataset: Dataset, least: int) -> Dataset:
+    noun, task = "image" if dataset.image_root else "item", dataset.task
+    reasons = [_why_unlearnable(dataset, task, column, least, noun) for column in dataset.labels.T]
+    kind, needed = ("target", 1) if task == "regression" else ("class", 2)
+    keep = np.array([reason is None for reason in reasons], dtype=bool)
+    for reason in dict.fromkeys(filter(None, reasons)):
+        names = [name for name, own in zip(dataset.classes, reasons, strict=True) if own == reason]
+        subject = f"The {kind}" if len(names) == 1 else f"Each {kind} of"
+        dataset.report("warning", f"{subject} {some(names, 20)} is left out: it is {reason}.")
+    classes = [name for name, is_kept in zip(dataset.classes, keep, strict=True) if is_kept]
+    kept = replace(dataset, classes=classes, labels=dataset.labels[:, keep], as_read=dataset)
+    if task == "multiclass":
+        kept = kept.select(~(dataset.labels[:, ~keep] == 1).any(axis=1))
+    if len(classes) < needed:
+        cause = f"At least {counted(needed, kind)} with {least} or more {noun}s each are needed"
+        cure = f"Add labelled {noun}s; or, for numbers, give --task regression."
+        kept.report("error", f"{cause}, and the data has {len(classes)}. {cure}")
     return kept
 
 
-def _why_unlearnable(dataset: Dataset, labels: np.ndarray, least: int, noun: str) -> str | None:
-    if len(labels) and (labels == 1).all():
-        return f"it is present in all {counted(len(labels), noun)}"
+def _why_unlearnable(
+    dataset: Dataset, task: str, labels: np.ndarray, least: int, noun: str
+) -> str | None:
+    if task == "regression":
+        sides = {"known for": ~np.isnan(labels)}
+        if len(np.unique(labels[sides["known for"]])) == 1:
+            return f"the same for every {noun}"
+    elif len(labels) and (labels == 1).all():
+        return f"present in all {counted(len(labels), noun)}"
+    else:
+        sides = {"present in": labels == 1} | (
+            {"absent from": labels == -1} if task == "multilabel" else {}
+        )
     units = np.arange(len(labels)) if dataset.groups is None else dataset.groups
-    unit = noun if dataset.groups is None else "group"
-    sides = {"present in": labels == 1}
-    if dataset.task == "multilabel":
-        sides["absent from"] = labels == -1
-    for side, members in sides.items():
-        count = len(np.unique(units[members]))
-        if count < least:
-            return f"it is {side} {counted(count, unit)}, and the splits and folds need {least}"
-        if dataset.parts is None or not {TRAIN, TEST} <= set(np.unique(dataset.parts)):
-            continue
+    unit, parts = noun if dataset.groups is None else "group", dataset.parts
+    needs = {", and the splits and folds need": (np.ones(len(labels), dtype=bool), least)}
+    if parts is not None and TRAIN in parts and TEST in parts:
         # Without a validation part of the user's, one is taken from the training part.
-        needs = {TRAIN: 2, VALIDATION: 1} if VALIDATION in dataset.parts else {TRAIN: 3}
-        for part, needed in {**needs, TEST: 1}.items():
-            count = len(np.unique(units[members & (dataset.parts == part)]))
-            if count < needed:
-                return (
-                    f"it is {side} {counted(count, unit)} of the given {PART_NAMES[part]} part, "
-                    f"which needs {needed}"
-                )
+        sizes = {TRAIN: 2, VALIDATION: 1, TEST: 1} if VALIDATION in parts else {TRAIN: 3, TEST: 1}
+        needs |= {
+            f" of the given {PART_NAMES[p]} part, which needs": (parts == p, n)
+            for p, n in sizes.items()
+        }
+    for side, members in sides.items():
+        for words, (within, needed) in needs.items():
+            if (count := len(np.unique(units[members & within]))) < needed:
+                return f"{side} {counted(count, unit)}{words} {needed}"
     return None

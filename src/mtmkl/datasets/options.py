@@ -2,82 +2,67 @@
 
 import argparse
 import codecs
-from collections.abc import Mapping
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from mtmkl.errors import InputError
 
-FORMATS = ("voc", "voc-xml", "coco", "yolo", "folders", "table", "features", "kernels")
+FORMAT_TITLES = {
+    "voc": "a VOC devkit",
+    "voc-xml": "VOC XML",
+    "coco": "COCO",
+    "yolo": "YOLO",
+    "cvat": "CVAT",
+    "labelme": "LabelMe",
+    "label-studio": "Label Studio",
+    "folders": "class folders",
+    "table": "a table of labels",
+    "features": "a feature table",
+    "kernels": "precomputed kernels",
+}
+UNLISTED = ("skip", "negative")
 
 
-def _option(default: Any, description: str, **argument: Any) -> Any:
-    return field(default=default, metadata={"help": description, **argument})
+def _option(description: str, metavar: str | None = None, default: Any = None, **more: Any) -> Any:
+    return field(default=default, metadata={"help": description, "metavar": metavar, **more})
 
 
-def _list_option(description: str, metavar: str) -> Any:
-    return _option((), description, nargs="+", action="extend", metavar=metavar)
+def _list(description: str, metavar: str) -> Any:
+    return _option(description, metavar, (), nargs="+", action="extend")
+
+
+def _switch(description: str) -> Any:
+    return field(default=False, metadata={"help": description, "action": "store_true"})
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """How to read a data set. Whatever is left at its default is detected."""
 
-    format: str | None = _option(None, "the format of the labels", choices=FORMATS)
-    task: str | None = _option(
-        None,
-        "by default regression for continuous labels, and multiclass for one class an item",
-        choices=("multilabel", "multiclass", "regression"),
-    )
-    file_column: str | None = _option(
-        None, "the column that names each image or row", metavar="COLUMN"
-    )
-    label_columns: tuple[str, ...] = _list_option(
-        "the columns or arrays with the labels: names, numbers from 1, or ranges FIRST:LAST",
-        "COLUMN",
-    )
-    ignore_columns: tuple[str, ...] = _list_option("columns or arrays to pass over", "COLUMN")
-    split_column: str | None = _option(
-        None, "the column that says train, validation or test", metavar="COLUMN"
-    )
-    group_column: str | None = _option(
-        None, "the column of groups (patient, video, site) that no split may cut", metavar="COLUMN"
-    )
-    group_pattern: str | None = _option(
-        None, "a regular expression that finds the group in each file name or id", metavar="REGEX"
-    )
-    id_pattern: str | None = _option(
-        None, "a regular expression for the part of an id that files share", metavar="REGEX"
-    )
-    keep_split: bool = _option(
-        False, "keep the split that train and test folders or files give", action="store_true"
-    )
-    keep_case: bool = _option(
-        False, "keep classes apart whose names differ only in case", action="store_true"
-    )
-    unlisted: str = _option(
-        "skip", "what becomes of images that the labels never mention", choices=("skip", "negative")
-    )
-    header_line: int | None = _option(
-        None, "the line with a table's column names; 0 if it has none", type=int, metavar="N"
-    )
-    sheet: str | None = _option(None, "the sheet of an Excel file", metavar="NAME")
-    encoding: str | None = _option(None, "the text encoding, such as shift_jis", metavar="NAME")
-    label_separator: str | None = _option(
-        None, "what separates several labels in one cell: a character, space or none", metavar="SEP"
-    )
-    unknown_value: str | None = _option(
-        None, "the cell that means 'not known' in a class's column", metavar="VALUE"
-    )
-    decimal: str | None = _option(None, "the decimal mark of features", choices=("point", "comma"))
-    views: tuple[str, ...] = _list_option(
-        "the views of a feature table, each as NAME=FIRST:LAST", "VIEW"
-    )
-    features: tuple[str, ...] = _list_option("feature files to add to the data", "FILE")
-    kernels: tuple[str, ...] = _list_option("files of precomputed kernels to add", "FILE")
-    unpack_to: str | None = _option(
-        None, "where to unpack an archive; by default the user's cache folder", metavar="DIR"
-    )
+    format: str | None = _option("the format of the labels", choices=tuple(FORMAT_TITLES))
+    task: str | None = _option("what to learn", choices=("multilabel", "multiclass", "regression"))
+    file_column: str | None = _option("the column that names each image or row", "COLUMN")
+    label_columns: tuple[str, ...] = _list("names, numbers from 1, or ranges FIRST:LAST", "COLUMN")
+    ignore_columns: tuple[str, ...] = _list("columns or arrays to pass over", "COLUMN")
+    split_column: str | None = _option("the column that says train, validation or test", "COLUMN")
+    group_column: str | None = _option("groups, such as patients, that no split may cut", "COLUMN")
+    keep_split: bool = _switch("keep the split that train and test folders or files give")
+    keep_case: bool = _switch("keep classes apart whose names differ only in case")
+    unlisted: str = _option("what the labels never mention", None, "skip", choices=UNLISTED)
+    header_line: int | None = _option("the line of column names; 0 for none", "N", type=int)
+    sheet: str | None = _option("the sheet of an Excel file", "NAME")
+    encoding: str | None = _option("the text encoding, such as shift_jis", "NAME")
+    label_separator: str | None = _option("between a cell's labels: a sign, space or none", "SEP")
+    unknown_value: str | None = _option("the label that means 'not known'", "VALUE")
+    decimal: str | None = _option("the decimal mark of features", choices=("point", "comma"))
+    views: tuple[str, ...] = _list("the views of a feature table, each as NAME=FIRST:LAST", "VIEW")
+    features: tuple[str, ...] = _list("feature files to add to the data", "FILE")
+    kernels: tuple[str, ...] = _list("files of precomputed kernels to add", "FILE")
+    unpack_to: str | None = _option("where to unpack an archive; by default the cache", "DIR")
+    id_pattern: str | None = _option("finds the part of an id that all files share", "REGEX")
+    group_pattern: str | None = _option("finds the group in each file name or id", "REGEX")
+    keep_na: bool = _switch("take NA in a column of classes for a class")
 
     def __post_init__(self) -> None:
         for option in fields(self):
@@ -94,10 +79,12 @@ class ReadOptions:
                 raise InputError(
                     f"{flag(option.name)} is {value!r}; choose one of {', '.join(choices)}."
                 )
-        try:
-            codecs.lookup(self.encoding or "utf-8")
-        except LookupError as error:
-            raise InputError(f"--encoding {self.encoding!r} is not a known encoding.") from error
+        checks = {"encoding": codecs.lookup, "id_pattern": re.compile, "group_pattern": re.compile}
+        for name, check in checks.items():
+            try:
+                check(getattr(self, name) or "utf-8")
+            except (LookupError, re.error) as error:
+                raise InputError(f"{flag(name)} {getattr(self, name)!r}: {error}.") from error
 
 
 DETECT = ReadOptions()
@@ -112,5 +99,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add one flag for each field of `ReadOptions`."""
     group = parser.add_argument_group("reading the data (needed only where a file is ambiguous)")
     for option in fields(ReadOptions):
-        argument: Mapping[str, Any] = option.metadata
-        group.add_argument(flag(option.name), default=None, **argument)
+        group.add_argument(flag(option.name), default=None, **option.metadata)

@@ -1,15 +1,21 @@
 """The words for the parts of a user's own split."""
 
 import re
+from collections import defaultdict
 from pathlib import PurePath
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
 PART_NAMES = ("train", "validation", "test")
 PART_OF_WORD = {
-    **dict.fromkeys(("train", "training", "trainval", "trn", "tr"), TRAIN),
-    **dict.fromkeys(("val", "valid", "validation", "validate", "dev"), VALIDATION),
-    **dict.fromkeys(("test", "testing", "tst", "te", "holdout"), TEST),
+    **dict.fromkeys(("training", "trainval", "train", "trn", "tr"), TRAIN),
+    **dict.fromkeys(("validation", "validate", "valid", "val", "dev"), VALIDATION),
+    **dict.fromkeys(("testing", "test", "tst", "te", "holdout"), TEST),
 }
+# A word alone, or joined to another as in 'Xtrain', 'trainX', 'Yte' and 'testlabels'.
+PART_WORD = re.compile(
+    rf"(?:(?<![A-Za-z])|(?<=\b[XYKxyk])|(?<=[a-z])(?=[A-Z]))((?i:{'|'.join(PART_OF_WORD)}))"
+    r"(?i:_?set)?(?=[^a-z]|$|[xy]\b|data|label)[-_./ ]?|(?<=[a-z])(train|test)\b"
+)
 
 
 def part_in_name(name: str) -> int | None:
@@ -23,3 +29,17 @@ def part_in_name(name: str) -> int | None:
 def part_in_path(path: PurePath) -> int | None:
     """The part that the outermost telling folder or file name of a path speaks of."""
     return next((part for part in map(part_in_name, path.parts) if part is not None), None)
+
+
+def split_off_parts(names: list[str]) -> list[tuple[str, int | None]]:
+    """('X', TRAIN) for 'X_train' or 'train/X', provided that some name recurs in another part."""
+    split, parts_of = [], defaultdict(set)
+    for name in names:
+        found = PART_WORD.search(name)
+        part = PART_OF_WORD[(found[1] or found[2]).lower()] if found else None
+        split.append(
+            (PART_WORD.sub("", name).strip("-_./ ") or "features" if found else name, part)
+        )
+        parts_of[split[-1][0]].add(part)
+    has_parts = any(len(parts - {None}) > 1 for parts in parts_of.values())
+    return split if has_parts else [(name, None) for name in names]

@@ -8,31 +8,25 @@ from typing import Any
 import numpy as np
 
 from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.options import FORMAT_TITLES
 from mtmkl.datasets.parts import PART_NAMES
 from mtmkl.datasets.wording import counted
 
 SUMMARY_VERSION = 1
 SEVERITIES = ("notice", "warning", "error")
-FORMAT_TITLES = {
-    "voc": "a VOC devkit",
-    "voc-xml": "VOC XML",
-    "coco": "COCO",
-    "yolo": "YOLO",
-    "folders": "class folders",
-    "table": "a table of labels",
-    "features": "a feature table",
-    "kernels": "precomputed kernels",
-}
 MOST_SHOWN = 30
-"""Of the notices, and of the warnings. Errors are all shown."""
+"""Of the notices, the warnings and the targets. Errors are all shown."""
 
 
 def summarise(dataset: Dataset) -> dict[str, Any]:
     """Plain values for JSON. ``labels`` and ``counts`` also cover classes that were left out."""
     read = dataset.as_read or dataset
-    classes = np.array(read.classes, dtype=object)
-    rows = list(zip(read.names, read.labels, strict=True))
-    zeros = {name: classes[row == 0].tolist() for name, row in rows if not row.all()}
+    is_regression = read.task == "regression"
+    zeros = np.isnan(read.labels) if is_regression else read.labels == 0
+    # A difficult object is still there, and the formats without that flag list it.
+    present = ~zeros if is_regression else read.labels >= read.zero_is_unknown
+    gaps = {name: classes for name, classes in _marked(read, zeros).items() if classes}
+    counts = (present & ~zeros).sum(axis=0).tolist()
     left_out = [name for name in read.classes if name not in dataset.classes]
     problems = sorted(dataset.problems, key=lambda problem: -SEVERITIES.index(problem.severity))
     return {
@@ -45,20 +39,22 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "items": len(dataset.names),
         "classes": list(dataset.classes),
         "left_out_classes": left_out,
-        "counts": dict(zip(read.classes, (read.labels == 1).sum(axis=0).tolist(), strict=True)),
+        "counts": dict(zip(read.classes, counts, strict=True)),
         "views": {name: view.shape[1] for name, view in dataset.views.items()},
         "kernels": list(dataset.kernels),
         "groups": None if dataset.groups is None else len(np.unique(dataset.groups)),
         "split": _part_sizes(dataset),
         "problems": [asdict(problem) for problem in problems],
         "skipped": dict(dataset.skipped),
-        # A difficult object is still there, and the formats without that flag list it.
-        "labels": {
-            name: classes[row >= (1 if read.zero_is_unknown else 0)].tolist() for name, row in rows
-        },
-        "difficult": {} if read.zero_is_unknown else zeros,
-        "unknown": zeros if read.zero_is_unknown else {},
+        "labels": _marked(read, present),
+        "difficult": {} if read.zero_is_unknown else gaps,
+        "unknown": gaps if read.zero_is_unknown else {},
     }
+
+
+def _marked(dataset: Dataset, marks: np.ndarray) -> dict[str, list[str]]:
+    classes = np.array(dataset.classes, dtype=object)
+    return {name: classes[row].tolist() for name, row in zip(dataset.names, marks, strict=True)}
 
 
 def _part_sizes(dataset: Dataset) -> dict[str, int] | None:
@@ -79,7 +75,9 @@ def _overview(summary: dict[str, Any]) -> list[str]:
         "Format": FORMAT_TITLES[summary["format"]],
         "Images": summary["image_root"],
         "Task": f"{summary['task']}, {counted(summary['items'], noun)}, "
-        + counted(len(summary["classes"]), "class"),
+        + counted(
+            len(summary["classes"]), "target" if summary["task"] == "regression" else "class"
+        ),
         "Views": ", ".join(f"{name} ({size:,})" for name, size in summary["views"].items()),
         "Kernels": ", ".join(summary["kernels"]),
         "Groups": summary["groups"] and f"{summary['groups']:,}",
@@ -91,8 +89,9 @@ def _overview(summary: dict[str, Any]) -> list[str]:
 
 def _class_table(summary: dict[str, Any]) -> list[str]:
     difficult = Counter(name for names in summary["difficult"].values() for name in names)
-    lines = [f"{'Count':>8} Class"]
-    for name, count in summary["counts"].items():
+    is_regression = summary["task"] == "regression"
+    lines = ["   Known Target" if is_regression else "   Count Class"]
+    for name, count in list(summary["counts"].items())[: MOST_SHOWN if is_regression else None]:
         notes = [f"{difficult[name]:,} more only as difficult"] if difficult[name] else []
         notes += ["left out"] if name in summary["left_out_classes"] else []
         lines.append(f"{count:>8,} {name}" + (f"  ({'; '.join(notes)})" if notes else ""))

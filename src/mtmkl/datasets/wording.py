@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 def some(values: Iterable[object], most: int = 6) -> str:
     """The first few values, quoted, and how many more there are."""
-    texts = [repr(str(value)[:120]) for value in values]
+    texts = [repr(str(value)[:300]) for value in values]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
 

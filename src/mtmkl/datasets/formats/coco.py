@@ -1,82 +1,71 @@
-"""COCO: JSON files with images, categories and annotations."""
+"""COCO and LVIS: JSON files with images, categories and annotations."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-from mtmkl.datasets.collecting import ImageLabels
-from mtmkl.datasets.files import read_json, read_text
-from mtmkl.datasets.parts import part_in_path
-from mtmkl.datasets.tables.cells import as_text
+from mtmkl.datasets.collecting import ABSENT, PRESENT
+from mtmkl.datasets.files import kind_of, parsing, read_json, read_text
+from mtmkl.datasets.formats.labels import ImageLabels
+from mtmkl.datasets.tables.table import as_text
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
 
-def is_coco(path: Path, encoding: str | None) -> bool:
-    """Whether a JSON file has COCO's lists. It is not parsed, so that damage is reported later."""
-    text = read_text(path, encoding)
-    return '"images"' in text and ('"categories"' in text or '"category_id"' in text)
-
-
-def read_coco(files: list[Path], labels: ImageLabels) -> None:
+def find(files: list[Path], labels: ImageLabels) -> list[Path]:
+    """The files are not parsed, so that a damaged one is reported later and not passed over."""
+    documents = [path for path in files if kind_of(path) == ".json"]
+    texts = ((path, read_text(path, labels.options.encoding)) for path in documents)
+    keys = ('"categories"', '"category_id"')
+    found = [path for path, text in texts if '"images"' in text and any(k in text for k in keys)]
     # Beside COCO's own 'instances' files lie others about the same images, such as keypoints.
-    files = [path for path in files if path.name.startswith("instances")] or files
+    return [path for path in found if path.name.startswith("instances")] or found
+
+
+def read(files: list[Path], labels: ImageLabels) -> None:
     common = Path(os.path.commonpath([path.parent for path in files]))
-    described: dict[str, tuple[Path, set[str]]] = {}
+    described: dict[str, tuple[Path, dict[str, int]]] = {}
     for path in files:
-        for item, classes in _classes_of_images(path, labels).items():
+        with parsing(path, "COCO, for it lacks or misuses a key"):
+            classes_of = _classes_of_images(path, read_json(path, labels.options.encoding), labels)
+        for item, classes in classes_of.items():
             other, other_classes = described.setdefault(item, (path, classes))
             if other_classes != classes:
-                raise InputError(
-                    f"{path} and {other} disagree about {item!r}. Choose one with --labels."
-                )
-            labels.implied_parts[item] = part_in_path(path.relative_to(common))
-            for class_name in classes:
-                labels.add(item, class_name)
+                raise InputError(f"{path} and {other} disagree on {item!r}. Choose with --labels.")
+            labels.imply_part(item, path.relative_to(common))
+            for class_name, value in classes.items():
+                labels.add(item, class_name, value)
 
 
-def _classes_of_images(path: Path, labels: ImageLabels) -> dict[str, set[str]]:
-    document = read_json(path, labels.options.encoding)
-    categories = _by_id(path, document, "categories", "name")
-    items = {
-        image_id: labels.locate(labels.nearest(name, path), f"{path}, image {image_id}")
-        for image_id, name in _by_id(path, document, "images", "file_name").items()
-    }
-    classes: dict[str, set[str]] = {item: set() for item in items.values()}
-    for number, annotation in enumerate(_records(path, document, "annotations"), start=1):
-        image_id = as_text(annotation.get("image_id"))
-        if image_id not in items:
-            raise InputError(f"{path}, annotation {number}: there is no image {image_id!r}.")
+def _classes_of_images(path: Path, document: Any, labels: ImageLabels) -> dict[str, dict[str, int]]:
+    categories = _by_id(path, document["categories"], "name")
+    names = _by_id(path, document["images"], "file_name")
+    items = {key: labels.locate(name, path, f", image {key}") for key, name in names.items()}
+    classes: dict[str, dict[str, int]] = {item: {} for item in items.values()}
+    for number, annotation in enumerate(document["annotations"], start=1):
         # Panoptic files keep an image's categories in its segments.
-        has_segments = "segments_info" in annotation
-        for part in _records(path, annotation, "segments_info") if has_segments else [annotation]:
-            category_id = as_text(part.get("category_id"))
-            if category_id not in categories:
-                raise InputError(
-                    f"{path}, annotation {number}: there is no category {category_id!r}."
-                )
-            classes[items[image_id]].add(categories[category_id])
-    if unused := sorted(set(categories.values()).difference(*classes.values())):
-        labels.notice(f"{path}: no annotation uses the categories {some(unused)}.")
+        for part in annotation.get("segments_info", [annotation]):
+            image, category = as_text(annotation["image_id"]), as_text(part["category_id"])
+            if image not in items or category not in categories:
+                what = f"category {category!r}" if image in items else f"image {image!r}"
+                raise InputError(f"{path}, annotation {number}: there is no {what}.")
+            classes[items[image]][categories[category]] = PRESENT
+    if unused := set(categories.values()).difference(*classes.values()):
+        labels.notice(f"{path}: no annotation uses the categories {some(sorted(unused))}.")
+    if verified := [image for image in document["images"] if "neg_category_ids" in image]:
+        labels.only_verified(path)
+    for image in verified:
+        for name in {categories[as_text(key)] for key in image["neg_category_ids"]} - unused:
+            classes[items[as_text(image["id"])]].setdefault(name, ABSENT)
     return classes
 
 
-def _records(path: Path, document: Any, key: str) -> list[dict[str, Any]]:
-    records = document.get(key) if isinstance(document, dict) else None
-    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-        raise InputError(f"{path} is not a COCO file: it lacks the list {key!r}.")
-    return records
-
-
-def _by_id(path: Path, document: Any, key: str, field: str) -> dict[str, str]:
+def _by_id(path: Path, records: list[dict[str, Any]], field: str) -> dict[str, str]:
     values: dict[str, str] = {}
-    for number, record in enumerate(_records(path, document, key), start=1):
-        record_id = as_text(record.get("id"))
-        value = as_text(record.get(field, record.get("coco_url")))
-        if not record_id or not value.strip():
-            raise InputError(f"{path}: entry {number} of {key!r} lacks its 'id' or {field!r}.")
-        if values.setdefault(record_id, value) != value:
-            raise InputError(
-                f"{path}: {values[record_id]!r} and {value!r} in {key!r} share the id {record_id}."
-            )
+    for record in records:
+        key, value = as_text(record["id"]), as_text(record.get(field, record.get("coco_url")))
+        if not value.strip():
+            raise InputError(f"{path}: the entry with the id {key} has no {field!r}.")
+        if values.setdefault(key, value) != value:
+            raise InputError(f"{path}: {values[key]!r} and {value!r} share the id {key}.")
     return values

@@ -1,55 +1,64 @@
 """One folder of images for each class, perhaps inside train and test folders."""
 
 import posixpath
-from pathlib import PurePosixPath
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
 
-from mtmkl.datasets.collecting import ImageLabels
+from mtmkl.datasets.files import read_text
+from mtmkl.datasets.formats.labels import ImageLabels
 from mtmkl.datasets.parts import part_in_name
-from mtmkl.datasets.wording import counted, some
+from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
+
+WRAPPERS = {"images", "imgs", "img", "jpegimages"}
+UNLABELLED = {"predict", "pred", "prediction", "inference", "unlabeled", "unlabelled"}
 
 
 def class_folders(names: list[str]) -> dict[str, tuple[str, int | None]]:
     """The class and the split part that its folders give each image, if they give any."""
-    paths = _below_common_folder([name for name in names if "/" in name])
-    tops = {path.parts[0] for path in paths.values() if len(path.parts) > 1}
+    common = posixpath.commonpath(
+        [posixpath.dirname(name) for name in names if "/" in name] or [""]
+    )
+    inside: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for name in names:
+        if len(parts := name.removeprefix(f"{common}/").split("/")) > 1:
+            inside[parts[0]][name] = parts[1:-1]
+    tops = [top for top in inside if part_in_name(top) is not None]
+    others = {top.lower() for top in inside if top not in tops}
+    nested = [top for top in tops if any(inside[top].values())]
     # A folder 'train' beside a folder 'bus' is a class.
-    if not all(part_in_name(top) is not None for top in tops):
-        return {name: (path.parts[0], None) for name, path in paths.items() if path.parent.name}
-    classes: dict[str, tuple[str, int | None]] = {}
+    if not tops or (others and not (nested and (len(tops) > 1 or others <= UNLABELLED | WRAPPERS))):
+        return {name: (top, None) for top in inside for name in inside[top]}
+    classes = {}
     for top in tops:
-        inside = {name: path for name, path in paths.items() if path.parts[0] == top}
-        for name, path in inside.items():
-            # Downloads often repeat the folder: seg_train/seg_train/forest.
-            folders = path.parts[2:-1] if path.parts[1:2] == (top,) else path.parts[1:-1]
-            if path.parts[1:-1] == (top,) and len({each.parent for each in inside.values()}) > 1:
-                folders = (top,)  # The class 'train' in the training folder.
-            if folders:
-                classes[name] = (folders[0], part_in_name(top))
+        below = inside[top]
+        # A level that all the images share is no class: seg_train/seg_train, train/images.
+        while len(level := {"".join(f[:1]) for f in below.values()}) == 1 and (
+            level.pop().lower() in {top.lower(), *WRAPPERS}
+        ):
+            below = {name: folders[1:] for name, folders in below.items()}
+        classes |= {name: (f[0], part_in_name(top)) for name, f in below.items() if f}
     return classes
 
 
-def read_folders(labels: ImageLabels) -> None:
+def find(files: list[Path], labels: ImageLabels) -> list[Path]:
+    """Lists that give the folders' classes to images in no such folder, as Tiny ImageNet's does."""
+    return [path for path in files if path.name.endswith("_annotations.txt")]
+
+
+def read(files: list[Path], labels: ImageLabels) -> None:
     classes = class_folders(labels.index.names)
-    if len({class_name for class_name, _ in classes.values()}) < 2:
+    if len(known := {class_name for class_name, _ in classes.values()}) < 2:
         raise InputError(
-            f"{labels.root} holds images, but neither labels nor a folder for each class. "
-            "Name the label file with --labels."
+            f"{labels.root} has no folder for each class. Name the labels with --labels."
         )
-    nested = []
     for name, (class_name, part) in classes.items():
         labels.add(name, class_name)
         labels.implied_parts[name] = part
-        if PurePosixPath(name).parent.name != class_name:
-            nested.append(name)
-    if nested:
-        labels.notice(
-            f"The outer folder was taken as the class of {counted(len(nested), 'image')} in "
-            f"deeper folders: {nested[0]!r} is {classes[nested[0]][0]!r}. "
-            f"The classes are {some(sorted({name for name, _ in classes.values()}))}."
-        )
-
-
-def _below_common_folder(names: list[str]) -> dict[str, PurePosixPath]:
-    common = posixpath.commonpath([posixpath.dirname(name) for name in names] or [""])
-    return {name: PurePosixPath(name).relative_to(common) for name in names}
+    if deep := [n for n, (each, _) in classes.items() if PurePosixPath(n).parent.name != each]:
+        example = f"{deep[0]!r} is {classes[deep[0]][0]!r}"
+        labels.notice(f"The classes are the outer folders {some(sorted(known))}: {example}.")
+    for path in files:
+        for cells in map(str.split, read_text(path, labels.options.encoding).splitlines()):
+            for class_name in known.intersection(cells[1:2]):
+                labels.add(labels.locate(cells[0], path), class_name)

@@ -1,19 +1,14 @@
-"""PASCAL VOC: a devkit's class lists, or one XML file for each image."""
+"""A PASCAL VOC devkit: the lists ImageSets/Main/CLASS_PART.txt, with lines like '2008_0008 -1'."""
 
-import os
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
 
-from defusedxml import DefusedXmlException, ElementTree
-
-from mtmkl.datasets.collecting import LEFT_OUT, PRESENT, ImageLabels
-from mtmkl.datasets.files import read_text
-from mtmkl.datasets.parts import PART_OF_WORD, TEST, part_in_path
-from mtmkl.datasets.wording import counted, some
+from mtmkl.datasets.files import read_text, start_of
+from mtmkl.datasets.formats.labels import ImageLabels
+from mtmkl.datasets.parts import PART_OF_WORD, TEST
+from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
-
-# Labelling tools on Chinese Windows write this encoding without declaring it.
-LEGACY_ENCODING = "gb18030"
 
 
 def without_masks(images: list[Path]) -> list[Path]:
@@ -23,133 +18,52 @@ def without_masks(images: list[Path]) -> list[Path]:
     return photographs if has_masks and photographs else images
 
 
-def class_lists(files: list[Path]) -> list[Path]:
-    """A devkit's files ImageSets/Main/CLASS_PART.txt, with lines such as '2008_000008 -1'."""
+def find(files: list[Path], labels: ImageLabels) -> list[Path]:
     return [
         path
         for path in files
-        if path.parent.name.lower() == "main"
-        and path.suffix == ".txt"
+        if (path.parent.name.lower(), path.suffix) == ("main", ".txt")
         and "_" in path.stem
         and path.stem.rpartition("_")[2] in PART_OF_WORD
         # 'train_val.txt' is the class 'train' in one devkit, and a list of ids in another.
-        and len(_first_line(path).split()) != 1
+        and len(start_of(path).strip().partition("\n")[0].split()) != 1
     ]
 
 
-def _first_line(path: Path) -> bytes:
-    with path.open("rb") as stream:
-        return next((line for line in stream if line.strip()), b"")
-
-
-def read_devkit(lists: list[Path], labels: ImageLabels) -> None:
-    years = sorted({str(path.parents[2]) for path in lists})
-    if len(years) > 1:
+def read(files: list[Path], labels: ImageLabels) -> None:
+    if len(years := sorted({path.parents[2] for path in files})) > 1:
         raise InputError(f"There are several VOC sets: {some(years)}. Give the folder of one.")
-    found: dict[str, str | None] = {}
+    is_here, locate = cache(labels.index.candidates), cache(lambda i: labels.locate(i, years[0]))
     stated: dict[str, dict[str, tuple[int, Path, int]]] = {}
-    for path in lists:
+    for path in files:
         class_name, _, part_word = path.stem.rpartition("_")
-        part = PART_OF_WORD[part_word]
-        entries = _read_class_list(path, labels.options.encoding)
+        part, entries = PART_OF_WORD[part_word], list(_entries(path, labels))
         if not entries:
             labels.warn(f"{path} is empty.")
         if part == TEST and not any(value for _, _, value in entries):
             continue  # The challenge's test lists hide their labels behind zeros.
         seen = stated.setdefault(class_name, {})
         for line, image_id, value in entries:
-            if image_id not in found:
-                found[image_id] = labels.index.find(image_id, f"{path}, line {line}")
-            if found[image_id] is None and part == TEST:
+            if part == TEST and not is_here(image_id):
                 continue  # Test images come in an archive of their own.
-            item = found[image_id] or labels.locate(image_id, f"{path}, line {line}")
+            item = locate(image_id)
             if part_word != "trainval":
                 labels.implied_parts[item] = part
-            if item not in seen:
-                seen[item] = (value, path, line)
-                labels.add(item, class_name, value)
-            elif seen[item][0] != value:
-                raise InputError(
-                    f"{path}, line {line} and {seen[item][1]}, line {seen[item][2]} "
-                    f"disagree about {image_id!r}. Correct one of them."
-                )
+            first_value, first_path, first_line = seen.setdefault(item, (value, path, line))
+            if first_value != value:
+                first = f"{first_path}, line {first_line}"
+                raise InputError(f"{path}, line {line} and {first} disagree about {image_id!r}.")
     for class_name, seen in stated.items():
+        if seen:
+            values = [value for value, _, _ in seen.values()]
+            labels.add_column([labels.items[item] for item in seen], class_name, values)
         if unstated := [item for item in labels.items if item not in seen]:
-            labels.warn(
-                f"The lists of {class_name!r} lack {counted(len(unstated), 'image')}, "
-                f"taken not to show it: {some(unstated, 3)}."
-            )
+            labels.warn(f"Took {some(unstated, 3)} not to show {class_name!r}: no list says.")
 
 
-def _read_class_list(path: Path, encoding: str | None) -> list[tuple[int, str, int]]:
-    entries = []
-    for line, text in enumerate(read_text(path, encoding).splitlines(), start=1):
-        words = text.strip().rsplit(maxsplit=1)
-        if not words:
-            continue
-        if len(words) != 2 or words[1] not in ("1", "+1", "0", "-1"):
-            raise InputError(f"{path}, line {line}: {text!r} is not an id followed by 1, 0 or -1.")
-        entries.append((line, words[0], int(words[1])))
-    return entries
-
-
-def is_annotation(path: Path) -> bool:
-    """Whether an XML file looks like a VOC annotation, from its first bytes."""
-    with path.open("rb") as stream:
-        start = stream.read(2048).replace(b"\0", b"")
-    return b"<annotation" in start and b"<annotations" not in start
-
-
-def read_annotations(files: list[Path], labels: ImageLabels) -> None:
-    common = Path(os.path.commonpath([path.parent for path in files]))
-    source_of: dict[str, Path] = {}
-    failures = []
-    for path in files:
-        try:
-            annotation = _parse(path, labels.options.encoding)
-            item = labels.locate(_image_of(path, common, annotation, labels), str(path))
-            if source_of.setdefault(item, path) != path:
-                raise InputError(f"{path} and {source_of[item]} both describe {item!r}.")
-            labels.implied_parts[item] = part_in_path(path.parent.relative_to(common))
-            _add_objects(path, annotation, item, labels)
-        except InputError as error:
-            failures.append(str(error))
-    if failures:
-        raise InputError("\n".join(failures))
-
-
-def _parse(path: Path, encoding: str | None) -> Element:
-    try:
-        root = ElementTree.fromstring(read_text(path, encoding, LEGACY_ENCODING).lstrip())
-    except ParseError as error:
-        raise InputError(f"{path} is not well-formed XML: {error}.") from error
-    except DefusedXmlException as error:
-        raise InputError(f"{path} declares XML entities, which are never expanded.") from error
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]  # Drop the namespace.
-    if root.tag != "annotation":
-        raise InputError(f"{path} is no VOC annotation: it starts with <{root.tag}>.")
-    return root
-
-
-def _image_of(path: Path, common: Path, annotation: Element, labels: ImageLabels) -> str:
-    """The XML file's own name counts first: <filename> goes stale when images are renamed."""
-    base = labels.root if path.is_relative_to(labels.root) else common
-    own_name = path.relative_to(base).with_suffix("").as_posix()
-    stated = (annotation.findtext("filename") or "").strip()
-    for reference in (own_name, path.stem, stated):
-        if reference and labels.index.candidates(reference):
-            if reference is stated:
-                labels.notice(f"No image is named like {path}; its <filename> {stated!r} was used.")
-            return reference
-    return path.stem
-
-
-def _add_objects(path: Path, annotation: Element, item: str, labels: ImageLabels) -> None:
-    # Direct children only: a person's <part> has a <name> too.
-    for number, element in enumerate(annotation.findall("object"), start=1):
-        class_name = element.findtext("name") or ""
-        if not class_name.strip():
-            raise InputError(f"{path}: object {number} has no <name>.")
-        difficult = (element.findtext("difficult") or "").strip().lower() in ("1", "1.0", "true")
-        labels.add(item, class_name.strip(), LEFT_OUT if difficult else PRESENT)
+def _entries(path: Path, labels: ImageLabels) -> Iterator[tuple[int, str, int]]:
+    for line, text in enumerate(read_text(path, labels.options.encoding).splitlines(), start=1):
+        if words := text.strip().rsplit(maxsplit=1):
+            if len(words) != 2 or words[1] not in ("1", "+1", "0", "-1"):
+                raise InputError(f"{path}, line {line}: {text!r} is not an id and 1, 0 or -1.")
+            yield line, words[0], int(words[1])

@@ -1,130 +1,98 @@
 """YOLO: one text file of boxes for each image, and a list of the classes' names."""
 
-import os
 import posixpath
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
-from mtmkl.datasets.collecting import ImageLabels
-from mtmkl.datasets.files import read_text
-from mtmkl.datasets.parts import part_in_path
+from mtmkl.datasets.collecting import PRESENT
+from mtmkl.datasets.files import parsing, read_text, start_of
+from mtmkl.datasets.formats.labels import ImageLabels
 from mtmkl.datasets.tables.words import is_number
 from mtmkl.datasets.wording import counted
 from mtmkl.errors import InputError
 
-NAME_FILES = {"classes.txt", "_classes.txt", "labels.txt", "names.txt", "_darknet.labels"}
-YAML_SUFFIXES = (".yaml", ".yml")
+NAME_FILES = r"(?i)(_?classes|labels|names)\.txt|_darknet\.labels|.*\.(names|ya?ml)"
 
 
-def may_hold_names(path: Path) -> bool:
-    return path.name.lower() in NAME_FILES or path.suffix.lower() in (".names", *YAML_SUFFIXES)
+def find(files: list[Path], labels: ImageLabels) -> list[Path]:
+    if len(files) == 1 and re.fullmatch(rf"{NAME_FILES}|obj\.data", files[0].name):
+        # The user pointed at the list of names, and the boxes lie near it.
+        return [] if files[0].name.lower() == "labels.txt" else files + find(_texts(labels), labels)
+    texts = [path for path in files if path.suffix.lower() == ".txt" and not _may_name(path)]
+    boxes = r"\W*[0-9]+(\.0+)?([ \t]+[-0-9.,eE]+){4}"
+    sound = {path for path in texts if re.match(boxes, start_of(path))}
+    return [
+        path for path in texts if path in sound or (sound and labels.index.candidates(path.stem))
+    ]
 
 
-def holds_boxes(path: Path) -> bool:
-    """Whether a text file starts with a class and at least four coordinates."""
-    with path.open("rb") as stream:
-        start = stream.read(200).replace(b"\0", b"")
-    return bool(re.match(rb"\W*[0-9]+(\.0+)?([ \t]+[-0-9.,eE]+){4}", start))
-
-
-def read_yolo(files: list[Path], name_files: list[list[Path]], labels: ImageLabels) -> None:
-    """``name_files`` may hold the classes' names; the nearest group that has any counts."""
-    names = _class_names(name_files, labels)
-    texts = [path for path in files if path.suffix.lower() == ".txt" and not may_hold_names(path)]
-    if not texts:
+def read(files: list[Path], labels: ImageLabels) -> None:
+    if not (
+        texts := [path for path in files if path.suffix.lower() == ".txt" and not _may_name(path)]
+    ):
         raise InputError("Found no YOLO .txt files. Name their folder with --labels.")
-    common = Path(os.path.commonpath([path.parent for path in texts]))
-    source_of: dict[str, Path] = {}
-    failures = []
-    for path in texts:
-        base = labels.root if path.is_relative_to(labels.root) else common
-        own_name = path.relative_to(base).with_suffix("").as_posix()
-        in_images = re.sub(r"(^|/)labels/", r"\1images/", own_name)
-        reference = next(filter(labels.index.candidates, (in_images, own_name)), None)
-        if reference is None and not holds_boxes(path):
-            continue  # A README, or a list of images.
-        try:
-            item = labels.locate(reference or path.stem, str(path))
-            if source_of.setdefault(item, path) != path:
-                raise InputError(f"{path} and {source_of[item]} both describe {item!r}.")
-            _add_boxes(path, item, names, labels)
-        except InputError as error:
-            failures.append(str(error))
-    if failures:
-        raise InputError("\n".join(failures))
+    above = [sorted(folder.iterdir()) for folder in texts[0].absolute().parents[:4]]
+    names = _class_names([files, labels.files, *above], labels)
+    labels.read_each(texts, lambda path: ("", _boxes(path, names, labels)))
     # By YOLO's convention an image without a file is background, but a whole folder of such
     # images is more likely an unlabelled test set.
-    folders = {posixpath.dirname(item) for item in source_of}
-    unlisted = [name for name in labels.index.names if name not in source_of]
-    if background := [name for name in unlisted if posixpath.dirname(name) in folders]:
+    folders = set(map(posixpath.dirname, labels.items))
+    listed = labels.keep_listed(sorted(set(_texts(labels)).difference(texts)))
+    listed = listed or {name for name in labels.index.names if posixpath.dirname(name) in folders}
+    if background := listed.difference(labels.items):
         labels.notice(f"Took {counted(len(background), 'image')} without a .txt to show no class.")
-    for item in (*background, *source_of):
+    for item in background:
         labels.add_item(item)
-        labels.implied_parts[item] = part_in_path(Path(item).parent)
+        labels.imply_part(item, Path(item).parent)
 
 
-def _add_boxes(path: Path, item: str, names: dict[int, str] | None, labels: ImageLabels) -> None:
+def _may_name(path: Path) -> bool:
+    return bool(re.fullmatch(NAME_FILES, path.name)) and path.is_file()
+
+
+def _texts(labels: ImageLabels) -> list[Path]:
+    return [path for path in labels.files if path.suffix.lower() == ".txt" and not _may_name(path)]
+
+
+def _boxes(path: Path, names: dict[int, str], labels: ImageLabels) -> Iterator[tuple[str, int]]:
     for line, text in enumerate(read_text(path, labels.options.encoding).splitlines(), start=1):
-        values = text.partition("#")[0].split()
-        if not values:
-            continue
-        number = re.fullmatch(r"([0-9]{1,9})(\.0+)?", values[0])
-        if not number or len(values) < 5 or not all(map(is_number, values)):
-            raise InputError(
-                f"{path}, line {line}: {text[:80]!r} is not a class number followed by a box."
-            )
-        class_number = int(number.group(1))
-        if names is not None and class_number not in names:
-            raise InputError(
-                f"{path}, line {line}: the class {class_number} has no name; "
-                f"the names end at {max(names)}."
-            )
-        labels.add(item, str(class_number) if names is None else names[class_number])
+        if values := text.partition("#")[0].split():
+            match = re.fullmatch(r"([0-9]{1,9})(\.0+)?", values[0])
+            if not match or len(values) < 5 or not all(map(is_number, values)):
+                raise InputError(f"{path}, line {line}: {text[:80]!r} is not a class and a box.")
+            if (number := int(match[1])) not in names and names:
+                raise InputError(f"{path}, line {line}: the class {number} has no name.")
+            yield names.get(number, str(number)), PRESENT
 
 
-def _class_names(groups: list[list[Path]], labels: ImageLabels) -> dict[int, str] | None:
+def _class_names(groups: list[list[Path]], labels: ImageLabels) -> dict[int, str]:
+    """The names in the nearest group of files that has any."""
     for files in groups:
-        read = {
-            path: _read_names(path, labels.options.encoding) for path in files if path.is_file()
-        }
-        if lists := {path: names for path, names in read.items() if names}:
-            break
-    else:
-        labels.warn("No data.yaml, obj.names or classes.txt was found, so classes go by number.")
-        return None
-    (first, names), *others = lists.items()
-    labels.notice(f"The classes' names were read from {first}.")
-    for other, other_names in others:
-        if other_names != names:
-            raise InputError(
-                f"{first} and {other} name the classes differently. Choose one with --labels."
-            )
-    return names
+        read = {path: _read_names(path, labels) for path in files if _may_name(path)}
+        if lists := [path for path, names in read.items() if names]:
+            if others := [path for path in lists if read[path] != read[lists[0]]]:
+                raise InputError(f"{lists[0]} and {others[0]} differ. Choose one with --labels.")
+            labels.notice(f"The classes' names were read from {lists[0]}.")
+            labels.used.update(lists)
+            return read[lists[0]]
+    labels.warn("No data.yaml, obj.names or classes.txt was found, so classes go by number.")
+    return {}
 
 
-def _read_names(path: Path, encoding: str | None) -> dict[int, str]:
-    text = read_text(path, encoding)
-    if path.suffix.lower() not in YAML_SUFFIXES:
-        lines = [line.strip() for line in text.rstrip().splitlines()]
-        if "" in lines:
-            raise InputError(
-                f"{path}, line {lines.index('') + 1} is empty, so it is not clear which number "
-                "the names after it have. Remove it, or write a name there."
-            )
-        return dict(enumerate(lines))
-    try:
+def _read_names(path: Path, labels: ImageLabels) -> dict[int, str]:
+    text = read_text(path, labels.options.encoding)
+    with parsing(path, "a list of names, or a map from numbers to names"):
         # The base loader builds only text, lists and maps: the classes 'no' and '007' stay text.
-        document = yaml.load(text, Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
-    names = document.get("names", []) if isinstance(document, dict) else []
-    if isinstance(names, list):
-        names = {str(number): name for number, name in enumerate(names)}
-    if not isinstance(names, dict) or not all(
-        re.fullmatch(r"[0-9]{1,9}", number) and isinstance(name, str) and name.strip()
-        for number, name in names.items()
-    ):
-        raise InputError(f"{path}: 'names' must be a list of names, or map numbers to names.")
-    return {int(number): name for number, name in names.items()}
+        is_yaml = path.suffix.lower() in (".yaml", ".yml")
+        document = (
+            yaml.load(text, yaml.BaseLoader) if is_yaml else {"names": text.rstrip().splitlines()}
+        )
+        names = document.get("names", []) if isinstance(document, dict) else []
+        pairs = enumerate(names) if isinstance(names, list) else names.items()
+        names = {int(number): name.strip() for number, name in pairs}
+    if empty := [number for number, name in names.items() if not name]:
+        raise InputError(f"{path}: the name of class {empty[0]} is empty. Remove it or fill it in.")
+    return names

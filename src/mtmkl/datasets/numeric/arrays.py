@@ -1,152 +1,136 @@
 """The named arrays in a NumPy, MATLAB or HDF5 file. No pickle is ever loaded."""
 
 import math
-import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from mtmkl.datasets import limits
+from mtmkl.datasets.files import kind_of, parsing
 from mtmkl.errors import InputError
 
-ARRAY_SUFFIXES = {".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5"}
 PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".pt", ".pth"}
-NO_PICKLE = (
-    "holds pickled objects, which are never loaded because they can run code. Save plain "
-    "arrays with numpy.savez, and text as .astype(str)."
-)
-
+ARRAY_SUFFIXES = {".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5"} | PICKLE_SUFFIXES
 Named = Iterator[tuple[str, np.ndarray]]
 
 
-def load_arrays(path: Path) -> dict[str, np.ndarray]:
+class ArrayFile:
     """Each array under its path in the file. A cell array X of matrices gives X1, X2, ..."""
-    import h5py  # Slow to import, and seldom needed.
 
-    suffix = path.suffix.lower()
-    if suffix in PICKLE_SUFFIXES:
-        raise InputError(f"{path} {NO_PICKLE}")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            if suffix in (".npy", ".npz"):
-                return dict(_Loader(path).numpy())
-            if suffix == ".mat" and not h5py.is_hdf5(path):
-                return dict(_Loader(path).matlab())
-            with h5py.File(path, "r", locking=False) as file:
-                return dict(_Loader(path).hdf5(file))
-    except InputError:
-        raise
-    except Exception as error:  # Each library has its own types for a damaged file.
-        if "pickle" in str(error) and "Object arrays" in str(error):
-            raise InputError(f"{path} {NO_PICKLE}") from error
-        raise InputError(f"{path} is damaged, or is no {suffix} file: {error}") from error
-
-
-class _Loader:
-    """Loads one file, counting each array's size before the array is made."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.total_bytes = 0
-
-    def reserve(self, shape: tuple[int, ...], item_bytes: int = 8) -> None:
-        self.total_bytes += math.prod(map(int, shape)) * item_bytes
-        if self.total_bytes > limits.MAX_ARRAY_BYTES:
-            raise InputError(
-                f"{self.path} is past the limit of {limits.MAX_ARRAY_BYTES:,} bytes of arrays."
+    def __init__(self, path: Path, name: str) -> None:
+        """``name`` is for an array that has none of its own."""
+        self.path, self.total_bytes = path, 0
+        self.arrays: dict[str, np.ndarray] = {}
+        self.unreadable: list[str] = []
+        if kind_of(path) in PICKLE_SUFFIXES:
+            raise InputError(f"{path} is a pickle, which could run code. Save it with numpy.savez.")
+        with parsing(path, "plain arrays (pickled objects are never loaded)"):
+            self.arrays.update(
+                self._numpy(name) if kind_of(path).startswith(".np") else self._other()
             )
 
-    def numpy(self) -> Named:
+    def _reserve(self, shape: tuple[int, ...], item_bytes: int = 8) -> None:
+        self.total_bytes += math.prod(map(int, shape)) * item_bytes
+        limits.check_size(self.path, self.total_bytes, "bytes of arrays")
+
+    def _numpy(self, name: str) -> Named:
         if not zipfile.is_zipfile(self.path):
-            self.reserve((self.path.stat().st_size,), 1)
-            with self.path.open("rb") as stream:
-                yield self.path.stem, np.lib.format.read_array(stream, allow_pickle=False)
+            self._reserve((self.path.stat().st_size,), 1)
+            yield name, np.load(self.path, allow_pickle=False)
             return
         with np.load(self.path, allow_pickle=False) as archive:
-            self.reserve((sum(member.file_size for member in archive.zip.infolist()),), 1)
+            self._reserve((sum(member.file_size for member in archive.zip.infolist()),), 1)
             if {"format", "shape", "data"} <= set(archive.files):
-                from scipy.sparse import load_npz
+                yield from self._matlab(name, sparse.load_npz(self.path))
+            else:
+                yield from zip(
+                    [name] if archive.files == ["arr_0"] else archive, archive.values(), strict=True
+                )
 
-                yield from self._matlab_value(self.path.stem, load_npz(self.path))
-                return
-            for name in archive.files:
-                is_unnamed = archive.files == ["arr_0"]
-                yield self.path.stem if is_unnamed else name, np.asarray(archive[name])
-
-    def matlab(self) -> Named:
+    def _other(self) -> Named:
+        import h5py  # Slow to import, and seldom needed.
         from scipy.io import loadmat, whosmat
 
-        for _, shape, kind in whosmat(self.path):
-            if kind != "sparse":
-                self.reserve(shape)
-        for name, value in loadmat(self.path).items():
-            if not name.startswith("__"):
-                yield from self._matlab_value(name, value)
+        if h5py.is_hdf5(self.path):
+            with h5py.File(self.path, "r", locking=False) as file:
+                for name in file:
+                    yield from self._or_note(name, lambda name: self._hdf5(name, file[name]))
+            return
+        for name, shape, kind in whosmat(self.path):
+            self._reserve(() if kind == "sparse" else shape)
+            load = lambda name: self._matlab(name, loadmat(self.path, variable_names=name)[name])  # noqa: E731
+            yield from self._or_note(name, load)
 
-    def _matlab_value(self, name: str, value: Any, in_cell: bool = False) -> Named:
-        if hasattr(value, "toarray"):
-            self.reserve(value.shape)
-            value = value.tocsr() if value.format not in ("csr", "csc") else value
+    def _or_note(self, name: str, load: Callable[[str], Named]) -> list[tuple[str, np.ndarray]]:
+        """Objects, tables and functions are common in MATLAB's files, and cannot be read."""
+        try:
+            return [] if name.startswith(("#", "__")) else list(load(name))
+        except (TypeError, KeyError, AttributeError, NotImplementedError):
+            self.unreadable.append(name)
+            return []
+
+    def _matlab(self, name: str, value: Any) -> Named:
+        if sparse.issparse(value):
+            self._reserve(value.shape)
+            value = value if value.format in ("csr", "csc") else value.tocsr()
             value.check_format()
             yield name, value.toarray()
+        elif type(value) is not np.ndarray or (value.dtype.names and value.size != 1):
+            raise TypeError(name)
         elif value.dtype.names:
-            for field in value.dtype.names if value.size == 1 else ():
-                yield from self._matlab_value(f"{name}/{field}", value[field].item())
-        elif value.dtype != object:
-            yield name, value if in_cell else _vector_if_thin(value)
-        elif all(getattr(cell, "dtype", value.dtype).kind == "U" for cell in value.flat):
-            yield name, np.array(["".join(cell.flat) for cell in value.flat])
-        else:
-            for number, cell in enumerate(value.flat, start=1):
-                yield from self._matlab_value(f"{name}{number}", cell, in_cell=True)
-
-    def hdf5(self, file: Any) -> Named:
-        import h5py
-
-        names: list[str] = []
-        file.visit(names.append)  # Follows no link to another file.
-        for name in names:
-            node = file[name]
-            if "pandas_type" in node.attrs or "MATLAB_sparse" in node.attrs:
-                raise InputError(
-                    f"{self.path}: {name!r} is a pandas table or a sparse matrix. "
-                    "Save it as plain arrays, or as CSV."
+            for field in value.dtype.names:
+                yield from self._or_note(
+                    f"{name}/{field}", lambda n, f=field: self._matlab(n, value[f].item())
                 )
-            if isinstance(node, h5py.Dataset) and not name.startswith("#") and node.shape:
-                yield from self._hdf5_value(name, node)
+        elif value.dtype == object:
+            yield from _cells(
+                name, [self._matlab(f"{name}{n}", c) for n, c in enumerate(value.flat, 1)]
+            )
+        else:
+            yield name, value
 
-    def _hdf5_value(self, name: str, node: Any, in_cell: bool = False) -> Named:
+    def _hdf5(self, name: str, node: Any) -> Named:
         import h5py
 
-        if node.external or node.is_virtual:
+        kind = node.attrs.get("MATLAB_class")
+        if "pandas_type" in node.attrs:
+            raise InputError(f"{self.path}: {name!r} is a pandas table. Save it as CSV or Parquet.")
+        is_linked = getattr(node, "external", None) or getattr(node, "is_virtual", None)
+        if is_linked or node.file.filename != str(self.path):
             raise InputError(
                 f"{self.path}: {name!r} is kept in another file. Store it in this one."
             )
-        self.reserve(node.shape, node.dtype.itemsize)
-        matlab_class = node.attrs.get("MATLAB_class")
-        if h5py.check_string_dtype(node.dtype):
-            yield name, node.asstr("utf-8")[()].astype(str)
-        elif h5py.check_ref_dtype(node.dtype) and not in_cell:
-            cells = [
-                cell
-                for number, reference in enumerate(node[()].flat, start=1)
-                for cell in self._hdf5_value(f"{name}{number}", node.file[reference], in_cell=True)
-            ]
-            if all(array.dtype.kind == "U" for _, array in cells):
-                cells = [(name, np.concatenate([array for _, array in cells]))]
-            yield from cells
-        elif matlab_class == b"char":
-            yield name, np.array(["".join(map(chr, row)) for row in node[()].T])
-        elif matlab_class is not None:  # MATLAB 7.3 stores the axes in reverse.
-            yield name, node[()].T if in_cell else _vector_if_thin(node[()].T)
-        else:
-            yield name, node[()]
+        if "MATLAB_object_decode" in node.attrs or kind == b"function_handle":
+            raise TypeError(name)
+        if "MATLAB_sparse" in node.attrs:
+            parts = tuple(node[key][()] if key in node else [] for key in ("data", "ir", "jc"))
+            shape = (int(node.attrs["MATLAB_sparse"]), len(parts[2]) - 1)
+            yield from self._matlab(name, sparse.csc_array(parts, shape=shape))
+        elif isinstance(node, h5py.Group):
+            for key in node:
+                yield from self._or_note(f"{name}/{key}", lambda n, k=key: self._hdf5(n, node[k]))
+        elif node.shape and "MATLAB_empty" not in node.attrs:
+            self._reserve(node.shape, node.dtype.itemsize)
+            if h5py.check_string_dtype(node.dtype):
+                yield name, node.asstr("utf-8")[()].astype(str)
+            elif h5py.check_ref_dtype(node.dtype):
+                cells = enumerate(node[()].flat, start=1)
+                yield from _cells(name, [self._hdf5(f"{name}{n}", node.file[c]) for n, c in cells])
+            elif kind == b"char":
+                yield name, np.array(["".join(map(chr, row)) for row in node[()].T])
+            else:  # MATLAB 7.3 stores the axes in reverse.
+                yield name, node[()] if kind is None else node[()].T
 
 
-def _vector_if_thin(array: np.ndarray) -> np.ndarray:
-    """MATLAB has no vectors, only matrices of one row or column."""
-    return array.ravel() if array.ndim == 2 and 1 in array.shape else array
+def _cells(name: str, cells: list[Named]) -> Named:
+    """Cells that each hold one text or number are a vector."""
+    found = [each for cell in cells for each in cell]
+    if len(found) > 1 and all(
+        array.size == 1 or (array.size == 0 and array.dtype.kind == "U") for _, array in found
+    ):
+        found = [(name, np.array([array.item() if array.size else "" for _, array in found]))]
+    yield from found

@@ -1,52 +1,61 @@
 """What one feature, kernel or label file says about its rows."""
 
-import re
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from typing import Literal
 
 import numpy as np
 
-from mtmkl.datasets.dataset import Problem
-from mtmkl.datasets.files import plain_name
-from mtmkl.datasets.parts import PART_OF_WORD
 from mtmkl.datasets.tables.roles import Roles
 from mtmkl.datasets.tables.table import Table
+from mtmkl.errors import InputError
+
+Content = Literal["everything", "labels", "any", "unlabelled", "features", "kernels", "new"]
+"""What a file is expected to hold. 'everything' is labels, and features or kernels; 'any' is one
+of several files, some of which hold the labels; the next three supply no labels; 'new' is for a
+model, which knows what to take."""
+UNLABELLED: tuple[Content, ...] = ("unlabelled", "features", "kernels")
 
 
-@dataclass
+@dataclass(eq=False)
 class Block:
     table: Table
-    """The rows' ids, labels, groups and split, as far as the file has them."""
     roles: Roles
-    views: dict[str, np.ndarray] = field(default_factory=dict)
+    name: str = ""
+    content: Content = "any"
+    keys: list[int] = field(default_factory=list)
+    """The columns that may hold ids, the likeliest first."""
+    shelf: str = ""
+    """The part or file whose items these are, if they are only some of all."""
+    items: list[str] = field(default_factory=list)
+    views: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
+    """Each view's columns by name; or, under '', its matrix."""
     kernels: dict[str, np.ndarray] = field(default_factory=dict)
-    part: int | None = None
-    """Set if the file's or arrays' names say that these are, say, the training rows."""
-    problems: list[Problem] = field(default_factory=list)
-
-    @property
-    def ids(self) -> list[str] | None:
-        return None if self.roles.file is None else self.table.columns[self.roles.file]
 
     def __len__(self) -> int:
-        return len(self.table.lines)
+        return len(self.table)
 
+    @property
+    def has_numbers(self) -> bool:
+        return bool(self.views or self.kernels or (self.roles.rest and self.content != "labels"))
 
-def without_part(name: str) -> str:
-    """'X' for 'X_train' or 'train/X', so that both parts call a view the same."""
-    part_words = "|".join(sorted((word for word in PART_OF_WORD if len(word) > 2), key=len)[::-1])
-    pattern = rf"((?<![A-Za-z])(?i:{part_words})|(?<=[a-z])(Train|Test|Val))(?![a-z])[-_./ ]?"
-    return re.sub(pattern, "", name).strip("-_./ ") or "features"
+    def add_square(self, name: str, matrix: np.ndarray, is_stated: bool) -> bool:
+        """Add a square matrix as a kernel, unless it is a graph: its rows make a view."""
+        from mtmkl.kernels.checks import check_kernel  # Slow to import.
 
-
-def short_name(path: PurePath) -> str:
-    return plain_name(path).stem
-
-
-def is_symmetric(matrix: np.ndarray) -> bool:
-    """Whether a matrix is square and mirrors its first rows; the full test comes later."""
-    if matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
-        return False
-    rows, columns = matrix[:32].astype(float), matrix[:, :32].T.astype(float)
-    scale = np.abs(np.nan_to_num(rows)).max()
-    return bool(np.allclose(rows, columns, atol=1e-4 * scale, equal_nan=True))
+        title = f"{self.table.path}: the kernel {name!r}"
+        if matrix.shape != (len(self), len(self)):
+            raise InputError(f"{title} has the shape {matrix.shape}, but a kernel is square.")
+        try:
+            check_kernel(matrix := np.ascontiguousarray(matrix), title)
+        except InputError as error:
+            is_graph = matrix.min() == 0 and (
+                matrix.astype(bool).mean() < 0.5 or np.isin(matrix, (0, 1)).all()
+            )
+            if is_stated or not is_graph:
+                raise InputError(
+                    f"{error} If its rows are features, give --format features."
+                ) from error
+            self.table.tell(f"{name!r} is no kernel but a graph; its rows are taken as features.")
+            return False
+        self.kernels[name] = matrix
+        return True

@@ -2,85 +2,94 @@
 
 import ast
 import json
+import re
 from collections import Counter
+from contextlib import suppress
+from typing import Any
 
 from mtmkl.datasets.tables import words
-from mtmkl.datasets.tables.table import Table
-from mtmkl.errors import InputError
+from mtmkl.datasets.tables.table import Table, as_text
 
 NAMED_SEPARATORS = {"space": " ", "none": None}
-LONGEST_LITERAL = 100_000
+LABEL_KEYS = words.LABEL_NAMES - {"y", "labelid", "classid", "categoryid"} | {"choices", "name"}
 
 
 def split_labels(table: Table, column: int, chosen: str | None) -> list[list[str]]:
     """The labels in each cell of a column."""
-    cells = table.columns[column]
-    distinct = set(cells) - {""}
-    if chosen != "none" and distinct and all(map(_is_bracketed, distinct)):
-        lists = {cell: _parse_brackets(cell) for cell in distinct}
-    else:
-        separator = (
-            _separator(table, column) if chosen is None else NAMED_SEPARATORS.get(chosen, chosen)
-        )
-        lists = {
-            cell: cell.split(separator) if separator else _parse_brackets(cell, chosen is None)
-            for cell in distinct
-        }
-    return [[label.strip() for label in lists.get(cell, ()) if label.strip()] for cell in cells]
-
-
-def _is_bracketed(cell: str) -> bool:
-    return cell == "set()" or cell[0] + cell[-1] in ("[]", "()", "{}")
-
-
-def _parse_brackets(cell: str, allowed: bool = True) -> list[str]:
-    """A list as JSON, Python or NumPy prints it. Any other cell is one label."""
-    if not allowed or not _is_bracketed(cell):
-        return [cell]
-    if cell == "set()":
-        return []
-    # NumPy prints ['cat' 'dog'], which Python would read as one string.
-    literal = cell[:LONGEST_LITERAL].replace("' '", "', '").replace("'\n '", "', '")
-    for parse in (json.loads, ast.literal_eval):
+    cells = table[column]
+    separator = (
+        _separator(table, column) if chosen is None else NAMED_SEPARATORS.get(chosen, chosen)
+    )
+    lists = {}
+    for cell in set(cells):
         try:
-            values = parse(literal)
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            continue
-        if isinstance(values, list | tuple | set):
-            return sorted(map(str, values))
-    inside = cell[1:-1]
+            if chosen != "none" and _is_bracketed(cell):
+                lists[cell] = parse_cell(cell)
+            else:
+                lists[cell] = cell.split(separator) if separator else [cell]
+        except ValueError as error:
+            cure = "Choose other --label-columns, or give --label-separator none."
+            raise table.error(cells.index(cell), f"{error}. {cure}") from error
+    return [[label.strip() for label in lists[cell] if label.strip()] for cell in cells]
+
+
+def labels_in(value: Any) -> list[str]:
+    """The labels in parsed JSON: a list's members, or what an object has under a telling key."""
+    if isinstance(value, list | tuple | set):
+        return [label for member in value for label in labels_in(member)]
+    if not isinstance(value, dict):
+        return [] if value is None else [as_text(value)]
+    if value and all(flag in (0, 1) for flag in value.values()) and not {"x", "y"} & set(value):
+        return [str(name) for name, flag in value.items() if flag]
+    keys = [
+        key for key in value if words.plain(str(key)) in LABEL_KEYS or str(key).endswith("labels")
+    ]
+    leaves = [path[-1] for path in value.get("taxonomy", ())]
+    return labels_in([value[key] for key in keys] + leaves)
+
+
+def parse_cell(cell: str) -> list[str]:
+    """A list or an object as JSON, Python or NumPy prints it. Any other cell is one label."""
+    if not _is_bracketed(cell):
+        return [cell]
+    # NumPy prints ['cat' 'dog'], which Python would read as one string.
+    literal = cell.replace("' '", "', '").replace("'\n '", "', '")
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, TypeError, LookupError, SyntaxError, RecursionError, MemoryError):
+            value = parse(literal)
+            if (labels := labels_in(value)) or not value or "taxonomy" in cell:
+                return sorted(labels)
+    if re.search(r"""["'{}]|\]\s*,""", inside := cell[1:-1]) or cell[-1] not in ")]}":
+        raise ValueError(f"{cell[:80]!r} looks like JSON, but no labels can be read from it")
     return inside.split() if inside.replace(" ", "").isdigit() else inside.split(",")
 
 
+def _is_bracketed(cell: str) -> bool:
+    is_closed = cell[:1] + cell[-1:] in ("[]", "()", "{}")
+    return is_closed or cell == "set()" or bool(re.match(r"""[\[{]+["']""", cell))
+
+
 def _separator(table: Table, column: int) -> str | None:
-    cells = table.columns[column]
-    distinct = {cell for cell in cells if cell and not _is_bracketed(cell)}
-    is_plural = words.plain(table.names[column]) in words.LIST_NAMES
+    cells = table[column]
+    distinct = {cell for cell in set(cells) if not _is_bracketed(cell)} - {""}
+    is_plural = bool(table.ending(words.LIST_NAMES, [column]))
     separator = next((mark for mark in "|;\n, " if any(mark in cell for cell in distinct)), None)
     if separator is None:
         return None
     pieces = {cell: {piece.strip() for piece in cell.split(separator)} for cell in distinct}
     uses = Counter(piece for cell_pieces in pieces.values() for piece in cell_pieces)
     row = next(row for row, cell in enumerate(cells) if separator in cell and cell in distinct)
-    example = f"{table.where(row)}: {cells[row]!r}"
-    spelling = "space" if separator == " " else repr(separator)
+    cure = f"--label-separator {'space' if separator == ' ' else repr(separator)}"
     # The pieces of a list recombine, and also occur alone; those of 'traffic light' do not.
     recombine = len(distinct) > len(uses) or any(
-        len(cell_pieces) > 1 and cell_pieces <= distinct for cell_pieces in pieces.values()
+        len(p) > 1 and p <= distinct for p in pieces.values()
     )
     if separator == " " and not recombine:
         if is_plural and max(uses.values()) > 1:
-            table.notices.append(
-                f"{example} was read as one class. If it is a list, give --label-separator space."
-            )
+            table.tell(f"{cells[row]!r} was read as one class. If it is a list, give {cure}.", row)
         return None
-    is_plain = {" ": is_plural, ",": is_plural or recombine}.get(separator, True)
-    if not is_plain:
-        raise InputError(
-            f"{example} may be one class or a list of several. "
-            f"Give --label-separator none or --label-separator {spelling}."
-        )
-    table.notices.append(
-        f"{example} was read as a list of classes. If it is one, give --label-separator none."
-    )
+    if not {" ": is_plural, ",": is_plural or recombine}.get(separator, True):
+        choice = f"Give --label-separator none or {cure}."
+        raise table.error(row, f"{cells[row]!r} may be one class or a list of several. {choice}")
+    table.tell(f"{cells[row]!r} was read as a list. If not, give --label-separator none.", row)
     return separator

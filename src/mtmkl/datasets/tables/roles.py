@@ -1,24 +1,16 @@
-"""Deciding which columns of a table hold names, labels, the split, groups and features."""
+"""Deciding which columns of a table hold ids, labels, the split, groups and features."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Literal
 
-from mtmkl.datasets.matching import NameIndex
-from mtmkl.datasets.options import ReadOptions
+from mtmkl.datasets.matching import names_an_image
+from mtmkl.datasets.options import ReadOptions, flag
 from mtmkl.datasets.parts import PART_OF_WORD
 from mtmkl.datasets.tables import words
-from mtmkl.datasets.tables.table import Table, names_an_image
+from mtmkl.datasets.tables.table import Table
 from mtmkl.errors import InputError
 
-SAMPLE_CELLS = 500
-TYPE_SAMPLE_CELLS = 40
-
-Content = Literal["everything", "labels", "any", "unlabelled", "features", "kernels"]
-"""What a file is expected to hold. 'everything' is labels, and features or kernels; 'any' is one
-of several files, some of which hold the labels; the last three supply no labels."""
+SERIES = r"(?i)(label|class|tag|category|target)([ _.:-]*[0-9]+|(?P<name>[ _.:-].+))"
 
 
 @dataclass
@@ -37,237 +29,178 @@ class Roles:
         self.rest = [column for column in self.rest if column not in taken]
         return columns
 
-    def take_one(self, columns: list[int]) -> int | None:
-        return self.take(columns[:1])[0] if columns else None
 
-
-def image_table_roles(table: Table, index: NameIndex, options: ReadOptions) -> Roles:
-    roles = _stated_roles(table, options, required=True)
-    if roles.file is None:
-        roles.file = roles.take_one([_file_column(table, roles.rest, index)])
-    roles.take(_row_numbers(table, roles.rest))
-    if not roles.labels and options.format != "folders":
-        roles.labels = roles.take(_label_columns(table, roles.rest))
-    return roles
-
-
-def feature_table_roles(table: Table, options: ReadOptions, content: Content) -> Roles:
-    needs_labels = content in ("everything", "labels")
-    roles = _stated_roles(table, options, required=needs_labels)
-    if roles.file is None:
-        roles.file = roles.take_one(_id_columns(table, roles.rest))
-    roles.take(_row_numbers(table, roles.rest))
-    if not roles.labels and content == "labels":
-        roles.labels = roles.take(_label_columns(table, roles.rest))
-    if not roles.labels:
-        roles.labels = roles.take(_named_label_columns(table, roles.rest, beside_features=True))
-    if not roles.labels and needs_labels:
-        roles.labels = roles.take(_labels_among_features(table, roles.rest))
-    return roles
-
-
-def holds_features(table: Table, options: ReadOptions) -> bool:
-    """Whether a table has numbers of its own, or only labels images."""
-    roles = feature_table_roles(table, options, "any")
-    notes = table.named(words.BOX_NAMES | {"x", "y", "w", "h"}, roles.rest)
-    numbers = [
-        column
-        for column in roles.rest
-        if holds_numbers(table.columns[column])
-        and not holds_marks(table.columns[column], share=0.75)
-        and column not in notes
-    ]
-    return len(numbers) > 1 or (roles.file is None and len(roles.rest) > 1)
-
-
-def likely_groups(table: Table, among: list[int]) -> list[int]:
-    return table.named(words.GROUP_NAMES | {f"{name}id" for name in words.GROUP_NAMES}, among)
-
-
-def names_images(table: Table, index: NameIndex) -> bool:
-    return any(_matches(column, index) > 1 for column in table.columns if not holds_marks(column))
-
-
-def holds_marks(cells: list[str], share: float = 1.0) -> bool:
-    """Whether at least a share of a column's filled cells says yes or no."""
-    filled = (mark for mark in map(words.mark, cells) if mark not in words.UNKNOWN)
-    sample = list(islice(filled, TYPE_SAMPLE_CELLS))
-    if not sample or sum(map(words.is_mark, sample)) < share * len(sample):
-        return False
-    counts = Counter(cells)
-    known = [cell for cell in counts if words.mark(cell) not in words.UNKNOWN]
-    marks = sum(counts[cell] for cell in known if words.is_mark(cell))
-    return marks >= share * sum(counts[cell] for cell in known)
-
-
-def holds_numbers(cells: list[str]) -> bool:
-    sample = list(islice(filter(None, cells), TYPE_SAMPLE_CELLS))
-    return 2 * sum(map(words.is_number, sample)) > len(sample)
-
-
-def _stated_roles(table: Table, options: ReadOptions, required: bool) -> Roles:
-    """The roles that options give, and a split column that is plainly one."""
+def stated_roles(table: Table, options: ReadOptions, required: bool) -> Roles:
+    """The roles that the options or the format give, and a split column that is plainly one."""
     roles = Roles(
-        rest=[place for place, name in enumerate(table.names) if name or any(table.columns[place])]
+        rest=[place for place, name in enumerate(table.names) if name or any(table[place])]
     )
 
-    def stated(choices: tuple[str | None, ...], option: str, needed: bool = required) -> list[int]:
+    def stated(option: str, is_needed: bool = required and not options.features) -> list[int]:
+        value = getattr(options, option) or ()
+        choices = [value] if isinstance(value, str) else value
         # Of several files, only some have the column; a bare number cannot say which.
-        given = [choice for choice in choices if choice and (needed or _by_name(table, choice))]
-        return table.choose(given, option)
+        given = [c for c in choices if is_needed or (table.find(c) and c.strip("-0123456789:, "))]
+        return roles.take(table.choose(given, flag(option)))
 
-    only_file = required and not options.features
-    roles.take(stated(options.ignore_columns, "--ignore-columns", only_file))
-    roles.file = roles.take_one(stated((options.file_column,), "--file-column"))
-    roles.group = roles.take_one(stated((options.group_column,), "--group-column", only_file))
-    roles.split = roles.take_one(stated((options.split_column,), "--split-column", only_file))
-    roles.labels = roles.take(stated(options.label_columns, "--label-columns"))
-    if options.split_column is None:
-        for column in table.named(words.SPLIT_NAMES, roles.rest):
-            cells = table.columns[column]
-            if 2 * sum(cell.casefold() in PART_OF_WORD for cell in cells) > len(cells):
-                roles.split = roles.take_one([column])
-                break
+    stated("ignore_columns")
+    roles.file = next(iter(stated("file_column", required)), None)
+    roles.group = next(iter(stated("group_column")), None)
+    splits = (
+        stated("split_column")
+        if options.split_column
+        else [
+            column
+            for column in table.named(words.SPLIT_NAMES, roles.rest)
+            if 2 * sum(cell.casefold() in PART_OF_WORD for cell in table[column]) > len(table)
+        ]
+    )
+    roles.split = next(iter(roles.take(splits[:1])), None)
+    roles.labels = stated("label_columns", required) or roles.take(table.labels)
     return roles
 
 
-def _by_name(table: Table, choice: str) -> bool:
-    return bool(table.find(choice)) and not re.fullmatch(r"[-0-9:, ]+", choice)
+def index_columns(table: Table, among: list[int]) -> list[int]:
+    """The index that pandas and R write: first, without a name, and whole numbers."""
+    unnamed = [c for c in among if c < 2 and any(table.names) and table.names[c] in ("", "index")]
+    return [column for column in unnamed if all(map(str.isdigit, table[column]))]
 
 
-def _row_numbers(table: Table, among: list[int]) -> list[int]:
-    """The index columns that pandas and R write: first, without a name, and whole numbers."""
-    return [
-        column
-        for column in among
-        if column < 2
-        and any(table.names)
-        and table.names[column] in ("", "index")
-        and all(cell.isdigit() for cell in table.columns[column])
+def is_row_count(table: Table, column: int) -> bool:
+    """Whether a column is such an index, and only counts the rows."""
+    counts = ([str(row + first) for row in range(len(table))] for first in (0, 1))
+    return bool(index_columns(table, [column])) and table[column] in counts
+
+
+def could_be_ids(table: Table, column: int) -> bool:
+    fractions = (re.search(r"[.,]0*[1-9]|e-", cell) for cell in table.sample(column))
+    return not (table.holds_numbers(column) and any(fractions)) and len(set(table[column])) == len(
+        table
+    )
+
+
+def id_columns(table: Table, among: list[int]) -> list[int]:
+    """The columns that plainly name the rows, the likeliest first."""
+    first = sorted(
+        {0, 1}.intersection(among).difference(table.ending(words.LABEL_ENDINGS, among[:2]))
+    )
+    texts = [
+        c for c in first if not table.holds_numbers(c) or table.names[c].lower().endswith("id")
     ]
+    named = table.ending(words.ID_ENDINGS, among) + table.named(words.GROUP_NAMES | {"case"}, among)
+    unique = [c for c in texts + named + index_columns(table, among) if could_be_ids(table, c)]
+    images = [column for column in among if names_an_image(table.row(0, [column])[0])]
+    return list(dict.fromkeys(images + table.named(words.FILE_NAMES, among) + unique))
 
 
-def _matches(cells: list[str], index: NameIndex) -> int:
-    sample = cells[:: max(1, len(cells) // SAMPLE_CELLS)]
-    return sum(bool(index.candidates(cell)) for cell in set(sample) if cell)
+def name_unused(table: Table, roles: Roles) -> None:
+    if unused := [column for column in roles.rest if any(table[column])]:
+        table.tell(f"passed over the columns {table.titles(unused)}.")
+    for column in table.named(words.GROUP_NAMES, unused) if roles.group is None else ():
+        hint = "If its items belong together, name it with --group-column, to keep them together."
+        table.tell(f"the column {table.title(column)!r} is not used. {hint}", severity="warning")
 
 
-def _file_column(table: Table, among: list[int], index: NameIndex) -> int:
-    # Images may be named 0.jpg and 1.jpg, so a column of marks or of row numbers may match too.
-    matches = {
-        column: _matches(table.columns[column], index)
-        for column in among
-        if not holds_marks(table.columns[column])
-    }
-    most = max(matches.values(), default=0)
-    if not most:
-        raise InputError(
-            f"No column of {table.path} names the images: its {table.line_word} {table.lines[0]} "
-            f"starts {[column[0][:60] for column in table.columns[:4]]}, and the first image is "
-            f"{index.names[0]!r}. Check the folder, or give --file-column."
-        )
-    likely = [column for column, count in matches.items() if 2 * count > most]
-    row_numbers = _row_numbers(table, likely)
-    likely = [column for column in likely if column not in row_numbers] or likely
-    likely = [column for column in likely if names_an_image(table.columns[column][0])] or likely
-    likely = table.named(words.FILE_NAMES, likely) or likely
-    if len(likely) > 1:
-        # A name and a path may mean the same images; the path is then the more exact.
-        found = {
-            column: [set(index.candidates(cell)) for cell in table.columns[column][:SAMPLE_CELLS]]
-            for column in likely
-        }
-        best = min(likely, key=lambda column: sum(len(names) != 1 for names in found[column]))
-        if not all(all(map(set.issubset, found[best], other)) for other in found.values()):
-            raise InputError(
-                f"{table.path}: the columns {table.titles(likely)} all name images. "
-                "Choose one with --file-column."
-            )
-        return best
-    return likely[0]
-
-
-def _id_columns(table: Table, among: list[int]) -> list[int]:
-    unique = [
-        column
-        for column in among
-        if column < 2
-        and not holds_numbers(table.columns[column])
-        and len(set(table.columns[column])) == len(table.lines)
-        and words.plain(table.names[column]) not in words.LABEL_NAMES
-    ]
-    images = [column for column in among if names_an_image(table.columns[column][0])]
-    return images or table.named(words.FILE_NAMES, among) or unique
-
-
-def _named_label_columns(table: Table, among: list[int], beside_features: bool) -> list[int]:
+def named_labels(table: Table, among: list[int], beside_features: bool = True) -> list[int]:
+    """The columns with a name such as 'label', or 'tag1' and 'tag2'."""
     named = table.named(words.LABEL_NAMES, among)
     if table.named({"x"}, among) or len(named) > 1:  # Then 'y' is a coordinate.
         named = [column for column in named if words.plain(table.names[column]) != "y"]
-    if len(named) > 1:
-        # A class's number beside its name says the same thing twice.
-        texts = [column for column in named if not holds_numbers(table.columns[column])]
-        combinations = set(zip(*(table.columns[column] for column in named), strict=True))
-        one_to_one = all(len(set(table.columns[column])) == len(combinations) for column in named)
-        if len(texts) != 1 or not one_to_one:
-            raise _ambiguous(table, named)
-        return texts
     if named:
-        run_on = [column for column in among if column > named[0] and not table.names[column]]
-        return named + run_on
-    series = r"(label|class|tag|category|target)([ _.:-]*[0-9]+" + (
-        r"|[ _.:-].+)" if beside_features else ")"
+        return _the_one(table, named) + [c for c in among if c > named[0] and not table.names[c]]
+    matches = {column: re.fullmatch(SERIES, table.names[column]) for column in among}
+    series = [c for c, match in matches.items() if match and (beside_features or not match["name"])]
+    marks = [column for column in series if table.holds_marks(column) or not table.sample(column)]
+    return marks if 2 * len(marks) > len(series) > 2 else series  # 'label_source' is no class.
+
+
+def likely_labels(table: Table, among: list[int]) -> list[int]:
+    """The column with a name such as 'Diagnosis' or 'Finding Labels'."""
+    found = table.ending(words.LABEL_ENDINGS, among)
+    if not found:
+        refuse_survival(table, among)
+    return _the_one(table, found) if found else []
+
+
+def refuse_survival(table: Table, among: list[int]) -> None:
+    names = {column: set(words.in_name(table.names[column])) for column in among}
+    times = [c for c in among if names[c] & words.SURVIVAL_TIME and table.holds_numbers(c)]
+    events = [c for c in among if names[c] & words.SURVIVAL_EVENT and c not in times]
+    if times and (events := [column for column in events if len(set(table.sample(column))) <= 2]):
+        raise InputError(
+            f"{table.path}: {table.titles(times[:1] + events[:1])} are a time and an event, and "
+            "survival analysis is not offered. Choose another target with --label-columns."
+        )
+
+
+def is_continuous(table: Table, column: int) -> bool:
+    """Whether a column has too many different numbers for them to be classes."""
+    if not table.holds_numbers(column) or table.holds_marks(column, share=0.55):
+        return False
+    values = {cell for cell in set(table[column]) if words.is_number(cell)}
+    is_many, are_rare = len(values) > 10, 4 * len(values) > len(table)
+    numbers = (
+        float(value.replace(",", "."))
+        for value in values
+        if re.fullmatch(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?", value)
     )
-    return [column for column in among if re.fullmatch(series, table.names[column].casefold())]
+    return (is_many or are_rare) if any(number % 1 for number in numbers) else is_many and are_rare
 
 
-def _label_columns(table: Table, among: list[int]) -> list[int]:
+def label_columns(table: Table, among: list[int], task: str | None = None) -> list[int]:
     """The label columns of a table without features."""
     # A few odd cells do not unmake a class's column; they are reported later.
-    marks = [column for column in among if holds_marks(table.columns[column], share=0.55)]
-    others = [column for column in among if column not in marks]
-    if named := _named_label_columns(table, others, beside_features=False):
-        notes = table.named(words.BOX_NAMES | words.PRESENCE_NAMES, marks)
-        rivals = [column for column in marks if column not in notes]
+    marks = [column for column in among if table.holds_marks(column, share=0.55)]
+    others = sorted(set(among).difference(marks))
+    if named := named_labels(table, others, beside_features=False) or likely_labels(table, others):
+        rivals = sorted(
+            set(marks) - set(table.named(words.BOX_NAMES | words.PRESENCE_NAMES, marks))
+        )
         if len(rivals) > 1 or table.named(words.LABEL_NAMES, rivals):
             raise _ambiguous(table, named + rivals)
         return named
-    texts = [
-        column
-        for column in others
-        if any(table.columns[column]) and words.plain(table.names[column]) not in words.BOX_NAMES
-    ]
-    if len(marks) > 1:
-        return sorted(marks + [column for column in others if not any(table.columns[column])])
-    if named_marks := table.named(words.LABEL_NAMES, marks):
-        return named_marks
-    all_text = not marks and not any(holds_numbers(table.columns[column]) for column in texts)
-    if len(marks + texts) == 1 or (texts and all_text and not any(table.names)):
-        return marks + texts
+    if len(marks) == 1 and (named := table.ending(words.LABEL_ENDINGS | {"y"}, marks)):
+        return named
+    refuse_survival(table, among)
+    empty = [column for column in others if not table.sample(column)]
+    filled = sorted(set(others).difference(empty, table.named(words.BOX_NAMES, others)))
+    if len(marks) > 1 and task != "regression":
+        return sorted(marks + empty)
+    numbers = [column for column in filled if table.holds_numbers(column)]
+    are_targets = task == "regression" or 2 * sum(is_continuous(table, c) for c in numbers) > len(
+        filled
+    )
+    if len(marks + filled) == 1 or (filled and not marks and not numbers and not any(table.names)):
+        return marks + filled
+    if numbers and numbers == filled and are_targets:
+        return sorted(numbers + marks)
     raise _ambiguous(table, among)
 
 
-def _labels_among_features(table: Table, among: list[int]) -> list[int]:
+def labels_among_features(table: Table, among: list[int]) -> list[int]:
     """Labels without a telling name: the one column of text, or a block of 0s and 1s at an end."""
-    marks = [column for column in among if holds_marks(table.columns[column])]
-    texts = [
-        column
-        for column in among
-        if not holds_numbers(table.columns[column]) and column not in marks
-    ]
+    marks = [column for column in among if table.holds_marks(column)]
+    texts = [c for c in among if table.sample(c) and not table.holds_numbers(c) and c not in marks]
     if len(marks) + len(texts) == len(among):
-        return _label_columns(table, among)
-    if len(texts) == 1 and len(marks) < 2:
+        return label_columns(table, among)
+    if len(texts) == 1 and len(marks) < 2 and not (marks and marks[0] == among[-1]):
         return texts
     if marks and not texts and marks in (among[-len(marks) :], among[: len(marks)]):
         return marks
     raise _ambiguous(table, texts + marks or among[::-1])
 
 
+def _the_one(table: Table, named: list[int]) -> list[int]:
+    """A class's number beside its name says the same thing twice."""
+    texts = [column for column in named if len(named) == 1 or not table.holds_numbers(column)]
+    combinations = set(zip(*(table[column] for column in named), strict=True))
+    if len(texts) != 1 or any(len(set(table[column])) != len(combinations) for column in named):
+        raise _ambiguous(table, named)
+    return texts
+
+
 def _ambiguous(table: Table, columns: list[int]) -> InputError:
-    if not columns:
-        return InputError(f"{table.path} has no column of labels.")
     return InputError(
         f"{table.path}: it is not clear which columns hold the labels; they could be among "
-        f"{table.titles(columns)}. Choose with --label-columns."
+        f"{table.titles(columns) or 'none'}. Choose with --label-columns."
     )

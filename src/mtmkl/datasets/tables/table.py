@@ -1,20 +1,23 @@
-"""A table of text with named columns, found among a file's titles, notes and totals."""
+"""Named columns of text or numbers: what every format of table is read into."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
-from statistics import median_low
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
-from mtmkl.datasets.images import is_image
-from mtmkl.datasets.options import ReadOptions
+import numpy as np
+
+from mtmkl.datasets.dataset import Problem, Severity
 from mtmkl.datasets.tables import words
-from mtmkl.datasets.tables.cells import SAMPLE_ROWS, Row, read_rows
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
-MOST_TITLE_ROWS = 20
+TEXT = np.dtypes.StringDType()
+SAMPLE_CELLS = 40
 
 
 @dataclass
@@ -22,29 +25,104 @@ class Table:
     path: Path
     names: list[str]
     """Empty where a column has no name."""
-    columns: list[list[str]]
-    lines: list[int]
-    notices: list[str] = field(default_factory=list)
-    line_word: str = "line"
+    columns: list[np.ndarray]
+    lines: Sequence[Any] = ()
+    """Where each row stands in a text file or sheet."""
+    problems: list[Problem] = field(default_factory=list)
+    labels: list[int] = field(default_factory=list)
+    """The columns that the format itself declares to be labels."""
+    quoted_na: set[int] = field(default_factory=set)
+    """The rows where NA stands in quotation marks, which makes it text."""
+    is_sparse: bool = False
+    """Whether a column that is not there is all zeros."""
+    size: int = 0
+    """The number of rows, while there is no column."""
 
-    def where(self, row: int) -> str:
-        return f"{self.path}, {self.line_word} {self.lines[row]}"
+    @staticmethod
+    def stacked(pieces: list[tuple["Table", Sequence[int], list[int]]]) -> "Table":
+        """Some columns and rows of each of several tables, one below the other."""
+        (first, columns, _), is_one = pieces[0], len(pieces) == 1
+        table = Table(
+            first.path if is_one else first.path.parent, [first.names[c] for c in columns], []
+        )
+        for place in range(len(columns)):
+            parts = [own.columns[its[place]][rows] for own, its, rows in pieces]
+            is_mixed = len({part.dtype for part in parts}) > 1
+            table.columns.append(
+                np.concatenate([np.array(_texts(p), TEXT) if is_mixed else p for p in parts])
+            )
+        origins = [(own, row) for own, _, rows in pieces for row in rows]
+        table.quoted_na = {at for at, (own, row) in enumerate(origins) if row in own.quoted_na}
+        if all(own.lines for own, _, _ in pieces):
+            table.lines = [
+                f"{own.lines[row]}{'' if is_one else ' of ' + own.path.name}"
+                for own, row in origins
+            ]
+        return table
 
-    def select(self, rows: list[int]) -> "Table":
-        if len(rows) == len(self.lines):
-            return self
-        columns = [[column[row] for row in rows] for column in self.columns]
-        return replace(self, columns=columns, lines=[self.lines[row] for row in rows])
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else self.size
+
+    def row(self, row: int, columns: Iterable[int]) -> list[str]:
+        return [as_text(self.columns[column].item(row)) for column in columns]
+
+    def __getitem__(self, column: int) -> list[str]:
+        return _texts(self.columns[column])
+
+    def place(self, row: int) -> str:
+        return f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
+
+    def where(self, row: int | None) -> str:
+        return str(self.path) if row is None else f"{self.path}, {self.place(row)}"
+
+    def error(self, row: int | None, message: str) -> InputError:
+        return InputError(f"{self.where(row)}: {message}")
+
+    def tell(self, message: str, row: int | None = None, severity: Severity = "notice") -> None:
+        self.problems.append(Problem(severity, f"{self.where(row)}: {message}"))
 
     def title(self, column: int) -> str:
         """A column's name, or its number if it has none. Options accept either."""
         return self.names[column] or str(column + 1)
 
     def titles(self, columns: Iterable[int]) -> str:
-        return some(map(self.title, columns))
+        return some(map(self.title, columns), 12)
+
+    def distinct_titles(self, columns: Iterable[int]) -> list[str]:
+        """With '.1' and '.2' after a name that recurs, as pandas would read them."""
+        titles, uses = [], Counter[str]()
+        for title in map(self.title, columns):
+            titles.append(f"{title}.{uses[title]}" if uses[title] else title)
+            uses[title] += 1
+        return titles
 
     def named(self, names: set[str], among: Iterable[int]) -> list[int]:
         return [column for column in among if words.plain(self.names[column]) in names]
+
+    def ending(self, last_words: set[str], among: Iterable[int]) -> list[int]:
+        """'Finding Labels' ends in 'labels'. A longer name, like 'age at diagnosis', does not."""
+        names = {column: words.in_name(self.names[column]) for column in among}
+        return [column for column, own in names.items() if own[-1] in last_words and len(own) < 3]
+
+    def sample(self, column: int) -> list[str]:
+        """The first cells of a column that are not gaps."""
+        values = self.columns[column]
+        cells = (c for at in range(0, len(self), 64) for c in _texts(values[at : at + 64]))
+        return list(islice((c for c in cells if c.casefold() not in words.UNKNOWN), SAMPLE_CELLS))
+
+    def holds_numbers(self, column: int) -> bool:
+        sample = self.sample(column)
+        return 2 * sum(map(words.is_number, sample)) > len(sample)
+
+    def holds_marks(self, column: int, share: float = 1.0) -> bool:
+        """Whether at least a share of a column's filled cells says yes or no."""
+        sample = self.sample(column)
+        if not sample or sum(map(words.is_mark, sample)) < share * len(sample):
+            return False
+        counts = {
+            c: n for c, n in Counter(self[column]).items() if c.casefold() not in words.UNKNOWN
+        }
+        return sum(n for c, n in counts.items() if words.is_mark(c)) >= share * sum(counts.values())
 
     def find(self, choice: str) -> list[int]:
         """The columns meant by a name, a number from 1, FIRST:LAST, or such choices with commas."""
@@ -53,22 +131,27 @@ class Table:
         if "," in choice:
             found = [self.find(piece.strip()) for piece in choice.split(",")]
             return [column for columns in found for column in columns] if all(found) else []
-        first, colon, last = re.sub(r"^([0-9]+)-([0-9]+)$", r"\1:\2", choice).partition(":")
-        start = self._find_one(first or "1")
-        stop = self._find_one(last) if last else [len(self.names) - 1]
-        return list(range(start[0], stop[-1] + 1)) if colon and start and stop else []
+        choice = re.sub(r"^([0-9]+)-([0-9]+)$", r"\1:\2", choice)
+        for colon in (match.start() for match in re.finditer(":", choice)):  # Names have them too.
+            start = self._find_one(choice[:colon] or "1")
+            stop = (
+                self._find_one(choice[colon + 1 :])
+                if choice[colon + 1 :]
+                else [len(self.names) - 1]
+            )
+            if start and stop:
+                return list(range(start[0], stop[-1] + 1))
+        return []
 
     def choose(self, choices: Iterable[str], option: str) -> list[int]:
         """The columns of an option, each of which must exist."""
-        chosen = []
-        for choice in choices:
-            if not (columns := self.find(choice)):
-                raise InputError(
-                    f"{self.path} has no column {choice!r}, which {option} names. "
-                    f"Its columns are {some(map(self.title, range(len(self.names))), 20)}."
-                )
-            chosen += columns
-        return list(dict.fromkeys(chosen))
+        found = {choice: self.find(choice) for choice in choices}
+        if absent := [choice for choice, columns in found.items() if not columns]:
+            raise InputError(
+                f"{self.path} has no column {some(absent)}, which {option} names. "
+                f"Its columns are {some(map(self.title, range(len(self.names))), 20)}."
+            )
+        return list(dict.fromkeys(column for columns in found.values() for column in columns))
 
     def _find_one(self, choice: str) -> list[int]:
         for spell in (str, str.casefold):
@@ -79,118 +162,23 @@ class Table:
         return [int(choice) - 1] if is_place else []
 
 
-def read_table(path: Path, options: ReadOptions) -> Table:
-    notices: list[str] = []
-    rows = read_rows(path, options, notices)
-    start, has_header = _locate_header(path, rows, options.header_line)
-    if start:
-        notices.append(
-            f"{path}: what stands above line {rows[start][0]} was taken for a title. "
-            "If that is wrong, give --header-line."
-        )
-    header = rows[start][1] if has_header else []
-    # Files that were joined end to end repeat their header.
-    body = [row for row in rows[start:] if row[1] != header]
-    while body and _is_footer(body[-1][1]):
-        notices.append(f"{path}, line {body.pop()[0]} was taken for a total or a note.")
-    if not body:
-        raise InputError(f"{path} has no rows of data.")
-    if header and all(len(cells) == len(header) + 1 for _, cells in body) and _is_key(body):
-        header = ["", *header]  # R writes no name above its row names.
-    if header:
-        header[0] = header[0].removeprefix("#").strip() if header[0] != "#" else ""
-        _refuse_long_rows(path, header, body)
-    width = max(len(header), *(len(cells) for _, cells in body))
-    names = [re.sub(r"^Unnamed: [0-9.]+$", "", name) for name in header]
-    names += [""] * (width - len(names))
-    padded = (cells + [""] * (width - len(cells)) for _, cells in body)
-    columns = [list(column) for column in zip(*padded, strict=True)]
-    return Table(path, names, columns, [line for line, _ in body], notices)
+def as_text(value: Any) -> str:
+    """A typed cell as a CSV file would hold it."""
+    if isinstance(value, float) and (value.is_integer() or value != value):
+        return "" if value != value else str(int(value))
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").strip()
+    return "" if value is None else str(value).strip()
 
 
-def names_an_image(cell: str) -> bool:
-    return "." in cell and is_image(PurePosixPath(cell))
+def as_column(values: Sequence[Any]) -> np.ndarray:
+    """Floats stay numbers, with NaN for None. Whatever else is kept as its text."""
+    if set(map(type, values)) <= {float, type(None)}:
+        return np.array(values, dtype=float)
+    return np.array([as_text(value) for value in values], dtype=TEXT)
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
-
-
-def _has_known_name(cells: list[str]) -> bool:
-    known = words.FILE_NAMES | words.LABEL_NAMES - {"y"}
-    return any(words.plain(cell) in known for cell in cells)
-
-
-def _is_key(body: list[Row]) -> bool:
-    return len({cells[0] for _, cells in body}) == len(body)
-
-
-def _is_footer(cells: list[str]) -> bool:
-    first = next(cell for cell in cells if cell)
-    is_note = first.startswith("# ") and not names_an_image(first)
-    return is_note or first.casefold().rstrip(":") in ("total", "totals", "sum", "grand total")
-
-
-def _locate_header(path: Path, rows: list[Row], line: int | None) -> tuple[int, bool]:
-    """The table's first row, and whether that row holds the names of the columns."""
-    if not rows:
-        raise InputError(f"{path} is empty.")
-    if line == 0:
-        return 0, False
-    if line is not None:
-        start = next((place for place, row in enumerate(rows) if row[0] == line), None)
-        if start is None:
-            raise InputError(f"{path} has nothing on line {line}, which --header-line names.")
-        return start, True
-    sample = [cells for _, cells in rows[:SAMPLE_ROWS]]
-    usual = median_low(map(_filled, sample))
-    start = None
-    for place, cells in enumerate(sample[:MOST_TITLE_ROWS]):
-        if any(map(names_an_image, cells)):
-            start = place if start is None else start
-            break
-        if _has_known_name(cells) and _filled(cells) >= min(2, usual):
-            if start is None or _filled(cells) >= _filled(sample[start]):
-                return place, True
-        elif start is None and _filled(cells) >= max(min(2, usual), usual // 2):
-            start = place
-    start = start or 0
-    return start, _is_header(sample[start], sample[start + 1 :])
-
-
-def _is_header(first: list[str], below: list[list[str]]) -> bool:
-    if images := sum(map(names_an_image, first)):
-        # A kernel's columns are named after the images.
-        return images > 2 and bool(below) and sum(map(names_an_image, below[0])) <= 1
-    numbered = first[1:] if not first[0] else first
-    if len(first) > 2 and numbered == [str(number) for number in range(len(numbered))]:
-        return True  # The names that pandas gives when there are none.
-    if not first[0] and below and all(cells[0] for cells in below):
-        return True  # The empty corner above the rows' names.
-    looks_like_data = False
-    for place, cell in enumerate(first):
-        values = [cells[place] for cells in below if place < len(cells) and cells[place]]
-        if words.mark(cell) in words.UNKNOWN or not values:
-            continue
-        for has_type in (words.is_number, names_an_image):
-            if not has_type(cell) and all(map(has_type, values)):
-                return True
-        looks_like_data |= cell in values or (words.is_number(cell) and words.is_number(values[0]))
-    return not looks_like_data
-
-
-def _refuse_long_rows(path: Path, header: list[str], body: list[Row]) -> None:
-    """A row with more cells than the header has usually holds a delimiter that lacks quotes."""
-    if words.plain(header[-1]) in words.LIST_NAMES:
-        return  # Unquoted lists run on into further cells, and are read so.
-    widths = Counter(len(cells) for _, cells in body)
-    for line, cells in body:
-        if len(cells) > len(header):
-            raise InputError(
-                f"{path}, line {line} has {len(cells)} cells, but the header has {len(header)}. "
-                + (
-                    "Name every column, or give the header's line with --header-line."
-                    if 2 * widths[len(cells)] > len(body)
-                    else "Put quotation marks around a cell that holds the delimiter."
-                )
-            )
+def _texts(values: np.ndarray) -> list[str]:
+    return list(map(str.strip if values.dtype == TEXT else as_text, values.tolist()))

@@ -12,8 +12,18 @@ LABEL_NAMES = LIST_NAMES | {
     *("label", "class", "tag", "category", "keyword", "target", "y", "species"),
     *("labelname", "classname", "categoryname", "labelid", "classid", "categoryid", "classlabel"),
 }
+# The last word of a column that holds the labels if none has one of the names above.
+LABEL_ENDINGS = LABEL_NAMES - {"y"} | {
+    *("diagnosis", "diagnoses", "dx", "finding", "findings", "disease", "outcome", "subtype"),
+    *("phenotype", "response", "choice", "truth", "annotation", "breed"),
+}
+ID_ENDINGS = {"id", "ids", "no", "nr", "number", "barcode", "index", "idx", "uuid"}
+FEATURE_NAMES = {"gene", "genes", "geneid", "probe", "probeid", "feature", "symbol", "idref"}
+SURVIVAL_TIME = {"time", "futime", "duration", "days", "months", "survival"}
+SURVIVAL_EVENT = {"event", "status", "fustat", "censor", "censored", "dead", "death", "os"}
 SPLIT_NAMES = {"split", "set", "subset", "partition", "part", "usage", "phase", "dataset"}
 GROUP_NAMES = {"group", "groups", "patient", "subject", "video", "site", "session", "speaker"}
+GROUP_NAMES |= {f"{name}id" for name in GROUP_NAMES}
 # In a table with one row for each label, these say whether the label holds.
 PRESENCE_NAMES = {"confidence", "present", "presence", "value"}
 BOX_NAMES = {
@@ -26,7 +36,10 @@ YES = {"1", "+1", "true", "t", "yes", "y", "x", "✓", "✔", "☑", "✅", "pre
 YES |= {"wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "是"}
 NO = {"0", "-1", "false", "f", "no", "n", "-", "–", "☐", "absent", "negative"}
 NO |= {"falsch", "nein", "faux", "non", "falso", "否"}
-UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
+TRUTHS = {"true", "false", "yes", "no"}
+UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
+GAPS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"}
+"""Among classes. 'None' is often one."""
 
 NUMBER = re.compile(r"[-+−]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?")
 WHOLE_MARK = re.compile(r"([-+]?[01])([.,]0*)?(e[-+]?0+)?")
@@ -35,6 +48,11 @@ WHOLE_MARK = re.compile(r"([-+]?[01])([.,]0*)?(e[-+]?0+)?")
 def plain(column_name: str) -> str:
     """A column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", column_name.casefold())
+
+
+def in_name(column_name: str) -> list[str]:
+    """The words of a name such as 'Finding Labels', 'case_id' or 'patientID'."""
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column_name).lower()) or [""]
 
 
 def mark(cell: str) -> str:
