@@ -88,12 +88,15 @@ class Labels:
             stated = np.full(len(self.items), np.nan)
             np.fmax.at(stated, *map(np.concatenate, zip(*self._entries[key], strict=True)))
             labels[:, column] = np.where(np.isnan(stated), self.unstated, stated)[order]
+        groups = self._groups(names)
+        number_of = {group: number for number, group in enumerate(dict.fromkeys(groups))}
         return Dataset(
             format=format_name,
             names=names,
             classes=[self._spelling(key) for key in keys],
             labels=labels,
-            groups=self._group_numbers(names),
+            groups=np.array([number_of[group] for group in groups]) if groups else None,
+            group_names=list(number_of) or None,
             parts=self._parts(names),
             problems=self.problems,
             zero_is_unknown=self.zero_is_unknown,
@@ -108,18 +111,10 @@ class Labels:
             self.notice(f"{some(sorted(spellings))} were merged into the class {chosen!r}.{cure}")
         return chosen
 
-    def _group_numbers(self, names: list[str]) -> np.ndarray | None:
-        if self.options.group_pattern:
-            groups = self._groups_by_pattern(self.options.group_pattern, names)
-        elif self.groups:
-            groups = _of_all(self.groups, names, "group")
-        else:
-            return None
-        numbers: dict[str, int] = {}
-        return np.array([numbers.setdefault(group, len(numbers)) for group in groups])
-
-    def _groups_by_pattern(self, pattern: str, names: list[str]) -> list[Any]:
-        """The pattern is tried on an image's file name, then on its path, then on a row's file."""
+    def _groups(self, names: list[str]) -> list[Any]:
+        if not (pattern := self.options.group_pattern):
+            return _of_all(self.groups, names, "group") if self.groups else []
+        # It is tried on an image's file name, then on its path, then on a row's file.
         files = [self.sources.get(name, name) for name in names]
         for texts in ([name.rpartition("/")[2] for name in names], names, files):
             groups = [extract(pattern, text) for text in texts]

@@ -43,6 +43,8 @@ class Dataset:
     """Precomputed kernels, each (items, items)."""
     groups: np.ndarray | None = None
     """int (items,): no split or fold separates items of one group."""
+    group_names: list[str] | None = None
+    """By group number."""
     parts: np.ndarray | None = None
     """int8 (items,): the user's own split; 0 training, 1 validation, 2 test."""
     problems: list[Problem] = field(default_factory=list)

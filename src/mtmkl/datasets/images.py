@@ -38,14 +38,16 @@ def find_images(folder: Path) -> list[Path]:
     return [path for path in list_files(Path(folder)) if is_image(path)]
 
 
-def load_image(path: Path, max_side: int = 500, ranges: GreyRanges | None = None) -> np.ndarray:
+def load_image(
+    path: Path, max_side: int = 500, grey_ranges: GreyRanges | None = None
+) -> np.ndarray:
     """The upright picture as uint8 (height, width, 3), scaled down to at most ``max_side``.
 
-    ``ranges`` puts the deep images of a set on one scale; without it each has its own.
+    ``grey_ranges`` puts the deep images of a set on one scale; without it each has its own.
     """
     image, size, _ = _decode(Path(path), max_side)
     if own := _grey_ranges(image):
-        image = _to_eight_bits(image, *(own | (ranges or {}))[image.mode[0]])
+        image = _to_eight_bits(image, *(own | (grey_ranges or {}))[image.mode[0]])
     if image.has_transparency_data:
         background = Image.new("RGBA", image.size, BACKGROUND)
         image = Image.alpha_composite(background, image.convert("RGBA"))

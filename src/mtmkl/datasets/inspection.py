@@ -146,7 +146,7 @@ def _why_unlearnable(
     dataset: Dataset, task: str, labels: np.ndarray, least: int, noun: str
 ) -> str | None:
     if task == "regression":
-        sides = {"known for": ~np.isnan(labels)}
+        sides, least = {"known for": ~np.isnan(labels)}, least * (1 + (dataset.groups is None))
         if len(np.unique(labels[sides["known for"]])) == 1:
             return f"the same for every {noun}"
     elif len(labels) and (labels == 1).all():

@@ -59,7 +59,7 @@ class NameIndex:
 
     @cached_property
     def _by_key(self) -> dict[tuple[str, str | None], list[str]]:
-        by_key = defaultdict(list)
+        by_key: dict[tuple[str, str | None], list[str]] = defaultdict(list)
         for name in self.names:
             for key in _keys((path_parts(name) or ("",))[-1]):
                 by_key[key] += [] if key[1] is None else [name]

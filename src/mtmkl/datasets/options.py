@@ -79,12 +79,14 @@ class ReadOptions:
                 raise InputError(
                     f"{flag(option.name)} is {value!r}; choose one of {', '.join(choices)}."
                 )
-        checks = {"encoding": codecs.lookup, "id_pattern": re.compile, "group_pattern": re.compile}
-        for name, check in checks.items():
-            try:
-                check(getattr(self, name) or "utf-8")
-            except (LookupError, re.error) as error:
-                raise InputError(f"{flag(name)} {getattr(self, name)!r}: {error}.") from error
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+            for pattern in (self.id_pattern, self.group_pattern):
+                re.compile(pattern or "")
+        except LookupError as error:
+            raise InputError(f"--encoding {self.encoding!r} is not a known encoding.") from error
+        except re.error as error:
+            raise InputError(f"{pattern!r} is not a regular expression: {error}.") from error
 
 
 DETECT = ReadOptions()

@@ -90,7 +90,7 @@ def _table(path: Path, name: str, part: str, wanted: Wanted, options: ReadOption
 def _arrays(
     path: Path, name: str, part: str, wanted: Wanted, options: ReadOptions
 ) -> Iterator[Block]:
-    arrays, parts = ArrayFile(path, name).arrays, defaultdict(dict)
+    arrays, parts = ArrayFile(path, name).arrays, defaultdict[str, Columns](dict)
     for array, (base, own) in zip(arrays.values(), split_off_parts(list(arrays)), strict=True):
         parts[part if own is None else PART_NAMES[own]][base] = array
     for shelf, named in parts.items():

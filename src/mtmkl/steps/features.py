@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mtmkl.datasets.images import load_image
+from mtmkl.datasets.images import GreyRanges, load_image
 from mtmkl.errors import InputError
 from mtmkl.features import vocabulary as k_means
 from mtmkl.features.extractor import Extractor, Feature, colour_sift
@@ -25,13 +25,13 @@ def learn_vocabulary(
     images: Path, out: Path, feature: dict[str, Any], words: int, sample: dict[str, int]
 ) -> None:
     """k-means on descriptors from a seeded sample of the images; labels play no part."""
-    settings, paths = Feature(**feature), _image_paths(images)
+    settings, (paths, greys) = Feature(**feature), _image_paths(images)
     rng = np.random.default_rng(sample["seed"])
     chosen = np.sort(rng.permutation(len(paths))[: sample["images"]])
     per_image = -(-words * sample["descriptors_per_word"] // len(chosen))
     parts = []
     for index in progress(chosen.tolist(), f"Sampling {settings.kind} descriptors"):
-        descriptors = colour_sift(load_image(paths[index], settings.max_side), settings)
+        descriptors = colour_sift(load_image(paths[index], settings.max_side, greys), settings)
         parts.append(descriptors[rng.permutation(len(descriptors))[:per_image]])
     pool = np.concatenate(parts)
     if len(pool) == 0:
@@ -50,8 +50,9 @@ def describe_images(
     """Write one matrix for each tiling, for the images from ``rows[0]`` up to ``rows[1]``."""
     settings = Feature(**feature)
     extract = Extractor(settings, Vocabulary.load(vocabulary).words if vocabulary else None)
-    paths = progress(_image_paths(images)[slice(*rows)], f"{out.parent.name}, shard {out.stem}")
-    vectors = [extract(load_image(path, settings.max_side)) for path in paths]
+    paths, greys = _image_paths(images)
+    shard = progress(paths[slice(*rows)], f"{out.parent.name}, shard {out.stem}")
+    vectors = [extract(load_image(path, settings.max_side, greys)) for path in shard]
     with create_hdf5(out, "features") as file:
         file.attrs["distance"] = settings.distance
         for tiling, level in zip(settings.tilings, zip(*vectors, strict=True), strict=True):
@@ -59,6 +60,6 @@ def describe_images(
             create_rows(file, tiling, matrix.shape, matrix.dtype)[:] = matrix
 
 
-def _image_paths(images: Path) -> list[Path]:
+def _image_paths(images: Path) -> tuple[list[Path], GreyRanges | None]:
     listing = read_json(images)
-    return [Path(listing["root"], name) for name in listing["names"]]
+    return [Path(listing["root"], name) for name in listing["names"]], listing.get("grey_ranges")

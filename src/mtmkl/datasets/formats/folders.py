@@ -29,7 +29,7 @@ def class_folders(names: list[str]) -> dict[str, tuple[str, int | None]]:
     # A folder 'train' beside a folder 'bus' is a class.
     if not tops or (others and not (nested and (len(tops) > 1 or others <= UNLABELLED | WRAPPERS))):
         return {name: (top, None) for top in inside for name in inside[top]}
-    classes = {}
+    classes: dict[str, tuple[str, int | None]] = {}
     for top in tops:
         below = inside[top]
         # A level that all the images share is no class: seg_train/seg_train, train/images.

@@ -2,12 +2,14 @@
 
 import math
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 from scipy import sparse
+from scipy.io import loadmat, whosmat
 
 from mtmkl.datasets import limits
 from mtmkl.datasets.files import kind_of, parsing
@@ -52,26 +54,24 @@ class ArrayFile:
                 )
 
     def _other(self) -> Named:
-        import h5py  # Slow to import, and seldom needed.
-        from scipy.io import loadmat, whosmat
-
         if h5py.is_hdf5(self.path):
             with h5py.File(self.path, "r", locking=False) as file:
-                for name in file:
-                    yield from self._or_note(name, lambda name: self._hdf5(name, file[name]))
-            return
-        for name, shape, kind in whosmat(self.path):
-            self._reserve(() if kind == "sparse" else shape)
-            load = lambda name: self._matlab(name, loadmat(self.path, variable_names=name)[name])  # noqa: E731
-            yield from self._or_note(name, load)
+                yield from self._readable((key, self._hdf5(key, file, key)) for key in file)
+        else:
+            found = whosmat(self.path)
+            self._reserve((sum(math.prod(shape) for _, shape, kind in found if kind != "sparse"),))
+            yield from self._readable((name, self._variable(name)) for name, _, _ in found)
 
-    def _or_note(self, name: str, load: Callable[[str], Named]) -> list[tuple[str, np.ndarray]]:
+    def _readable(self, variables: Iterable[tuple[str, Named]]) -> Named:
         """Objects, tables and functions are common in MATLAB's files, and cannot be read."""
-        try:
-            return [] if name.startswith(("#", "__")) else list(load(name))
-        except (TypeError, KeyError, AttributeError, NotImplementedError):
-            self.unreadable.append(name)
-            return []
+        for name, arrays in variables:
+            try:
+                yield from [] if name.startswith(("#", "__")) else list(arrays)
+            except (TypeError, KeyError, AttributeError, NotImplementedError):
+                self.unreadable.append(name)
+
+    def _variable(self, name: str) -> Named:
+        yield from self._matlab(name, loadmat(self.path, variable_names=[name])[name])
 
     def _matlab(self, name: str, value: Any) -> Named:
         if sparse.issparse(value):
@@ -82,10 +82,10 @@ class ArrayFile:
         elif type(value) is not np.ndarray or (value.dtype.names and value.size != 1):
             raise TypeError(name)
         elif value.dtype.names:
-            for field in value.dtype.names:
-                yield from self._or_note(
-                    f"{name}/{field}", lambda n, f=field: self._matlab(n, value[f].item())
-                )
+            fields = {f"{name}/{key}": value[key].item() for key in value.dtype.names}
+            yield from self._readable(
+                (key, self._matlab(key, each)) for key, each in fields.items()
+            )
         elif value.dtype == object:
             yield from _cells(
                 name, [self._matlab(f"{name}{n}", c) for n, c in enumerate(value.flat, 1)]
@@ -93,10 +93,8 @@ class ArrayFile:
         else:
             yield name, value
 
-    def _hdf5(self, name: str, node: Any) -> Named:
-        import h5py
-
-        kind = node.attrs.get("MATLAB_class")
+    def _hdf5(self, name: str, parent: Any, key: Any) -> Named:
+        kind = (node := parent[key]).attrs.get("MATLAB_class")
         if "pandas_type" in node.attrs:
             raise InputError(f"{self.path}: {name!r} is a pandas table. Save it as CSV or Parquet.")
         is_linked = getattr(node, "external", None) or getattr(node, "is_virtual", None)
@@ -107,19 +105,18 @@ class ArrayFile:
         if "MATLAB_object_decode" in node.attrs or kind == b"function_handle":
             raise TypeError(name)
         if "MATLAB_sparse" in node.attrs:
-            parts = tuple(node[key][()] if key in node else [] for key in ("data", "ir", "jc"))
+            parts: Any = tuple(node[k][()] if k in node else [] for k in ("data", "ir", "jc"))
             shape = (int(node.attrs["MATLAB_sparse"]), len(parts[2]) - 1)
             yield from self._matlab(name, sparse.csc_array(parts, shape=shape))
         elif isinstance(node, h5py.Group):
-            for key in node:
-                yield from self._or_note(f"{name}/{key}", lambda n, k=key: self._hdf5(n, node[k]))
+            yield from self._readable((k, self._hdf5(f"{name}/{k}", node, k)) for k in node)
         elif node.shape and "MATLAB_empty" not in node.attrs:
             self._reserve(node.shape, node.dtype.itemsize)
             if h5py.check_string_dtype(node.dtype):
                 yield name, node.asstr("utf-8")[()].astype(str)
             elif h5py.check_ref_dtype(node.dtype):
                 cells = enumerate(node[()].flat, start=1)
-                yield from _cells(name, [self._hdf5(f"{name}{n}", node.file[c]) for n, c in cells])
+                yield from _cells(name, [self._hdf5(f"{name}{n}", node.file, c) for n, c in cells])
             elif kind == b"char":
                 yield name, np.array(["".join(map(chr, row)) for row in node[()].T])
             else:  # MATLAB 7.3 stores the axes in reverse.

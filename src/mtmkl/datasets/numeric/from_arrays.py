@@ -36,7 +36,7 @@ def array_blocks(path: Path, name: str, content: Content, options: ReadOptions) 
     if any(split[n][1] is None and np.squeeze(file.arrays[n]).ndim > 1 for n in names):
         parts, split = [], {name: (name, None) for name in names}  # The parts are only indices.
     blocks = []
-    for part in parts or [None]:
+    for part in parts if parts else (None,):
         own = {base: file.arrays[n] for n, (base, its) in split.items() if its in (part, None)}
         blocks.append(Block(Table(path, [], []), Roles(), name, content))
         blocks[-1].shelf = "" if part is None else PART_NAMES[part]

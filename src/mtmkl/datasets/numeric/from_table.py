@@ -128,8 +128,8 @@ def _by_prefix(block: Block) -> dict[str, list[int]]:
         c: re.fullmatch(r"(\D*|.*\d(?=[-_ .:/\[]))[-_ .:/\[]*(\d+)\]?", n) for c, n in names.items()
     }
     numbers, views = defaultdict(list), defaultdict(list)
-    for match in filter(None, matches.values()):
-        numbers[match[1]].append(int(match[2]))
+    for each in filter(None, matches.values()):
+        numbers[each[1]].append(int(each[2]))
     # Genes and probes end in numbers too, but those do not count up from 0 or 1.
     are_series = all(max(own) <= len(own) for own in numbers.values() if len(own) > 1)
     for column, name in names.items():

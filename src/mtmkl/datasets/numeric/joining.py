@@ -61,7 +61,8 @@ def add_to_images(
     labels = Labels(options)
     _add_roles(blocks, dataset.names, labels)
     added = labels.to_dataset(dataset.format, dataset.names)
-    dataset.groups = dataset.groups if added.groups is None else added.groups
+    if added.groups is not None:
+        dataset.groups, dataset.group_names = added.groups, added.group_names
     dataset.parts = dataset.parts if added.parts is None else added.parts
     dataset.problems += added.problems
     return add_views(dataset, blocks)

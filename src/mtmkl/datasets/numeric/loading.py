@@ -41,8 +41,7 @@ def is_label_file(name: str) -> bool:
 def names_and_parts(files: list[Path]) -> list[tuple[str, str]]:
     """Each file's name without its suffix and part, and the part: 'rna' and 'train'."""
     common = Path(os.path.commonpath([path.absolute().parent for path in files]))
-    stems = [plain_name(path) for path in files]
-    stems = [stem.name if stem.suffix[1:] in PART_OF_WORD else stem.stem for stem in stems]
+    stems = [p.name if p.suffix[1:] in PART_OF_WORD else p.stem for p in map(plain_name, files)]
     paths = [
         p.absolute().with_name(s).relative_to(common) for p, s in zip(files, stems, strict=True)
     ]
@@ -59,7 +58,7 @@ def names_and_parts(files: list[Path]) -> list[tuple[str, str]]:
 
 def load_data(files: list[Path], labels: Path | None, options: ReadOptions) -> list[Block]:
     named = dict(zip(files, names_and_parts(files), strict=True))
-    files_in, blocks = Counter(part for _, part in named.values()), []
+    files_in, blocks = Counter(part for _, part in named.values()), list[Block]()
     for path, (name, part) in sorted(named.items(), key=lambda each: each[1][1] != "train"):
         content: Content = "unlabelled" if labels else "any"
         if len(files) > 1 and is_label_file(name.rpartition("/")[2]):
@@ -122,7 +121,7 @@ def _stack_tables(blocks: list[Block], options: ReadOptions) -> None:
         return
 
     def described(block: Block) -> dict[object, tuple]:
-        ids = ids_of(block, options) or [(row, len(block)) for row in range(len(block))]
+        ids = ids_of(block, options) or [f"{row} of {len(block)}" for row in range(len(block))]
         labels = [block.table[column] for column in block.roles.labels]
         return {row[0]: row[1:] for row in zip(ids, *labels, strict=True)}
 

@@ -153,7 +153,8 @@ def _add_long(table: Table, roles: Roles, items: list[str], labels: Labels) -> N
     if one_each and (options.task == "multiclass" or not (is_list or options.task)):
         gaps |= set() if options.keep_na else words.GAPS
         gaps |= set() if options.unlisted == "negative" else {""}
-    values, first_of, merged, written = _row_values(table, roles, labels), {}, [], []
+    values, merged, written = _row_values(table, roles, labels), [], []
+    first_of: dict[str, int] = {}
     for row, (item, names) in enumerate(zip(items, classes, strict=True)):
         if (cell := " ".join(names)) in gaps and not (cell == "NA" and row in table.quoted_na):
             labels.unlabelled.add(item)

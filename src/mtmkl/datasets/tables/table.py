@@ -39,7 +39,7 @@ class Table:
     """The number of rows, while there is no column."""
 
     @staticmethod
-    def stacked(pieces: list[tuple["Table", Sequence[int], list[int]]]) -> "Table":
+    def stacked(pieces: Sequence[tuple["Table", Sequence[int], list[int]]]) -> "Table":
         """Some columns and rows of each of several tables, one below the other."""
         (first, columns, _), is_one = pieces[0], len(pieces) == 1
         table = Table(
@@ -173,7 +173,7 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
-def as_column(values: Sequence[Any]) -> np.ndarray:
+def as_column(values: Any) -> np.ndarray:
     """Floats stay numbers, with NaN for None. Whatever else is kept as its text."""
     if set(map(type, values)) <= {float, type(None)}:
         return np.array(values, dtype=float)
