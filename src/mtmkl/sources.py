@@ -16,15 +16,16 @@ def sources_of(module: str, without: Collection[str] = ()) -> list[Path]:
     pending = [module]
     while pending:
         name = pending.pop()
-        if name not in found and name not in without and (file := _file_of(name)):
+        if name not in found and name not in without and (file := _file_of(name, PACKAGE)):
             found[name] = file
             pending += _imports(file)
     return sorted(found.values())
 
 
-def _file_of(module: str) -> Path | None:
+@cache
+def _file_of(module: str, root: Path) -> Path | None:
     package, *parts = module.split(".")
-    stem = PACKAGE.joinpath(*parts)
+    stem = root.joinpath(*parts)
     files = (stem / "__init__.py", stem.with_suffix(".py")) if package == "mtmkl" else ()
     return next((file for file in files if file.is_file()), None)
 
@@ -32,7 +33,7 @@ def _file_of(module: str) -> Path | None:
 @cache
 def _imports(file: Path) -> list[str]:
     return [
-        f"{module}.{name}" if _file_of(f"{module}.{name}") else module
+        f"{module}.{name}" if _file_of(f"{module}.{name}", PACKAGE) else module
         for module, names in IMPORT.findall(file.read_text(encoding="utf-8"))
         for name in re.findall(r"\w+", re.sub(r"#.*| as \w+", "", names))
     ]

@@ -54,7 +54,7 @@ def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
 
 
 def _read(path: Path) -> Config:
-    return yaml.safe_load(path.read_text(encoding="utf-8"))
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def _preset(name: str, files: Mapping[str, Path]) -> Config:
