@@ -70,5 +70,5 @@ def test_the_workflows_methods_give_the_released_numbers(name):
             assert_allclose(fit.output_weights, NUMBERS[f"outputs {name}"], atol=0.01)
     if f"model {name}" in NUMBERS:
         assert registry.row(name).can_be_saved
-        model, _ = run.refit(*run.choose({name: list(map(Search.of, fits))})[:2])
+        model, _, _ = run.refit(*run.choose({name: list(map(Search.of, fits))})[:2])
         assert_allclose(model.score(views)[:12], NUMBERS[f"model {name}"], atol=0.01)

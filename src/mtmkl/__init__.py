@@ -16,6 +16,7 @@ _HOME_OF = {
     "MultiTaskMKL": "estimators",
     "ObscureClassifier": "estimators",
     "LPBetaClassifier": "estimators",
+    "WorkflowMethod": "estimators.workflow",
     "predict": "model.prediction",
     "InputError": "errors",
 }

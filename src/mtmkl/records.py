@@ -29,6 +29,8 @@ class Labels(Record):
     task: str = MULTILABEL
     group_names: list[str] | None = None
     """By group number."""
+    has_ids: bool = False
+    """Whether a table's `items` are the user's own ids, and not row numbers."""
 
     @property
     def units(self) -> np.ndarray:
@@ -133,17 +135,24 @@ class Assessment(Record):
     """One row: its settings, such as C, block_norm and nu."""
     rating: float
     """On validation, in the mean over classes and splits."""
+    scores: np.ndarray
+    """(items, classes); the highest is a multiclass item's predicted class."""
     predictions: np.ndarray
     """(items, classes): probabilities, or a regression's values."""
     folds: np.ndarray
     """(items,): the fold that each was held out in."""
     calibration: np.ndarray
+    distance_units: np.ndarray
+    """(views,): each one's mean distance; NaN for those that `far` does not count."""
+    far: float
+    """An item whose nearest training item is further than this is unlike them all."""
     thresholds: np.ndarray | None = None
     """(classes,), for multilabel: the probability from which a tag has the best F1."""
     clusters: np.ndarray | None = None
-    """(items,), if there are near-duplicates outside the groups: equal numbers belong together."""
+    """(items,), if there are near-duplicates: an item and its near-copies have one number."""
+    clustered_scores: np.ndarray | None = None
+    """As `scores`, with clusters kept whole too; None if the groups already keep them so."""
     clustered_predictions: np.ndarray | None = None
-    """As `predictions`, with each cluster kept whole; None if the classes then cannot be dealt."""
 
 
 @dataclass(frozen=True)
@@ -163,3 +172,23 @@ class ScaleSweep(Record):
     scales: np.ndarray
     mean_ap: np.ndarray
     """(methods, scales), on the test items."""
+
+
+@dataclass(frozen=True)
+class RelationCheck(Record):
+    """``relation_checks/{split}.h5``: what one split says about the same e edges."""
+
+    edges: np.ndarray
+    """(e, 2): source and target."""
+    all_weights: np.ndarray
+    """(target, source), for all classes."""
+    weight: np.ndarray
+    """(e,): the edges' own, solved for more exactly."""
+    control_weight: np.ndarray
+    """(e,): the largest weight that the target gave to any shuffled source."""
+    effect: np.ndarray
+    """(e,): how far the source moves the target's score, in standard deviations of that score."""
+    ap_lost: np.ndarray
+    """(e,): the target's test AP, less that of a refit without the source."""
+    resampled_ap_lost: np.ndarray
+    """(e, resamples), with the same resamples in every split."""

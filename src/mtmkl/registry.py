@@ -61,10 +61,10 @@ def _multiclass(size: Size) -> Need:
 
 
 def _ridge(size: Size) -> Need:
-    sample = min(size.train, TUNING_ITEMS)
-    searching = 25 * sample**2 * (1e-10 * sample + 5e-9 * size.kernels)
-    memory = 20 * sample**2 * size.kernels + 24 * size.train * (size.train + size.scored)
-    return Need(searching + 6e-11 * size.train**3, memory)
+    sample = min(size.train, 1600)  # the weights are learnt on at most so many
+    learning = 1.5e-9 * sample**3 + 2e-7 * size.kernels * sample**2
+    seconds = learning + 3e-11 * size.train**3 + 6e-8 * size.kernels * size.train**2
+    return Need(seconds, 160 * sample**2 + 32 * size.train**2)
 
 
 @dataclass(frozen=True)
@@ -166,6 +166,10 @@ ROWS = [
     _one_class_each("lp_beta", "LP-β", "lp_beta:LPBeta"),
 ]
 DEFAULT_MODEL = {MULTILABEL: "B_ave", MULTICLASS: "average", REGRESSION: "auto"}
+
+
+def is_known(name: str) -> bool:
+    return any(each.name == name for each in ROWS) or name.startswith(("B_", "M_"))
 
 
 def row(name: str, task: str | None = None, estimators: Collection[str] = ()) -> Row:

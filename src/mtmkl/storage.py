@@ -15,7 +15,7 @@ import numpy as np
 from mtmkl.errors import InputError
 
 # Version 2 added optional arrays for the tuned methods. Version 3 changed the model and the fits.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 REBUILD = "Delete it and run the same command again: it will be rebuilt."
 
 

@@ -7,6 +7,7 @@ methods: [B_ave, B_2mkl, B_1mkl, M_2mkl, M_1mkl, B_tuned, M_tuned]
 results:
   method: M_tuned
   baseline: B_tuned
+  paper_comparison: false
   pairs: []
   paper_means: false
   resamples: 2000

@@ -5,6 +5,7 @@ methods: [B_ave, B_2mkl, B_1mkl, M_ave, M_2mkl, M_1mkl, B_tuned, M_tuned, M_2mkl
   M_tuned_shuffled, task_kernel, boosting, stacking, chains]
 results:
   method: M_tuned
+  paper_comparison: false
   pairs: []
   resamples: 2000
   check_relations: true

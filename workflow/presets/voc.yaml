@@ -4,4 +4,5 @@ download:
   checksum: sha256:11cbe1741fb5bdadbbca3c08e9ec62cd95c14884845527d50847bc2cf57e7fd6
 results:
   pairs: [[cat, dog], [chair, diningtable]]
+  paper_comparison: true
   paper_means: true

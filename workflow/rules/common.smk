@@ -14,10 +14,11 @@ from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
 
 from mtmkl.errors import InputError
-from mtmkl.launch import PACKAGE, costs, methods
+from mtmkl.launch import PACKAGE, costs
 from mtmkl.launch.config import load_config
-from mtmkl.launch.fingerprints import files_fingerprint, step_version
+from mtmkl.launch.fingerprints import files_fingerprint, methods_fingerprint, step_version
 from mtmkl.launch.folder import PLAN_REQUEST, OutputFolder, check_place
+from mtmkl.launch.plan import compared, model_candidates, split_count, stored_kernels, uncompared
 from mtmkl.launch.source import data_source, images_version, source_paths
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
@@ -63,7 +64,7 @@ wildcard_constraints:
     shard=r"\d+",
     feature=r"\w+",
     kernel=r"\w+",
-    method=r"[\w.]+",
+    batch=r"[\w.-]+",
 
 
 def step(name, flags=None):
@@ -136,7 +137,7 @@ def once_planned(path):
 
 
 def splits():
-    return range(1, costs.split_count(plan(), config) + 1)
+    return range(1, split_count(plan(), config) + 1)
 
 
 # What every job has. A checkpoint cannot inherit, so it names these itself.

@@ -1,72 +1,60 @@
 # Obtain the data, check it, plan the run and draw the splits.
 
 
-localrules:
-    check,
-    obtain_data,
-    plan_run,
-    record_provenance,
-    draw_split,
+def split_config():
+    """The settings that splits are drawn by."""
+    multiclass = {key: value for key, value in config["multiclass"].items() if key != "methods"}
+    keys = ("seed", "shares", "folds", "stable_splits")
+    return {key: config[key] for key in keys} | {"multiclass": multiclass}
 
 
 rule check:
     input:
         WORK / "plan.json",
+    localrule: True
 
 
-rule obtain_data:
-    output:
-        directory(OUT / "data"),
-    log:
-        LOGS / "obtain_data.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(minutes=60),
-    params:
-        settings=settings(**config["download" if config["download"]["url"] else "demo"]),
-    shell:
-        step(
-            "download.download" if config["download"]["url"] else "demo.generate",
-            "--out {output:q}",
-        )
+if not config["data"]:
+
+    use rule run_step as obtain_data with:
+        output:
+            out=directory(OUT / "data"),
+        log:
+            LOGS / "obtain_data.log",
+        localrule: True
+        resources:
+            **needs(minutes=60),
+        params:
+            step=step("download.download" if config["download"]["url"] else "demo.generate"),
+            settings=settings(**config["download" if config["download"]["url"] else "demo"]),
 
 
-rule check_data:
+use rule run_step as check_data with:
     input:
-        [] if config["data"] else rules.obtain_data.output,
+        obtained=[] if config["data"] else OUT / "data",
     output:
-        labels=WORK / "labels.h5",
-        images=WORK / "images.json",
-        tables=WORK / "tables.h5",
-        summary=WORK / "summary.json",
-        sizes=WORK / "sizes.json",
+        out_labels=WORK / "labels.h5",
+        out_images=WORK / "images.json",
+        out_tables=WORK / "tables.h5",
+        out_summary=WORK / "summary.json",
+        out_sizes=WORK / "sizes.json",
     log:
         LOGS / "check_data.log",
-    conda:
-        ENVIRONMENT
     threads: 8
     resources:
         **needs(megabytes=4000, minutes=30),
     params:
+        step=step("check.check_data"),
         settings=lambda wildcards: settings(
             source=data_source(config, OUT / "data"),
             images_version=images_version(WORK / "images.json"),
         ),
-        files=lambda wildcards: files_fingerprint(source_paths(config)),
-    shell:
-        step(
-            "check.check_data",
-            "--out-labels {output.labels:q} --out-images {output.images:q} "
-            "--out-tables {output.tables:q} --out-summary {output.summary:q} "
-            "--out-sizes {output.sizes:q}",
-        )
+        sources=lambda wildcards: files_fingerprint(source_paths(config)),
 
 
 checkpoint plan_run:
     input:
-        sizes=rules.check_data.output.sizes,
+        sizes=WORK / "sizes.json",
         request=OUT / PLAN_REQUEST,
     output:
         out=WORK / "plan.json",
@@ -85,46 +73,30 @@ checkpoint plan_run:
         STEP_COMMAND
 
 
-rule record_provenance:
+use rule run_step as record_provenance with:
     input:
-        labels=rules.check_data.output.labels,
-        sizes=rules.check_data.output.sizes,
+        labels=WORK / "labels.h5",
+        sizes=WORK / "sizes.json",
     output:
-        OUT / "provenance.json",
+        out=OUT / "provenance.json",
     log:
         LOGS / "record_provenance.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
+    localrule: True
     params:
+        step=step("provenance.record"),
         settings=settings(config={key: config[key] for key in config if key != "out"}),
-    shell:
-        step(
-            "provenance.record",
-            "--labels {input.labels:q} --sizes {input.sizes:q} --out {output:q}",
-        )
 
 
-rule draw_split:
+use rule run_step as draw_split with:
     input:
-        labels=rules.check_data.output.labels,
+        labels=WORK / "labels.h5",
     output:
-        WORK / "splits" / "{split}.h5",
+        out=WORK / "splits" / "{split}.h5",
     log:
         LOGS / "draw_split" / "{split}.log",
     # First, so that a class that cannot be split is named before the long work.
     priority: 2
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
+    localrule: True
     params:
-        settings=settings(seed=config["seed"], shares=config["shares"], folds=config["folds"]),
-    shell:
-        step(
-            "split.draw_split",
-            "--labels {input.labels:q} --number {wildcards.split} --out {output:q}",
-        )
+        step=step("split.draw_split"),
+        settings=settings(config=split_config()),

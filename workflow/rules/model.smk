@@ -1,77 +1,52 @@
-# The chosen method, refitted on all the labelled data and written with all that prediction needs.
+# The method that is best on validation: scored on held-out items, then fitted on all of them.
 
 
-localrules:
-    model,
+def candidates():
+    return model_candidates(plan()["task"], config)
+
+
+def model_setup():
+    return setup(candidates(), model={"max_items": config["model"]["max_items"]})
 
 
 rule model:
     input:
         OUT / "model.h5",
-        refit_file,
-        intermediate_files,
+    localrule: True
 
 
-rule refit_multilabel:
+use rule run_step as assess_model with:
     input:
-        labels=WORK / "labels.h5",
-        fits=fits_to_choose_from,
-        tunings=tunings_if_any,
-        stores=kernel_stores,
+        **DATA,
+        fits=lambda wildcards: files_with(candidates()),
     output:
-        WORK / "refit_multilabel.h5",
+        out=WORK / "assessment.h5",
     log:
-        LOGS / "refit_multilabel.log",
-    # It is the longest job, so it starts before the tables and figures.
+        LOGS / "assess_model.log",
+    # It is the longest job, and the model and the report wait for it.
     priority: 1
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        **needs_for(costs.model),
+        **needs_for(costs.assessment),
     params:
-        settings=settings(
-            **config["model"],
-            Cs=config["Cs"],
-            tol=config["tol"],
-            folds=config["folds"],
-            seed=config["seed"],
-            kernel=config["kernel"],
-            stage_one_C=config["stage1_C"],
-            output=config["output_kernel"],
-        ),
-    shell:
-        step(
-            "refit.refit",
-            "--labels {input.labels:q} --fits {input.fits:q} --tunings {input.tunings:q} "
-            "--stores {input.stores:q} --out {output:q}",
-        )
+        step=step("assess.assess_model"),
+        settings=lambda wildcards: settings(setup=model_setup(), methods=candidates()),
 
 
-rule export_model:
+use rule run_step as fit_model with:
     input:
-        refit=refit_file,
-        plan=ancient(str(WORK / "plan.json")),
-        labels=WORK / "labels.h5",
-        tables=ancient(str(WORK / "tables.h5")),
+        **DATA,
+        assessment=WORK / "assessment.h5",
+        plan=once_planned(WORK / "plan.json"),
+        images=WORK / "images.json",
         vocabularies=lambda wildcards: vocabulary_files(*plan()["features"]),
         shards=feature_files,
     output:
-        OUT / "model.h5",
+        out=OUT / "model.h5",
     log:
-        LOGS / "export_model.log",
+        LOGS / "fit_model.log",
     priority: 1
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **needs_for(costs.model),
     params:
-        settings=settings(),
-    shell:
-        step(
-            "export.export_model",
-            "--refit {input.refit:q} --plan {input.plan:q} --labels {input.labels:q} "
-            "--tables {input.tables:q} --vocabularies {input.vocabularies:q} "
-            "--shards {input.shards:q} --out {output:q}",
-        )
+        step=step("model.fit_model"),
+        settings=lambda wildcards: settings(setup=model_setup()),

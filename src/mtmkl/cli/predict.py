@@ -1,54 +1,107 @@
 """The commands that use a model."""
 
 import argparse
+import json
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import TextIO
 
 from mtmkl.cli.arguments import all_cores
+from mtmkl.datasets.options import ReadOptions, add_arguments
 from mtmkl.errors import InputError
+
+COLUMN_FLAGS = {
+    "probabilities": "calibrated probabilities instead of scores",
+    "tags": "add the predicted classes",
+    "thresholds": "as --tags, but by a threshold for each class that was chosen on held-out scores",
+    "notes": "add a column that marks items unlike the training items, or among them",
+}
 
 
 def add_commands(add_command: Callable[..., argparse.ArgumentParser]) -> None:
-    predict = add_command(_predict, "predict")
-    predict.add_argument("model", type=Path, metavar="MODEL", help="the model.h5 of a run")
-    predict.add_argument("images", nargs="+", metavar="IMAGE_OR_FOLDER")
+    predict, evaluate = add_command(_predict, "predict"), add_command(_evaluate, "evaluate")
+    for command in (predict, evaluate):
+        command.add_argument("model", type=Path, metavar="MODEL", help="the model.h5 of a run")
+    predict.add_argument("items", nargs="+", type=Path, metavar="IMAGE_TABLE_OR_FOLDER")
     predict.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
-    predict.add_argument(
-        "--probabilities", action="store_true", help="calibrated probabilities instead of scores"
+    for flag, meaning in COLUMN_FLAGS.items():
+        predict.add_argument(f"--{flag}", action="store_true", help=meaning)
+    evaluate.add_argument("data", type=Path, metavar="DATA", help="labelled, as for mtmkl run")
+    evaluate.add_argument("--labels", type=Path, metavar="FILE", help="if they are not inside DATA")
+    evaluate.add_argument(
+        "--out", type=Path, metavar="DIR", help="write a page and its tables here"
     )
-    predict.add_argument("--tags", action="store_true", help="add the predicted classes")
+    evaluate.add_argument("--json", action="store_true", help="print the findings as JSON")
+    add_arguments(predict)
+    add_arguments(evaluate)
 
 
 def _predict(options: argparse.Namespace) -> int:
-    """Write a score for each image and class as CSV."""
+    """Write a score for each image or row, and each class, as CSV."""
     from tqdm import tqdm
 
-    from mtmkl.model.prediction import image_files, predict_batches
-    from mtmkl.model.scoring import Model
+    from mtmkl.model import prediction
+    from mtmkl.model.model import Model
     from mtmkl.tables.csv_files import csv_line
 
-    if options.out and options.out.suffix.lower() not in ("", ".csv", ".txt"):
-        raise InputError(f"--out is {options.out}, and the scores are CSV. End its name in .csv.")
-    model, paths = Model(options.model), image_files(options.images)
-    batches = predict_batches(
-        model, paths, None, options.probabilities, options.tags, options.cores or all_cores()
-    )
-    unreadable = 0
-    with _output(options.out) as out, tqdm(total=len(paths), unit="image", disable=None) as bar:
-        for position, (table, errors) in enumerate(batches):
-            if position == 0:
-                out.write(csv_line(["image", *table.columns]))
+    _check_output(options.out, options.items)
+    model, batches = Model(options.model), []
+    images, tables = prediction.images_and_tables(model, options.items, _reading(options))
+    columns = prediction.Columns(*(getattr(options, flag) for flag in COLUMN_FLAGS))
+    with (
+        _warnings_as_lines(),
+        _output(options.out) as out,
+        tqdm(total=len(images) or None, unit="item", disable=None) as bar,
+    ):
+        for batch in prediction.score_batches(model, images, tables, options.cores or all_cores()):
+            table = prediction.as_table(model, batch, columns)
+            if not batches:
+                out.write(csv_line(["image" if images else "item", *table.columns]))
             out.writelines(map(csv_line, table.itertuples(name=None)))
-            for error in errors:
+            for error in batch.errors:
                 bar.write(f"Warning: {error} Its row is empty.", file=sys.stderr)
-            unreadable += len(errors)
+            batches.append(batch._replace(scores=batch.scores[:0]))
             bar.update(len(table))
-        if unreadable == len(paths):
+        if images and sum(len(batch.errors) for batch in batches) == len(images):
             raise InputError("No image could be read.")
+        for message in prediction.warnings_of(batches):
+            bar.write(f"Warning: {message}", file=sys.stderr)
     return 0
+
+
+def _evaluate(options: argparse.Namespace) -> int:
+    """Say how good a model is on newly labelled data, and what it gets wrong."""
+    from mtmkl.steps.evaluate import evaluate_model
+
+    with _warnings_as_lines():
+        data = options.data, options.labels, _reading(options)
+        findings = evaluate_model(options.model, *data, options.out, options.cores or all_cores())
+    print(json.dumps(findings, indent=1) if options.json else "\n".join(findings["summary"]))
+    return 0
+
+
+def _reading(options: argparse.Namespace) -> ReadOptions:
+    given = {option.name: getattr(options, option.name) for option in fields(ReadOptions)}
+    return ReadOptions(**{key: value for key, value in given.items() if value is not None})
+
+
+def _check_output(out: Path | None, items: list[Path]) -> None:
+    if out and (out.is_dir() or out.suffix.lower() not in ("", ".csv", ".txt")):
+        kind = "a folder" if out.is_dir() else out
+        raise InputError(f"--out is {kind}, and the scores are CSV. Give a name that ends in .csv.")
+    if out and out.exists() and any(each.exists() and out.samefile(each) for each in items):
+        raise InputError(f"--out is {out}, which would write over the table that is scored.")
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)  # type: ignore[assignment]
+        yield
 
 
 @contextmanager

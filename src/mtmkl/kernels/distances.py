@@ -1,13 +1,10 @@
 """The distances that the workflow's kernels are made from."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from mtmkl.kernels.chi2 import chi2_distances
-from mtmkl.kernels.normalisation import unit_variance_scale
 
 _ROWS_PER_STRIP = 512
 
@@ -55,45 +52,3 @@ def distance_blocks(
             yield first_column, first_row, block.T
             first_column += block.shape[1]
         first_row += len(rows)
-
-
-def column_scaling(table: np.ndarray) -> np.ndarray:
-    """The (2, columns) mean and standard deviation that put a table's columns on one scale."""
-    is_constant = table.min(axis=0) == table.max(axis=0)
-    spread = np.where(is_constant, 1, table.std(axis=0, dtype=np.float64))
-    return np.array([table.mean(axis=0, dtype=np.float64), spread])
-
-
-@dataclass(frozen=True)
-class KernelConstants:
-    """The kernel ``scale · exp(−distance / width)``; without a width, ``scale · kernel``."""
-
-    width: float | None
-    scale: float = 1.0
-
-    @classmethod
-    def fit_apply(
-        cls,
-        train_block: np.ndarray,
-        is_distance: bool,
-        unit_variance: bool,
-        relative_width: float = 1,
-    ) -> Self:
-        """Learn the constants from the training block, and turn it into the kernel in place."""
-        width = None
-        if is_distance:
-            pairs = max(train_block.size - len(train_block), 1)
-            width = relative_width * float(train_block.sum(dtype=np.float64)) / pairs or 1.0
-            cls(width).apply(train_block)
-        scale = unit_variance_scale(train_block) if unit_variance else 1.0
-        train_block *= np.float32(scale)
-        return cls(width, scale)
-
-    def apply(self, block: np.ndarray) -> np.ndarray:
-        """Turn a float32 block into the kernel in place, and return it."""
-        if self.width is not None:
-            block *= np.float32(-1 / self.width)
-            # Further out come subnormal numbers, which slow every product with them.
-            np.exp(np.maximum(block, -60, out=block), out=block)
-        block *= np.float32(self.scale)
-        return block

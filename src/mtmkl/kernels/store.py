@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from mtmkl.errors import InputError
-from mtmkl.kernels.distances import KernelConstants
 from mtmkl.storage import REBUILD, create_hdf5, open_hdf5, read_names, write_array, write_names
 
 KIND = "kernel store"
@@ -65,24 +64,3 @@ class KernelStore:
                 raise InputError(f"{self.path} is damaged (a row fails its checksum). {REBUILD}")
             out[first : first + len(some)] = block if columns is None else block.take(columns, 1)
         return out
-
-
-class SplitKernel:
-    """A store's kernel for one training set, with constants from the training block alone.
-
-    ``width`` is in units of the mean distance.
-    """
-
-    def __init__(
-        self, path: Path, train: np.ndarray, *, width: float = 1, unit_variance: bool = True
-    ) -> None:
-        self._store, self._train = KernelStore(path), train
-        self.name = self._store.name
-        self.train_block = self._store.read(train, train)
-        self.constants = KernelConstants.fit_apply(
-            self.train_block, self._store.is_distance, unit_variance, width
-        )
-
-    def against_training(self, rows: np.ndarray | None = None) -> np.ndarray:
-        """The (rows, training items) block; by default for every item."""
-        return self.constants.apply(self._store.read(self._train, rows)).T

@@ -1,6 +1,7 @@
 """Merge the defaults, a preset and the user's settings; convert them and check them."""
 
 import difflib
+import json
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -11,9 +12,11 @@ from typing import Any
 import jsonschema
 import yaml
 
+from mtmkl import registry
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.errors import InputError
 from mtmkl.launch import WORKFLOW_ROOT
+from mtmkl.launch.plan import compared
 
 Config = dict[str, Any]
 PATHS = ("data", "labels", "out", "reuse")
@@ -74,6 +77,8 @@ def _convert(value: Any, schema: Config, prefix: str, whole: Config) -> Any:
             )
             raise InputError("\n".join(hints))
         return {key: _convert(value[key], known[key], f"{prefix}{key}.", whole) for key in value}
+    if prefix == "estimators." and isinstance(value, Mapping):
+        return _as_typed(value)
     if "null" in types and value in (None, "null", "None"):
         return None
     if "array" in types:
@@ -90,6 +95,17 @@ def _convert(value: Any, schema: Config, prefix: str, whole: Config) -> Any:
                 return str(value)
             return int(number) if "integer" in types and number.is_integer() else number
     return str(value) if "string" in types and isinstance(value, int | float | Path) else value
+
+
+def _as_typed(value: Any) -> Any:
+    """An estimator's parameters have no schema, so text is read as a number if it is one."""
+    if isinstance(value, Mapping):
+        return {key: _as_typed(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_typed(each) for each in value]
+    with suppress(TypeError, ValueError):
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+    return value
 
 
 def _keys(schema: Config, prefix: str = "") -> list[str]:
@@ -124,6 +140,30 @@ def _check_together(config: Config) -> None:
     if config["download"]["url"] and not config["download"]["checksum"]:
         raise InputError("The setting 'download.url' needs a 'download.checksum'.")
     ReadOptions(**config["input"])
+    _check_methods(config)
+
+
+def _check_methods(config: Config) -> None:
+    own, results = config["estimators"], config["results"]
+    if taken := [name for name in own if registry.is_known(name)]:
+        raise InputError(f"The estimator {taken[0]!r} has the name of one of our methods.")
+    for task in registry.TASKS:
+        for name in compared(task, config):
+            registry.row(name, task, own)
+    for key, needs_second_stage in (("method", True), ("baseline", False)):
+        row = registry.row(results[key], registry.MULTILABEL)
+        if bool(row.twin) != needs_second_stage or row.is_control or row.is_rival:
+            kind = "with" if needs_second_stage else "without"
+            raise InputError(
+                f"The setting 'results.{key}' is wrong: it must be a method {kind} a second "
+                f"stage, such as {'M' if needs_second_stage else 'B'}_tuned, and not {row.name}."
+            )
+    wanted = config["model"]["method"]
+    if wanted and not registry.row(wanted, estimators=own).can_be_saved:
+        raise InputError(
+            f"The setting 'model.method' is wrong: model.h5 cannot hold {wanted}, as it holds no "
+            "pickle and no control."
+        )
 
 
 def _with_absolute_paths(config: Config) -> Config:
@@ -136,6 +176,10 @@ def _with_absolute_paths(config: Config) -> Config:
         absolute(model) if Path(model).expanduser().is_dir() else model
         for model in config["features"]["pretrained"]
     ]
+    for entry in config["estimators"].values():
+        file, is_file, name = entry["class"].rpartition(".py:")
+        if is_file:
+            entry["class"] = f"{absolute(f'{file}.py')}:{name}"
     options = ReadOptions(**config["input"])
     for key in ("features", "kernels"):
         if files := getattr(options, key):

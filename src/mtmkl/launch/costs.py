@@ -6,14 +6,16 @@ The constants were measured on one core of an AMD Zen 3 with AVX2.
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from mtmkl.launch.methods import CONTROL_SUFFIX, TUNING_ITEMS, is_control, is_tuned
+from mtmkl import registry
+from mtmkl.launch.plan import Config, Plan, compared, model_candidates, rows_of, uncompared
 
-Plan = Mapping[str, Any]
-Config = Mapping[str, Any]
-
-SETTINGS = ("features", "splits", "shares", "methods", "Cs", "multiclass", "model", "limits")
-RESULT_SETTINGS = ("method", "check_relations", "output_scales")
+SETTINGS = (
+    *("features", "splits", "shares", "folds", "methods", "estimators", "Cs"),
+    *("multiclass", "regression", "model", "limits"),
+)
+RESULT_SETTINGS = ("method", "check_relations", "output_scales", "paper_comparison")
 CHECKED_RELATIONS = 20  # or more, if the graph shows more
+CHEAP_SECONDS = 30  # below this, all the fits of a split are one job
 
 INTERPRETER_MB = 400
 START_SECONDS = 2
@@ -29,6 +31,14 @@ class Cost(NamedTuple):
     disk_megabytes: float
 
 
+class Batch(NamedTuple):
+    """The fits of one job, on one split."""
+
+    methods: list[str]
+    sizes: list[int | str]
+    """Training items a class, if the task is multiclass."""
+
+
 def job(seconds: float, memory_bytes: float, disk_bytes: float = 0) -> Cost:
     return Cost(
         START_SECONDS + seconds,
@@ -41,11 +51,6 @@ def settings_of(config: Config) -> dict[str, Any]:
     """The part of the config that the plan and its costs depend on."""
     results = {key: config["results"][key] for key in RESULT_SETTINGS}
     return {key: config[key] for key in SETTINGS} | {"results": results}
-
-
-def split_count(plan: Plan, config: Config) -> int:
-    """A user's own split is run once."""
-    return 1 if plan["own_split"] else config["splits"]
 
 
 def vocabulary(plan: Plan, config: Config, feature: str) -> Cost:
@@ -74,8 +79,7 @@ def distances(plan: Plan, config: Config, kernel: str) -> Cost:
     if "sum_of" in source:
         return job(1e-8 * items**2 * len(source["sum_of"]), 3e4 * items, store)
     if "feature" not in source:
-        values = items * source["columns"]
-        return job(1e-10 * items * values + 3e-8 * items**2, 2e8 + 12 * values, store)
+        return job(3e-8 * items**2, 2e8 + 12 * items**2, store)
     feature = source["feature"]
     length = _length(plan, feature, source["tiling"])
     filled = min(length, 0.4 * _descriptors(plan, feature) or length)
@@ -83,67 +87,94 @@ def distances(plan: Plan, config: Config, kernel: str) -> Cost:
     return job(items**2 * (1e-10 * filled + 1e-8), 1e8 + 20 * block_values, store)
 
 
-def fit(plan: Plan, config: Config, method: str = "M_1mkl") -> Cost:
-    items, train, kernels = plan["items"], _train(plan, config), len(plan["kernels"])
-    passes = {"ave": 1, "B_tuned": 1, "M_tuned": 10}
-    rounds = next((count for name, count in passes.items() if name in method), kernels)
-    solving = 6e-10 * plan["classes"] * len(config["Cs"]) * train**2 * rounds
-    held = 2 if is_tuned(method) else kernels
-    memory = 4 * train**2 * (held + 2) + 12 * items * train
-    if is_control(method):  # each class has output kernels of its own, beside the same features
-        solving += 4e-9 * plan["classes"] ** 2 * items * train
-        memory += 4 * held * items * train
-    return job(_reading_seconds(plan, config) + solving, memory)
+def batches(plan: Plan, config: Config) -> dict[str, Batch]:
+    """A split's jobs by name: one for each family and training size, unless all are cheap.
+
+    The methods that are not compared have a job of their own, named "extra".
+    """
+    task, sizes = plan["task"], config["multiclass"]["train_per_class"]
+    sizes = sizes if task == registry.MULTICLASS else ["all"]
+    found = {"all": Batch(compared(task, config), sizes)}
+    if _batch(plan, config, found["all"]).seconds > CHEAP_SECONDS:
+        rows, found = rows_of(compared(task, config), config), {}
+        for size, row in ((size, row) for size in sizes for row in rows):
+            found.setdefault(f"{row.family}-{size}", Batch([], [size])).methods.append(row.name)
+    extra = uncompared(task, config)
+    return found | ({"extra": Batch(extra, sizes)} if extra else {})
 
 
-def tuning(plan: Plan, config: Config) -> Cost:
-    train = _train(plan, config)
-    sample = min(train, TUNING_ITEMS)
-    searching = 6e-8 * sample * (plan["items"] * len(plan["kernels"]) + sample * plan["classes"])
-    memory = max(4 * sample**2 * len(plan["kernels"]), 12 * plan["items"] * train) + 12 * train**2
-    return job(_reading_seconds(plan, config) + searching + _ridge_seconds(train), memory)
-
-
-def rival(plan: Plan, config: Config) -> Cost:
-    train = _train(plan, config)
-    solving = 4e-7 * plan["classes"] * train**2 + len(plan["kernels"]) * _ridge_seconds(train)
-    return job(_reading_seconds(plan, config) + solving, (40 * train + 24 * plan["items"]) * train)
+def fits(plan: Plan, config: Config, batch: str) -> Cost:
+    return _batch(plan, config, batches(plan, config)[batch])
 
 
 def scale_sweep(plan: Plan, config: Config) -> Cost:
-    one = fit(plan, config, "M_2mkl")
+    one = _batch(plan, config, Batch(["M_ave", "M_2mkl"], ["all"]))
     return one._replace(seconds=one.seconds * len(config["results"]["output_scales"]))
 
 
 def relation_checks(plan: Plan, config: Config) -> Cost:
-    """The memory of the method's control. Its refits are fewer, but cold and more exact."""
-    control = fit(plan, config, f"{config['results']['method']}{CONTROL_SUFFIX}")
-    return control._replace(seconds=4 * control.seconds)
-
-
-def trial(plan: Plan, config: Config, size: int | str) -> Cost:
-    """All multiclass methods, with their searches, on one split at one training size."""
-    options, items, classes = config["multiclass"], plan["items"], plan["classes"]
-    train = items * (1 - options["test_share"])
-    train = train if size == "all" else min(train, int(size) * classes)
-    test = min(items - train, classes * (options["test_per_class"] or items))
-    entries = len(plan["kernels"]) * train
-    seconds = entries * (1e-8 * items + train * (1.5e-7 + 5e-9 * classes))
-    return job(seconds, entries * (4 * max(1.9 * train, test) + 40 * classes) + 24 * train**2)
+    """The memory of a control. The refits are fewer, but cold and more exact."""
+    method = "M_tuned" if config["results"]["method"] == "M_tuned" else "M_2mkl"
+    control = _batch(plan, config, Batch([f"{method}_shuffled"], ["all"]))
+    return control._replace(seconds=START_SECONDS + 4 * (control.seconds - START_SECONDS))
 
 
 def model(plan: Plan, config: Config) -> Cost:
-    items, kernels = min(plan["items"], config["model"]["max_items"]), len(plan["kernels"])
+    """The fit on all items, by the costliest method that may be chosen."""
+    items = min(plan["items"], config["model"]["max_items"])
     vectors = sum(features(plan, config, name).disk_megabytes for name in plan["features"])
     stored = vectors * len(plan["shards"]) * BYTES_PER_MB
-    seconds = 1e-8 * plan["classes"] * kernels * items**2 + stored / 2e7
-    held = 4 * items**2 * kernels
-    if plan["task"] != "multiclass" and any(map(is_tuned, config["methods"])):
-        seconds += _ridge_seconds(items)
-    if plan["task"] == "multiclass":
-        # Larger sets of kernels are read one at a time; a fifth of the rows are scored together.
-        held = max(min(held, 4e9), held / 6)
-    return job(seconds, held + 16 * items**2, stored)
+    size = registry.Size(items, 0, len(plan["kernels"]), plan["classes"], 2)
+    needs = [row.needs(size) for row in rows_of(model_candidates(plan["task"], config), config)]
+    memory = max(need.bytes for need in needs)
+    if plan["task"] == registry.MULTICLASS:  # larger sets of kernels are read one at a time
+        memory = min(memory, 4e9 + 32 * items**2)
+    seconds = max(need.seconds for need in needs) + _reading_seconds(plan, items, items)
+    return job(seconds + stored / 2e7, memory + _table_bytes(plan), stored)
+
+
+def assessment(plan: Plan, config: Config) -> Cost:
+    """A fit for each fold, and a look at all pairs of items."""
+    one = model(plan, config)
+    seconds = 2 * (one.seconds - START_SECONDS) + _reading_seconds(
+        plan, plan["items"], plan["items"]
+    )
+    return Cost(START_SECONDS + seconds, one.megabytes, 0)
+
+
+def importance(plan: Plan, config: Config) -> Cost:
+    items = min(plan["items"], registry.TUNING_ITEMS)
+    need = registry.row("auto").needs(
+        registry.Size(items, 0, len(plan["kernels"]), plan["classes"], 1)
+    )
+    return job(3 * need.seconds, need.bytes + _table_bytes(plan))
+
+
+def _batch(plan: Plan, config: Config, batch: Batch) -> Cost:
+    rows, seconds, memory = rows_of(batch.methods, config), 0.0, 0.0
+    for size in (_size(plan, config, each) for each in batch.sizes):
+        needs = [row.needs(size) for row in rows]
+        seconds += sum(need.seconds for need in needs)
+        seconds += len(rows) * _reading_seconds(plan, size.train, plan["items"])
+        memory = max(memory, *(need.bytes for need in needs))
+    return job(seconds, memory + _table_bytes(plan))
+
+
+def _size(plan: Plan, config: Config, per_class: int | str) -> registry.Size:
+    items, classes, options = plan["items"], plan["classes"], config["multiclass"]
+    if plan["task"] != registry.MULTICLASS:
+        train = items * (0.7 if plan["own_split"] else config["shares"][0])
+        return registry.Size(train, items - train, len(plan["kernels"]), classes, len(config["Cs"]))
+    train = items * (1 - options["test_share"])
+    train = train if per_class == "all" else min(train, int(per_class) * classes)
+    test = min(items - train, classes * (options["test_per_class"] or items))
+    return registry.Size(train, test, len(plan["kernels"]), classes, len(options["Cs"]))
+
+
+def _table_bytes(plan: Plan) -> float:
+    """The tables, their parts and their scaled copies."""
+    columns = (each["columns"] for each in plan["tables"].values() if each["kind"] == "table")
+    return 40 * plan["items"] * sum(columns)
 
 
 def _settings(plan: Plan, feature: str) -> Mapping[str, Any]:
@@ -183,13 +214,7 @@ def _word_seconds(words: int) -> float:
     return 7e-7 + 5e-10 * words
 
 
-def _train(plan: Plan, config: Config) -> float:
-    return plan["items"] * (0.7 if plan["own_split"] else config["shares"][0])
-
-
-def _reading_seconds(plan: Plan, config: Config) -> float:
-    return 2e-8 * len(plan["kernels"]) * plan["items"] * _train(plan, config)
-
-
-def _ridge_seconds(items: float) -> float:
-    return 3e-11 * items**3
+def _reading_seconds(plan: Plan, rows: float, columns: float) -> float:
+    return (
+        (1e-8 * len(plan["kernels"]) + 1e-12 * _table_bytes(plan) / plan["items"]) * rows * columns
+    )

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mtmkl.launch import costs
-from mtmkl.launch.costs import Config, Cost, Plan
-from mtmkl.launch.methods import RIVALS, is_tuned, uses_papers_first_stage
+from mtmkl.launch.costs import Cost
+from mtmkl.launch.plan import Config, Plan, split_count, stored_kernels
 from mtmkl.memory import memory_bytes
+from mtmkl.registry import MULTILABEL
 
-SMALL_JOBS = 20  # tables, figures and the report
+SMALL_JOBS = 8  # tables, figures and the report
 FEWER_KERNELS = "use fewer kernels (features.colour_sets, features.tilings)"
 
 
@@ -58,28 +59,15 @@ def _jobs(plan: Plan, config: Config) -> Iterator[Cost]:
         if feature["words"]:
             yield costs.vocabulary(plan, config, name)
         yield from [costs.features(plan, config, name)] * len(plan["shards"])
-    yield from (costs.distances(plan, config, kernel) for kernel in plan["kernels"])
-    if plan["task"] == "multiclass":
-        fits = [costs.trial(plan, config, size) for size in config["multiclass"]["train_per_class"]]
-    else:
-        fits = list(_jobs_of_a_split(plan, config))
-    yield from fits * costs.split_count(plan, config)
-    yield costs.model(plan, config)
+    yield from (costs.distances(plan, config, key) for key in stored_kernels(plan["kernels"]))
+    of_a_split = [costs.fits(plan, config, name) for name in costs.batches(plan, config)]
+    if plan["task"] == MULTILABEL and config["results"]["check_relations"]:
+        of_a_split.append(costs.relation_checks(plan, config))
+    if plan["task"] == MULTILABEL and config["results"]["output_scales"]:
+        of_a_split.append(costs.scale_sweep(plan, config))
+    yield from of_a_split * split_count(plan, config)
+    yield from (cost(plan, config) for cost in (costs.assessment, costs.importance, costs.model))
     yield from [costs.job(0, 0)] * SMALL_JOBS
-
-
-def _jobs_of_a_split(plan: Plan, config: Config) -> Iterator[Cost]:
-    methods = config["methods"]
-    for method in methods:
-        yield costs.rival(plan, config) if method in RIVALS else costs.fit(plan, config, method)
-    if any(map(uses_papers_first_stage, methods)):
-        yield costs.fit(plan, config, "B_ave")
-    if any(map(is_tuned, methods)):
-        yield costs.tuning(plan, config)
-    if config["results"]["check_relations"]:
-        yield costs.relation_checks(plan, config)
-    if config["results"]["output_scales"]:
-        yield costs.scale_sweep(plan, config)
 
 
 def _disk_bytes(folder: Path) -> int:

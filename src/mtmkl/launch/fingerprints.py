@@ -3,10 +3,11 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+from mtmkl import registry
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.launch.ledger import LEDGER
 from mtmkl.sources import sources_of
@@ -32,6 +33,16 @@ def code_fingerprint(module: str) -> str:
     if not files:
         raise ModuleNotFoundError(module)
     return _digest(sorted(map(_code_digest, files)))
+
+
+def methods_fingerprint(names: Collection[str], estimators: Mapping[str, Mapping[str, str]]) -> str:
+    """Methods are loaded by name, so no step imports them. A user's own file counts too."""
+    real = [name.removesuffix("_shuffled") for name in names]
+    codes = {registry.row(name, estimators=estimators).code for name in (*names, *real)}
+    modules = sorted(f"mtmkl.methods.{code.partition(':')[0]}" for code in codes)
+    files = [entry["class"].rpartition(":")[0] for entry in estimators.values()]
+    own = files_fingerprint(file for file in files if file.endswith(".py"))
+    return _digest([*map(code_fingerprint, modules), own])
 
 
 @cache

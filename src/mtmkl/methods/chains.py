@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -42,6 +43,7 @@ class Vote:
     """(chains, classes)"""
     links: np.ndarray
     """(chains, link, earlier link): the weights on the earlier links' probabilities."""
+    threshold: ClassVar[float] = 0.5
 
     @property
     def machine(self) -> Machine:

@@ -102,15 +102,15 @@ class Experiment:
 
     def refit(
         self, method: Method, choice: Choice, among: np.ndarray | None = None
-    ) -> tuple[Scorer, np.ndarray]:
-        """The fit on all items, or those ``among``, and its rows: a sample of too many."""
+    ) -> tuple[Scorer, Training, np.ndarray]:
+        """The fit on all items or those ``among``; what it saw; and which rows those are."""
         everything, seed = self.everything, self.rules.seed
         among = np.arange(len(everything.y)) if among is None else among
         signs = everything.task.signs(everything.y[among])
         rows = among[sample_rows(signs, self.config["model"]["max_items"], seed)]
         settings = replace(everything.settings, kernel_bytes=MODEL_KERNEL_BYTES)
         training = self._with_folds(replace(everything.only(rows), settings=settings), [seed])
-        return method.fit(training, choice), rows
+        return method.fit(training, choice), training, rows
 
     def cross_fit(
         self, method: Method, choice: Choice, groups: np.ndarray | None
@@ -122,7 +122,7 @@ class Experiment:
         settings = {key: choice[key] for key in choice if key not in method.fitted_on_labels}
         grouped, scores = replace(self, data=replace(self.data, groups=groups)), np.empty(y.shape)
         for fold in np.unique(folds):
-            fit, rows = grouped.refit(method, settings, np.flatnonzero(folds != fold))
+            fit, _, rows = grouped.refit(method, settings, np.flatnonzero(folds != fold))
             held_out = np.flatnonzero(folds == fold)
             scores[held_out] = score_in_batches(fit, self.views, held_out, len(rows))
         return scores, folds

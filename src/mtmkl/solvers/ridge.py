@@ -24,10 +24,6 @@ class FirstStage(NamedTuple):
     scores: np.ndarray
     """(n, classes), held out."""
 
-    def score(self, block: np.ndarray) -> np.ndarray:
-        """The scores (rows, classes) of new items, from their (rows, n) block of the kernel."""
-        return block @ self.coefficients.T.astype(block.dtype) + self.intercepts
-
     def divided_by(self, units: np.ndarray) -> "FirstStage":
         return FirstStage(
             self.coefficients / units[:, None], self.intercepts / units, self.scores / units

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mtmkl.kernels.distances import column_scaling, distance_blocks
+from mtmkl.kernels.distances import distance_blocks
 from mtmkl.kernels.store import ROWS_PER_READ, KernelStore, write_store
 from mtmkl.steps.runner import progress
 from mtmkl.storage import open_hdf5
@@ -20,8 +20,6 @@ def compute_distances(sources: list[Path], out: Path, kernel: dict[str, Any], it
         _from_images(sources, out, kernel["tiling"], items)
     elif "sum_of" in kernel:
         _from_levels(sources, out)
-    elif kernel["kind"] == "table":
-        _from_table(sources[0], out, kernel["name"])
     else:
         _from_kernel(sources[0], out, kernel["name"])
 
@@ -56,17 +54,6 @@ def _from_levels(levels: list[Path], out: Path) -> None:
     runs = (np.arange(size)[first:][:ROWS_PER_READ] for first in range(0, size, ROWS_PER_READ))
     blocks = ((rows[0], 0, np.sum([store.read(rows) for store in stores], axis=0)) for rows in runs)
     write_store(out, out.stem, size, blocks)
-
-
-def _from_table(tables: Path, out: Path, name: str) -> None:
-    table = read_table(tables, out.stem)
-    mean, spread = column_scaling(table)
-
-    def load(first: int) -> np.ndarray:
-        return (table[first : first + ROWS_PER_BLOCK] - mean) / spread
-
-    firsts = range(0, len(table), ROWS_PER_BLOCK)
-    write_store(out, name, len(table), distance_blocks("euclidean", load, firsts))
 
 
 def _from_kernel(tables: Path, out: Path, name: str) -> None:

@@ -4,16 +4,18 @@ import re
 from pathlib import Path
 from typing import Any
 
+from mtmkl import registry
 from mtmkl.errors import InputError
 from mtmkl.features.descriptors import DESCRIPTORS
 from mtmkl.features.pretrained import model_revision
 from mtmkl.launch.estimate import estimate_run
+from mtmkl.launch.plan import Plan, PlannedFeature, PlannedKernel, Sizes, model_candidates
 from mtmkl.steps.runner import logger
 from mtmkl.storage import read_json, write_json
 
 
 def plan_run(sizes: Path, out: Path, config: dict[str, Any]) -> None:
-    plan = make_plan(read_json(sizes), config["features"])
+    plan = make_plan(read_json(sizes), config)
     estimate = estimate_run(plan, config, out.parent)
     logger.info("%s", estimate.describe())
     if estimate.obstacles:
@@ -25,13 +27,18 @@ def plan_run(sizes: Path, out: Path, config: dict[str, Any]) -> None:
     write_json(out, plan)
 
 
-def make_plan(sizes: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+def make_plan(sizes: Sizes, config: dict[str, Any]) -> Plan:
     """The sizes, with ``features`` and ``kernels`` by id, and the rows of the ``shards``."""
+    for name in model_candidates(sizes["task"], config):
+        registry.row(name, sizes["task"])  # only now is it known whether it suits the task
+    settings = config["features"]
     features = _image_features(settings) if sizes["images_digest"] else {}
-    kernels: dict[str, dict[str, Any]] = {}
+    kernels: dict[str, PlannedKernel] = {}
     for name, feature in features.items():
         tilings = feature["settings"]["tilings"]
-        levels = {f"{name}_{tiling}": {"feature": name, "tiling": tiling} for tiling in tilings}
+        levels = {
+            f"{name}_{tiling}": PlannedKernel(feature=name, tiling=tiling) for tiling in tilings
+        }
         kernels |= levels
         if settings["pyramid_kernels"] and len(levels) > 1:
             kernels[f"{name}_pyramid"] = {"sum_of": list(levels)}
@@ -45,12 +52,12 @@ def make_plan(sizes: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]
         )
     items, per_job = sizes["items"], settings["images_per_job"]
     shards = [[first, min(first + per_job, items)] for first in range(0, items, per_job)]
-    return sizes | {"features": features, "kernels": kernels, "shards": shards}
+    return {**sizes, "features": features, "kernels": kernels, "shards": shards}
 
 
-def _image_features(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _image_features(settings: dict[str, Any]) -> dict[str, PlannedFeature]:
     sampling = {key: settings[key] for key in ("max_side", "tilings", "step", "bin_sizes")}
-    features = {
+    features: dict[str, PlannedFeature] = {
         f"sift_{colours}_{words}": {"words": words, "settings": {"kind": colours, **sampling}}
         for colours in settings["colour_sets"]
         for words in settings["words"]

@@ -35,5 +35,5 @@ def preview(config: Config, threads: int) -> tuple[dict[str, Any], str]:
 
 
 def _estimate(dataset: Dataset, config: Config) -> Estimate:
-    plan = make_plan(measure(dataset), config["features"])
+    plan = make_plan(measure(dataset), config)
     return estimate_run(plan, config, Path(config["out"], "work"))

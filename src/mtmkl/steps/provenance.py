@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mtmkl.launch.provenance import processor, versions
-from mtmkl.steps.records import Labels
+from mtmkl.records import Labels
 from mtmkl.storage import read_json, write_json
 
 

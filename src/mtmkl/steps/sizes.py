@@ -1,17 +1,17 @@
 """What the workflow needs to know about the data in order to plan a run."""
 
 import hashlib
-from typing import Any
 
 import numpy as np
 
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.images import load_image
+from mtmkl.launch.plan import Sizes
 
 IMAGES_MEASURED = 20
 
 
-def measure(dataset: Dataset) -> dict[str, Any]:
+def measure(dataset: Dataset) -> Sizes:
     """Counts, and digests that change when, and only when, the pixels or features do."""
     has_images = dataset.image_root is not None
     tables = {"table": dataset.views, "given": dataset.kernels}

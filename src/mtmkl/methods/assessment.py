@@ -1,0 +1,38 @@
+"""The chosen method on items that it never saw: what calibrates the model, and what it gets wrong."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mtmkl.kernels.neighbours import Neighbours, joined
+from mtmkl.methods.experiment import Experiment
+from mtmkl.methods.method import Search
+from mtmkl.records import Assessment
+from mtmkl.registry import MULTILABEL
+from mtmkl.tasks.calibration import best_thresholds
+
+FEWEST_CLUSTERS = 4
+
+
+def assess(run: Experiment, searches: Mapping[str, Sequence[Search]]) -> Assessment:
+    (method, choice, rating), data, task = run.choose(searches), run.data, run.everything.task
+    scores, folds = run.cross_fit(method, choice, data.groups)
+    calibration = task.calibrate(data.labels, scores)
+    predictions = task.predictions(scores, calibration)
+    neighbours = Neighbours.of(run.views)
+    clusters = neighbours.clusters()
+    together = joined(clusters, data.units)
+    can_measure_new = any(view.is_distance for view in run.views)
+    found = Assessment(
+        *(method.name, [choice], rating, scores, predictions, folds, calibration),
+        distance_units=neighbours.units if can_measure_new else neighbours.units * np.nan,
+        far=neighbours.far(together),
+        thresholds=best_thresholds(predictions, data.labels) if data.task == MULTILABEL else None,
+        clusters=clusters if clusters.max() + 1 < len(clusters) else None,
+    )
+    if not FEWEST_CLUSTERS <= len(set(together)) < len(set(data.units)):
+        return found
+    scores = run.cross_fit(method, choice, together)[0]
+    predictions = task.predictions(scores, task.calibrate(data.labels, scores))
+    return replace(found, clustered_scores=scores, clustered_predictions=predictions)

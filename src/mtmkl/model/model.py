@@ -1,0 +1,106 @@
+"""Score new items with a model file, by the same code as the workflow."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from mtmkl.errors import InputError
+from mtmkl.features.extractor import Extractor, Feature
+from mtmkl.kernels.distances import distances
+from mtmkl.kernels.neighbours import SAME, mean_distance
+from mtmkl.kernels.views import Matrix, Table, View
+from mtmkl.model.file import ModelFile
+from mtmkl.registry import MULTICLASS, REGRESSION
+from mtmkl.tasks import task_named
+
+SEEN, FAR = "was among the training items", "is unlike all the training items"
+
+
+class Model:
+    """New items come as vectors by key: an image feature at one tiling, or a table or kernel."""
+
+    def __init__(self, path: Path) -> None:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the model.h5 of a run.")
+        self._file = ModelFile(path)
+        self.description, self.trained = self._file.description, self._file.trained
+        self.classes, self.task = self.description["classes"], task_named(self.description["task"])
+        self._features = {
+            name: Feature(**each) for name, each in self.description["features"].items()
+        }
+        self._extractors = {
+            name: Extractor(feature, self._file.vocabularies.get(name))
+            for name, feature in self._features.items()
+        }
+        self.max_side = max((each.max_side for each in self._features.values()), default=None)
+        self.tables = {
+            view["name"]: key for key, view in self.description["views"].items() if "name" in view
+        }
+
+    def columns(self, name: str) -> list[str] | int:
+        """The names of a table's or a kernel's columns or, if they had none, their number."""
+        measured = self.description["views"][self.tables[name]]
+        own = (view for view in self.trained.views if isinstance(view, Table) and view.name == name)
+        names = next(own).columns if measured["distance"] == "table" else None
+        return (self.description.get("ids") if measured["distance"] is None else names) or measured[
+            "columns"
+        ]
+
+    def allows_gaps(self, name: str) -> bool:
+        return self.description["views"][self.tables[name]]["distance"] == "table"
+
+    def describe(self, image: np.ndarray) -> dict[str, np.ndarray]:
+        return {
+            f"{name}_{tiling}": vector
+            for name, extract in self._extractors.items()
+            for tiling, vector in zip(self._features[name].tilings, extract(image), strict=True)
+        }
+
+    def views(self, vectors: Mapping[str, np.ndarray]) -> list[View]:
+        """What the method scores, from one matrix for each key."""
+        measured = {
+            key: self._against_training(key, view["distance"], vectors[key])
+            for key, view in self.description["views"].items()
+            if view["distance"] != "table"
+        }
+        views: list[View] = []
+        for train, kernel in zip(self.trained.views, self.description["kernels"], strict=True):
+            if isinstance(train, Table):
+                views.append(Table(train.name, vectors[kernel["views"][0]], train.columns))
+            else:
+                block = np.sum([measured[key] for key in kernel["views"]], axis=0)
+                rows = np.arange(len(block))
+                views.append(Matrix(train.name, block, rows, train.is_distance, self.trained.rows))
+        return views
+
+    def predictions(self, scores: np.ndarray) -> np.ndarray:
+        return self.task.predictions(scores, self.trained.calibration)
+
+    def tags(self, scores: np.ndarray, by_thresholds: bool = False) -> list[list[str]]:
+        """For each item its best class or, if it may have several, those that are likely enough."""
+        if self.task.name == REGRESSION:
+            raise InputError("The model is a regression, which gives values and no tags.")
+        if self.task.name == MULTICLASS:
+            return [[self.classes[best]] for best in scores.argmax(axis=1)]
+        if by_thresholds and self.trained.thresholds is None:
+            raise InputError("The model is from before there were thresholds. Run mtmkl again.")
+        likely = self.predictions(scores) > (self.trained.thresholds if by_thresholds else 0.5)
+        return [[self.classes[at] for at in np.flatnonzero(row)] for row in likely]
+
+    def notes(self, views: list[View]) -> np.ndarray:
+        """For each item `SEEN`, `FAR` or an empty text."""
+        units = self.trained.distance_units
+        if units is None or np.isnan(units).all():
+            return np.full(len(views[0]), "")
+        nearest = mean_distance(views, self.trained.views, units).min(axis=1)
+        return np.select([nearest < SAME, nearest > self.trained.far], [SEEN, FAR], "")
+
+    def _against_training(self, key: str, distance: str | None, vectors: np.ndarray) -> np.ndarray:
+        if distance is None:
+            return vectors[:, self.trained.rows].astype(np.float32)
+        if key in self._file.scalings:
+            mean, spread = self._file.scalings[key]
+            vectors = (vectors - mean) / spread
+        training = self._file.training_vectors(key)
+        return np.hstack([distances(distance, vectors, some) for some in training])
