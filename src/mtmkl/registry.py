@@ -4,7 +4,7 @@ It loads no numpy, so that the Snakefile and the command line start quickly.
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -77,7 +77,7 @@ class Row:
     needs: Callable[[Size], Need]
     family: str
     """Methods of a family share work, such as their kernels or first stage, and so a job."""
-    arguments: dict[str, object] = field(default_factory=dict)
+    arguments: Mapping[str, object] = field(default_factory=dict)
     twin: str | None = None
     """For a method with a second stage, the same method without it."""
     learns_relations: bool = False

@@ -49,7 +49,8 @@ def _predict(options: argparse.Namespace) -> int:
     from mtmkl.tables.csv_files import csv_line
 
     _check_output(options.out, options.items)
-    model, batches = Model(options.model), []
+    model = Model(options.model)
+    batches: list[prediction.Batch] = []
     images, tables = prediction.images_and_tables(model, options.items, _reading(options))
     columns = prediction.Columns(*(getattr(options, flag) for flag in COLUMN_FLAGS))
     with (

@@ -65,7 +65,7 @@ class BaseMKL(KernelEstimator):
     def _stand_in(self, **changes: object) -> Any:
         """Scorers want an estimator and its input: this one's input is its scores."""
         stand_in = copy.copy(self)
-        vars(stand_in).update(changes, _scores=lambda given: given)
+        stand_in.__dict__.update(changes, _scores=lambda given: given)
         return stand_in
 
     def _rate(

@@ -128,15 +128,13 @@ class KernelEstimator(ViewEstimator):
                 grown._training_ids = None if seen is None or new is None else seen.append(new)
         else:
             tables = [_finite(name, part) for name, part in self._new_parts(X).items()]
-            pairs = list(zip(self._kernels.kernels, tables, strict=True))
-            if not (
-                may_repeat and all(np.array_equal(old.train.values, new) for old, new in pairs)
-            ):  # type: ignore[attr-defined]
-                grown._kernels = ViewKernels(tuple(_with_rows(*each) for each in pairs))
+            kernels = self._kernels.kernels
+            if not (may_repeat and all(map(np.array_equal, map(_values, kernels), tables))):
+                grown._kernels = ViewKernels(tuple(map(_with_rows, kernels, tables)))
         blocks = np.array(list(grown._kernel_blocks(X)), order="C")
         if blocks.shape[1] != row_count:
             raise InputError(f"X has {blocks.shape[1]} rows, but y has {row_count}.")
-        vars(self).update(vars(grown))
+        self.__dict__.update(vars(grown))
         return blocks
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -170,10 +168,14 @@ def _finite(name: str, part: Any) -> np.ndarray:
     return values
 
 
-def _with_rows(kernel: Kernel, rows: np.ndarray) -> Kernel:
+def _values(kernel: Kernel) -> np.ndarray:
     assert isinstance(kernel.train, Vectors)
-    values = np.vstack([kernel.train.values, rows], dtype=kernel.train.values.dtype)
-    return replace(kernel, train=replace(kernel.train, values=values))
+    return kernel.train.values
+
+
+def _with_rows(kernel: Kernel, rows: np.ndarray) -> Kernel:
+    values = np.vstack([_values(kernel), rows], dtype=_values(kernel).dtype)
+    return replace(kernel, train=replace(kernel.train, values=values))  # type: ignore[call-arg]
 
 
 def _from_first_release(state: dict[str, Any]) -> dict[str, Any]:

@@ -126,7 +126,7 @@ class ObscureClassifier(MulticlassEstimator):
         """
         self._check_settings()
         kernels = self._training_kernels(X)
-        y = single_labels(self, *self._in_order(X, y), len(kernels.unscaled[0]))
+        y = single_labels(self, self._in_order(X, y)[0], len(kernels.unscaled[0]))
         self.classes_ = read_classes(self, y).classes
         self._labels = np.searchsorted(self.classes_, y)
         self._online: Obscure | None = None

@@ -106,7 +106,7 @@ def folds_of(
         for fold, (_, held_out) in enumerate(check_cv(cv).split(y, y, groups)):
             folds[held_out] = fold
             times_held_out[held_out] += 1
-    elif cv >= 2:
+    elif int(cv) >= 2:
         times_held_out += 1
         folds = _deal(int(cv), labels, groups, check_random_state(random_state))
     if (times_held_out != 1).any() or not folds.any():

@@ -85,7 +85,9 @@ class WorkflowMethod(ViewEstimator):
         )
         data = Labels(
             list(map(str, range(len(targets)) if ids is None else ids)),
-            *(list(map(str, self.classes_)), targets, numbers),
+            list(map(str, self.classes_)),
+            targets,
+            numbers,
             parts=None if parts is None else np.asarray(parts, np.int8),
             task=task,
             group_names=list(map(str, names)) or None,

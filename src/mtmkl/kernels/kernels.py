@@ -107,7 +107,7 @@ class ViewKernels:
             yield from map(Kernel.block, self.kernels, views)
             return
         total = None
-        for at in np.flatnonzero(self.mixture):
+        for at in np.flatnonzero(self.mixture).tolist():
             block = self.kernels[at].block(views[at])
             block *= float(self.mixture[at])
             total = block if total is None else np.add(total, block, out=total)

@@ -22,7 +22,7 @@ _SAMPLE = 500
 
 def mean_distance(views: Sequence[View], train: Sequence[View], units: np.ndarray) -> np.ndarray:
     """(items, training items), over the views whose unit is not NaN."""
-    used = np.flatnonzero(np.isfinite(units))
+    used = np.flatnonzero(np.isfinite(units)).tolist()
     return np.divide(
         sum(_distance(views[at], train[at]) / float(units[at]) for at in used), len(used)
     )

@@ -54,7 +54,7 @@ def settings_of(config: Config) -> dict[str, Any]:
 
 
 def vocabulary(plan: Plan, config: Config, feature: str) -> Cost:
-    sample, words = config["features"]["vocabulary"], plan["features"][feature]["words"]
+    sample, words = config["features"]["vocabulary"], plan["features"][feature]["words"] or 0
     descriptors = words * sample["descriptors_per_word"]
     sampling = min(sample["images"], plan["items"]) * _sift_seconds(plan, feature)
     k_means = sample["rounds"] * descriptors * _word_seconds(words)

@@ -1,4 +1,4 @@
-"""The chosen method on items that it never saw: what calibrates the model, and what it gets wrong."""
+"""The chosen method on items that it never saw, which calibrate the model and show its errors."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -82,7 +82,7 @@ def write_model(
 
 
 class ModelFile:
-    """Holds the small parts in memory, and reads the training images' vectors as they are needed."""
+    """Holds the small parts in memory, and reads the training images' vectors when needed."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

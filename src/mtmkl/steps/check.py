@@ -53,8 +53,12 @@ def check_data(
     write_json(out_summary, summary)
     write_json(out_sizes, measure(dataset))
     root = None if dataset.image_root is None else str(dataset.image_root)
-    listing = {"root": root, "names": dataset.names, "checksums": dataset.checksums}
-    listing["grey_ranges"] = getattr(dataset, "grey_ranges", {})
+    listing = {
+        "root": root,
+        "names": dataset.names,
+        "checksums": dataset.checksums,
+        "grey_ranges": getattr(dataset, "grey_ranges", {}),
+    }
     watch = {"fingerprint": files_fingerprint([root] if root else []), "version": images_version}
     write_json(out_images, listing | watch)
     Labels(
