@@ -1,6 +1,5 @@
 """Find which views matter, and which columns within them."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from mtmkl.methods.importance import importance
@@ -10,5 +9,5 @@ from mtmkl.steps.experiment import Setup, open_experiment
 
 def rank_views(labels: Path, tables: Path, stores: list[Path], out: Path, setup: Setup) -> None:
     run = open_experiment(labels, tables, stores, setup)
-    views, columns = importance(replace(run.everything, seed=[run.rules.seed]))
+    views, columns = importance(run.everything, run.rules.seed)
     Importance(views.to_dict("records"), columns.to_dict("records")).save(out)
