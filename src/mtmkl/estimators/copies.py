@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from mtmkl.kernels.views import Table
 from mtmkl.methods.training import Training
@@ -34,7 +33,7 @@ def without_copies(training: Training) -> Training:
 
 def _row_bytes(table: Table) -> list[bytes]:
     values = table.values
-    if not sparse.issparse(values):
+    if isinstance(values, np.ndarray):
         return [row.tobytes() for row in values]
     rows = map(slice, values.indptr[:-1], values.indptr[1:])
     return [values.indices[row].tobytes() + values.data[row].tobytes() + b"|" for row in rows]

@@ -96,7 +96,7 @@ class Family:
         """Inner products and squared distances, (rows, n). Either is None if it is not needed."""
         dtype = np.float64 if len(self.present) <= _FLOAT64_UP_TO else np.float32
         if self.embedding is None:
-            block = view.against(train).astype(dtype, order="C", copy=False)
+            block: Any = view.against(train).astype(dtype, order="C", copy=False)
             if not train.is_distance:
                 return block, None
             # Once centred, −d/2 is the inner product of points at the squared distances d.
@@ -178,10 +178,6 @@ class Bank:
     def varies(self) -> np.ndarray:
         """The mask of the kernels that are not constant."""
         return np.concatenate([family.scales > 0 for family in self.families])
-
-    def named_weights(self, weights: np.ndarray) -> np.ndarray:
-        firsts = np.searchsorted(self.view_of, np.arange(len(self.views)))
-        return np.add.reduceat(weights, firsts, axis=-1)
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
         """Each kernel in turn, (rows, n), between these items and the training ones."""

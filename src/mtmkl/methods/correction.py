@@ -14,10 +14,10 @@ from mtmkl.methods import weighing
 from mtmkl.methods.machine import Machine
 from mtmkl.methods.ridge import Fitted, fit_ridge, mix
 from mtmkl.methods.training import Training
-from mtmkl.solvers.held_out_weights import Prior, learn_weights, objective, pack
+from mtmkl.solvers.held_out_weights import Prior, Weights, learn_weights, objective, pack
 from mtmkl.solvers.scoring import combine_blocks
 
-_PRIOR = Prior(np.log([0.05, 0.05, 1]), 2 * np.eye(3, 2))
+_PRIOR = Prior(Weights(np.full(2, 0.5), 10), 2 * np.eye(2), 2)
 _WORTH_NATS = 3  # a smaller gain in held-out loss may be chance, and the first stage stands
 _LEAST_VARIANCE = 0.05  # of the targets'; scores that know less are not blown up
 
@@ -81,8 +81,8 @@ def learn_correction(
 
     packed = pack(replace(kernels, train_scores=scores[rows]).blocks(scores[rows]), 2)
     weights = learn_weights(packed, problem, _PRIOR)
-    without = objective(np.array([-30.0, -30, 0]), packed, problem)[0]
-    if without - objective(weights.logs, packed, problem)[0] < _WORTH_NATS:
+    without = objective(weights._replace(penalty=1e9), packed, problem)[0]
+    if without - objective(weights, packed, problem)[0] < _WORTH_NATS:
         return None
     kernel = mix(kernels.blocks(scores), weights.kernels)
     fit = fit_ridge(kernel, weights.penalty, training, np.array(targets - scores))

@@ -3,7 +3,6 @@
 Every score is of items that took no part in the fit, nor in the choice of its kernels or weights.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +10,22 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from mtmkl.errors import InputError
-from mtmkl.kernels.bank import Bank
 from mtmkl.kernels.views import Table, View
 from mtmkl.methods import weighing
 from mtmkl.methods.column_importance import column_shares, top_columns
 from mtmkl.methods.machine import Machine
-from mtmkl.methods.ridge import fit_task, mix
+from mtmkl.methods.ridge import Mixture, fit_task
 from mtmkl.methods.training import Training
 from mtmkl.registry import MULTILABEL, REGRESSION
-from mtmkl.solvers.held_out_weights import Prior, Weights, learn_weights, pack, unpack
+from mtmkl.solvers.held_out import RidgeFit
+from mtmkl.solvers.held_out_weights import (
+    Prior,
+    Weights,
+    learn_weights,
+    pack,
+    unpack,
+    with_products,
+)
 
 FOLDS = 5
 FALSE_ALARMS = 0.05  # for all views together
@@ -47,32 +53,30 @@ def importance(training: Training, seed: int = 0, columns: bool = True) -> Impor
     """By cross-validation. Views of one group count as one."""
     names = list(dict.fromkeys(view.group for view in training.views))
     rng, groups = np.random.default_rng(seed), weighing.groups_of(training)
-    judged = _judged_items(training, len(names), rng)
+    most = int(_FITTED_ITEMS * min(np.cbrt(4 / len(names)), 1))
+    numbers_an_item = len(names) * (2 * training.y.shape[1] + most / FOLDS)
+    known = np.flatnonzero(~np.isnan(weighing.targets_of(training)).all(axis=1))
+    room = np.clip(int(_MOST_NUMBERS / numbers_an_item), 500, _SCORED_ITEMS)
+    judged = np.sort(rng.permutation(known)[:room])
     folds = training.task.folds(training.y, FOLDS, rng, groups)
 
     scores, fits = np.empty((1 + 2 * len(names), len(judged), training.y.shape[1]), np.float32), []
     for fold in np.unique(folds[judged]):
         rest, held_out = training.only(np.flatnonzero(folds != fold)), folds[judged] == fold
-        most = int(_FITTED_ITEMS * min(np.cbrt(4 / len(names)), 1))
         rest = rest.only(weighing.sample_of(rest, 10 * len(training.views), most))
         scores[:, held_out], alone = _fit_fold(rest, training.items(judged[held_out]).views, names)
         fits.append((rest, judged[held_out], alone))
 
     table = _judge(training.only(judged), scores, rng)
     table.insert(0, "view", names)
+    members = [[view for view in training.views if view.group == name] for name in names]
+    are_tables = np.array([len(each) == 1 and isinstance(each[0], Table) for each in members])
     shares = [
         column_shares(alone[at], rest, training, held_out)
-        for at in np.flatnonzero(table["matters"] & columns)
+        for at in np.flatnonzero(table["matters"] & are_tables & columns)
         for rest, held_out, alone in fits
-        if isinstance(alone[at].kernels.views[0], Table)  # type: ignore[attr-defined]
     ]
     return Importances(table, top_columns(shares))
-
-
-def _judged_items(training: Training, views: int, rng: np.random.Generator) -> np.ndarray:
-    known = np.flatnonzero(~np.isnan(weighing.targets_of(training)).all(axis=1))
-    room = int(_MOST_NUMBERS / (2 * views + 1) / training.y.shape[1])
-    return np.sort(rng.permutation(known)[: np.clip(room, 500, _SCORED_ITEMS)])
 
 
 def _fit_fold(training: Training, new: list[View], names: list[str]) -> _Fold:
@@ -88,45 +92,45 @@ def _fit_fold(training: Training, new: list[View], names: list[str]) -> _Fold:
     shares = within.sum(axis=1)
     within /= shares[:, None]
     packed = within.astype(packed.dtype) @ packed
-    banks = [bank.of_views(np.flatnonzero(group_of == at)) for at in range(len(names))]
-    mixtures = [each[each > 0] for each in within]
-    blocks = np.array(
-        [
-            mix(each.blocks(_like(each, new)), mixture)
-            for each, mixture in zip(banks, mixtures, strict=True)
-        ]
-    )
+    blocks = np.zeros((len(names), len(new[0]), len(training.y)), packed.dtype)
+    for kernel, block in enumerate(bank.blocks(new)):
+        view = group_of[bank.view_of[kernel]]
+        blocks[view] += float(within[view, kernel]) * block
 
-    def reweighed(kept: np.ndarray, spread: float) -> Weights:
-        centre = np.log(np.r_[shares[kept] / shares[kept].sum(), learnt.penalty])
-        spreads = np.diag(np.r_[np.full(kept.sum(), weighing.OF_VIEW), spread])
-        found, weights = learn_weights(packed[kept], problem, Prior(centre, spreads)), 0 * shares
-        weights[kept] = found.kernels
-        return Weights(weights, found.penalty)
-
-    def variants() -> Iterator[Weights]:
-        yield Weights(shares, learnt.penalty)
-        for own in np.eye(len(names), dtype=bool):
-            light = shares[own] < _LIGHT or own.all()
-            yield Weights(shares * ~own, learnt.penalty) if light else reweighed(~own, 1)
-        for own in np.eye(len(names), dtype=bool):
-            yield reweighed(own, weighing.OF_PENALTY)
-
-    scores, fits = [], []
-    for weights, penalty in variants():
+    def mixed(kept: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         weights = weights.astype(packed.dtype)
-        used = slice(None) if np.count_nonzero(weights) != 1 else np.flatnonzero(weights)
-        fit = fit_task(unpack(weights[used] @ packed[used]), penalty, training, own_penalties=False)
-        scores.append(
-            np.tensordot(weights[used], blocks[used], 1) @ fit.coefficients.T + fit.intercepts
-        )
-        fits.append(fit)
-    alone = zip(banks, mixtures, fits[-len(names) :], strict=True)
-    return _Fold(np.array(scores), [Machine(*each[:2], *each[2][:2]) for each in alone])
+        return weights @ packed[kept], np.tensordot(weights, blocks[kept], 1)
 
+    def reweighed(kept: np.ndarray) -> Weights:
+        centre = learnt._replace(kernels=shares[kept] / shares[kept].sum())
+        prior = Prior(centre, weighing.OF_VIEW * np.eye(len(kept)), weighing.OF_PENALTY, 1)
+        return learn_weights(packed[kept], problem, prior)
 
-def _like(bank: Bank, views: list[View]) -> list[View]:
-    return [view for view in views if view.name in bank.names]
+    def fitted(
+        weights: Weights, triangle: np.ndarray, block: np.ndarray
+    ) -> tuple[np.ndarray, RidgeFit]:
+        kernel = unpack(with_products(triangle, weights.products))
+        fit = fit_task(kernel, weights.penalty, training, own_penalties=False)
+        return with_products(block, weights.products) @ fit.coefficients.T + fit.intercepts, fit
+
+    everything = np.arange(len(names))
+    triangle, block = mixed(everything, shares)
+    without, alone, machines = [], [], []
+    for view, share in enumerate(shares.tolist()):
+        if share < _LIGHT or len(names) == 1:
+            rest = learnt, triangle - share * packed[view], block - share * blocks[view]
+        else:
+            weights = reweighed(others := np.delete(everything, view))
+            rest = weights, *mixed(others, weights.kernels)
+        without.append(fitted(*rest)[0])
+
+        weights = reweighed(everything[[view]])
+        scores, fit = fitted(weights, packed[view], blocks[view])
+        own = bank.of_views(np.flatnonzero(group_of == view))
+        mixture = Mixture(own, within[view, group_of[bank.view_of] == view], weights.products)
+        alone.append(scores)
+        machines.append(mixture.machine(fit))
+    return _Fold(np.array([fitted(learnt, triangle, block)[0], *without, *alone]), machines)
 
 
 def _judge(judged: Training, scores: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from mtmkl.methods.method import Choice, Method
 from mtmkl.methods.ridge import Fitted, fit_bank
 from mtmkl.methods.training import Training
 from mtmkl.registry import MULTICLASS
-from mtmkl.solvers.held_out_weights import Prior, Problem
+from mtmkl.solvers.held_out_weights import Prior, Problem, Weights
 
 _OF_KIND = 2.0
 _MIXING_PRIOR = 0.3  # times the classes: the precision of each entry, for scores of unit variance
@@ -36,7 +36,8 @@ def fit_linear(training: Training) -> Fitted:
 
 def _level_views(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
     shares = 1 / np.bincount(bank.view_of)[bank.view_of]
-    return weighing.with_penalty(shares, _OF_KIND * weighing.indicators(bank.kinds))
+    centre = Weights(shares / shares.sum(), weighing.PENALTY)
+    return Prior(centre, _OF_KIND * weighing.indicators(bank.kinds), weighing.OF_PENALTY)
 
 
 def _unmasked(fitted: Fitted, training: Training) -> Fitted:

@@ -1,19 +1,21 @@
 """Kernel ridge regression on a bank's mixture of kernels, for each task."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, softmax
 
 from mtmkl.kernels.bank import Bank
+from mtmkl.kernels.views import View
 from mtmkl.methods import weighing
 from mtmkl.methods.machine import Machine
 from mtmkl.methods.training import Training
 from mtmkl.registry import MULTICLASS, REGRESSION
 from mtmkl.solvers.held_out import RidgeFit, fit_held_out
 from mtmkl.solvers.held_out_losses import fit_link
-from mtmkl.solvers.held_out_weights import Weights
+from mtmkl.solvers.held_out_weights import Weights, with_products
 
 _FLOAT32_CONDITION = 1e5
 _LEAST_SLOPE = 0.1
@@ -28,9 +30,35 @@ class Fitted(NamedTuple):
     weights, so they may calibrate, but no figure of merit should come from them."""
 
 
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """A bank's kernels as one: their weighted sum K, and `products` times its square K∘K."""
+
+    bank: Bank
+    shares: np.ndarray
+    products: float
+
+    @property
+    def names(self) -> list[str]:
+        return self.bank.names
+
+    def named_weights(self, weights: np.ndarray) -> np.ndarray:
+        return weights * np.bincount(self.bank.view_of, self.shares)
+
+    def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
+        yield with_products(mix(self.bank.blocks(views), self.shares), self.products)
+
+    def training_block(self) -> np.ndarray:
+        return with_products(mix(self.bank.training_blocks(), self.shares), self.products)
+
+    def machine(self, fit: RidgeFit) -> Machine:
+        return Machine(self, np.ones(1), fit.coefficients, fit.intercepts)
+
+
 def fit_bank(bank: Bank, weights: Weights, training: Training) -> Fitted:
-    fit = fit_task(mix(bank.training_blocks(), weights.kernels), weights.penalty, training)
-    return Fitted(Machine(bank, weights.kernels, fit.coefficients, fit.intercepts), fit.scores)
+    mixture = Mixture(bank, weights.kernels, weights.products)
+    fit = fit_task(mixture.training_block(), weights.penalty, training)
+    return Fitted(mixture.machine(fit), fit.scores)
 
 
 def mix(blocks: Iterable[np.ndarray], weights: np.ndarray) -> np.ndarray:

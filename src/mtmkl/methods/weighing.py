@@ -36,6 +36,7 @@ _MOST_PATTERNS = 32
 # Deviations of the log weights: of a kernel, of a view's, and of one kind of kernel in all views.
 OWN, OF_VIEW, OF_KIND = 0.7, 0.7, 1.2
 PENALTY, OF_PENALTY = 0.2, 2.0
+PRODUCTS, OF_PRODUCTS = 0.05, 2.0
 # A view that by itself agrees with the targets no more than by chance starts far lower, but with
 # a wider prior, so that it can still earn its place beside the others.
 _CHANCE, _SURE, _DOUBT, _OF_DOUBT = 2.0, 5.0, 5.0, 1.0
@@ -154,7 +155,8 @@ def prior_of(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
         indicators(view_of) * (OF_VIEW + _OF_DOUBT * doubt),
         indicators(bank.kinds) * OF_KIND,
     ]
-    return with_penalty(shares, sparse.hstack(spreads))
+    centre = Weights(shares / shares.sum(), PENALTY, PRODUCTS)
+    return Prior(centre, sparse.hstack(spreads), OF_PENALTY, OF_PRODUCTS)
 
 
 def weigh(
@@ -169,11 +171,6 @@ def weigh(
     sample = bank if len(rows) == len(training.y) else bank.on(rows)
     packed = pack(sample.training_blocks(), count)
     return learn_weights(packed, problem, prior(sample, packed, problem))
-
-
-def with_penalty(shares: np.ndarray, spread: sparse.sparray) -> Prior:
-    centre = np.log(np.r_[shares / shares.sum(), PENALTY])
-    return Prior(centre, sparse.block_diag([spread, [[OF_PENALTY]]]))
 
 
 def indicators(labels: np.ndarray | list[str]) -> sparse.csr_array:

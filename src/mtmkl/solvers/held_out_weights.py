@@ -1,7 +1,8 @@
 """Kernel weights that minimise the exact held-out loss of kernel ridge regression.
 
-The logs of the weights, and of the ridge's penalty, have a Gaussian prior. One inverse and one
-matrix product give the gradient in all of them.
+The kernel is K + c K∘K, where K = Σ β_j K_j. The square holds the products of all pairs of kernels,
+through which views interact. The logs of β, of c and of the ridge's penalty have a Gaussian prior.
+One inverse and one matrix product give the gradient in all of them.
 """
 
 import math
@@ -23,24 +24,47 @@ LEAST_PENALTY = 3e-4
 """Beside a kernel of unit variance. Below it float32 cannot invert."""
 _ENOUGH_NATS = 0.1  # the search ends when two steps gain less
 _MOST_STEPS = 30
+_LARGEST_LOGS = (14, 7)  # of the penalty and of c; a trial step must not overflow
 _TINY = 1e-12  # smaller weights would give subnormal numbers, which slow every product
-
-
-class Prior(NamedTuple):
-    """The logs of m weights and of the penalty are `centre + spread @ z`, z standard normal."""
-
-    centre: np.ndarray
-    spread: Any
 
 
 class Weights(NamedTuple):
     kernels: np.ndarray
-    """They sum to 1."""
+    """β, which sums to 1."""
     penalty: float
+    products: float = 0.0
+    """c"""
+
+    @classmethod
+    def from_logs(cls, logs: np.ndarray) -> "Weights":
+        penalty, products = np.exp(np.minimum(logs[-2:], _LARGEST_LOGS)).tolist()
+        return cls(softmax(logs[:-2]) + _TINY, penalty, products * (products > _TINY))
 
     @property
     def logs(self) -> np.ndarray:
-        return np.log(np.r_[self.kernels, self.penalty])
+        return np.log(np.r_[self.kernels, self.penalty, self.products] + _TINY**2)
+
+    def floored(self, floor: float) -> "Weights":
+        return self._replace(penalty=self.penalty + floor * (1 + self.products))
+
+
+class Prior(NamedTuple):
+    """The logs lie about those of `centre`. Those of β move by `spread @ z`, z standard normal."""
+
+    centre: Weights
+    spread: Any
+    of_penalty: float
+    of_products: float = 0.0
+
+
+def with_products(mixed: np.ndarray, products: float) -> np.ndarray:
+    """K + c K∘K"""
+    if not products:
+        return mixed
+    kernel = mixed * products
+    kernel += 1
+    kernel *= mixed
+    return kernel
 
 
 @dataclass(frozen=True)
@@ -102,29 +126,37 @@ def _lower(triangle: np.ndarray) -> np.ndarray:
 
 
 def objective(
-    logs: np.ndarray, packed: np.ndarray, problem: Problem, floor: float = LEAST_PENALTY
+    weights: Weights, packed: np.ndarray, problem: Problem, floor: float = LEAST_PENALTY
 ) -> tuple[float, np.ndarray]:
-    """The held-out loss, and its gradient in the logs of the weights and of the penalty."""
-    shares, n = softmax(logs), len(problem.targets)
-    system = _lower((shares[:-1] + _TINY).astype(packed.dtype) @ packed)
-    system[np.diag_indices(n)] += (shares[-1] + floor) / problem.sample_weight
+    """The held-out loss, and its gradient in `weights.logs`."""
+    (shares, penalty, products), diagonal = weights, np.diag_indices(len(problem.targets))
+    mixed = shares.astype(packed.dtype) @ packed
+    system = _lower(with_products(mixed, products))
+    system[diagonal] += weights.floored(floor).penalty / problem.sample_weight
     loss, gradient = problem.loss_and_gradient(system)
+
     by_penalty = gradient.diagonal() @ (1 / problem.sample_weight)
     gradient = gradient + gradient.T
-    gradient[np.diag_indices(n)] /= 2
-    by_shares = np.r_[packed @ pack([gradient], 1)[0], by_penalty]
-    return loss, shares * (by_shares - shares @ by_shares)
+    gradient[diagonal] /= 2
+    by_entry = pack([gradient], 1)[0]
+    scaled = by_entry * mixed
+    by_shares = packed @ (by_entry + 2 * products * scaled)
+    by_logs = shares * (by_shares - shares @ by_shares)
+    return loss, np.r_[
+        by_logs, penalty * by_penalty, products * (scaled @ mixed + floor * by_penalty)
+    ]
 
 
 def learn_weights(
     packed: np.ndarray, problem: Problem, prior: Prior, floor: float = LEAST_PENALTY
 ) -> Weights:
     """The most probable weights of these kernels, from `pack`."""
-    spread, reached = sparse.csr_array(prior.spread), []
+    parts = [sparse.coo_array(prior.spread), np.diag([prior.of_penalty, prior.of_products])]
+    centre, spread, reached = prior.centre.logs, sparse.block_diag(parts, "csr"), []
 
     def posterior(z: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, gradient = objective(prior.centre + spread @ z, packed, problem, floor)
-        return loss + z @ z / 2, spread.T @ gradient + z
+        loss, gradient = objective(Weights.from_logs(centre + spread @ z), packed, problem, floor)
+        return loss + z @ z / 2, gradient @ spread + z
 
     def stop_when_flat(intermediate_result: Any) -> None:
         reached.append(intermediate_result.fun)
@@ -142,9 +174,7 @@ def learn_weights(
         )
     except np.linalg.LinAlgError:  # a user's kernel may be indefinite
         return learn_weights(packed, problem, prior, 4 * floor)
-    shares = softmax(prior.centre + spread @ found.x) + _TINY
-    total = shares[:-1].sum()
-    return Weights(shares[:-1] / total, float((shares[-1] + floor) / total))
+    return Weights.from_logs(centre + spread @ found.x).floored(floor)
 
 
 def dependence(packed: np.ndarray, problem: Problem) -> np.ndarray:
