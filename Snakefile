@@ -15,8 +15,6 @@ include: "workflow/rules/kernels.smk"
 include: "workflow/rules/fits.smk"
 include: "workflow/rules/model.smk"
 include: "workflow/rules/results.smk"
-include: "workflow/rules/checks.smk"
-include: "workflow/rules/multiclass.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/folder.smk"
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from matplotlib.cbook import boxplot_stats
+from scipy.stats import kendalltau
 
 from mtmkl.evaluation import rank_shifts, relations
 from mtmkl.evaluation.rank_shifts import Rankings
@@ -22,6 +23,14 @@ def test_kendall_follows_the_papers_formula_and_survives_constant_scores():
     tau = relations.score_correlations(splits, "abc").set_index(["source", "target"])["tau"]
     assert tau["a", "b"] == tau["b", "a"] == pytest.approx(expected)
     assert tau["a", "c"] == 0
+
+
+@pytest.mark.parametrize(("most_signs", "error"), [(1e9, 1e-12), (3e4, 0.03)])
+def test_kendall_is_scipys_with_ties_and_near_it_on_a_sample(monkeypatch, most_signs, error):
+    monkeypatch.setattr(relations, "MOST_SIGNS", most_signs)
+    scores = np.random.default_rng(0).integers(5, size=(500, 2)).cumsum(axis=1)
+    tau = relations.score_correlations([np.sort(scores, axis=0) + scores], "ab")["tau"][0]
+    assert tau == pytest.approx(kendalltau(*(np.sort(scores, axis=0) + scores).T)[0], abs=error)
 
 
 def test_a_relation_points_at_the_class_that_uses_it():

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from mtmkl.evaluation.reliability import Evidence, judge_relations
+from mtmkl.evaluation.reliability import judge_relations
+from mtmkl.records import RelationCheck
 
 NOISE = np.linspace(-0.01, 0.01, 101)
 
@@ -11,7 +12,7 @@ NOISE = np.linspace(-0.01, 0.01, 101)
 def judged(weights, effects, ap_lost):
     """Five splits' word on the edge a → b, whose control has weight 1 and whose rival b → a 1.5."""
     evidence = [
-        Evidence(
+        RelationCheck(
             *map(np.array, ([[0, 1]], [[0, 1.5], [weight, 0]], [weight], [1], [effect], [ap_lost])),
             resampled_ap_lost=np.array([ap_lost + NOISE]),
         )

@@ -115,3 +115,18 @@ def test_arrows_run_from_source_to_target_and_touch_no_box(n_boxes):
         assert not any(
             Path([tail, tip]).intersects_bbox(box, filled=False) for box in boxes.values()
         )
+
+
+def test_small_weights_keep_their_digits():
+    table = pd.DataFrame({"source": ["a", "b"], "target": ["b", "a"], "weight": [0.0123, 0.0041]})
+    axes = beta.draw(table).axes[0]
+    assert [text.get_text() for text in axes.texts] == ["4", "12"]
+    assert axes.get_title("left").endswith("units of 0.001")
+
+
+def test_of_many_classes_a_heatmap_keeps_the_strongest_pairs():
+    weights = np.random.default_rng(0).random((200, 200))
+    weights[150, 7] = 2
+    axes = beta.draw(relations.relations([weights], list(map(str, range(200))))).axes[0]
+    assert {"7", "150"} < {tick.get_text() for tick in axes.get_yticklabels()}
+    assert axes.get_title("left").startswith("The 40 of 200 classes")

@@ -1,74 +1,135 @@
+"""Each statement that a report once got wrong, and the pages of all tasks."""
+
 import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
+from made_up_runs import MadeUpRun
+from PIL import Image
 
-from mtmkl.evaluation.significance import paired_test
-from mtmkl.report.multiclass import MulticlassResults
-from mtmkl.report.page import render
-from mtmkl.report.wording import verdict
-from mtmkl.steps.records import Fit
+from mtmkl.report.evaluation import evaluate, evaluation_files
+from mtmkl.report.registry import TABLES
 
-
-@pytest.mark.parametrize(
-    ("differences", "answer"),
-    [
-        ([10, 11, 10, 11], "Yes"),
-        ([10, 20, 10, 30, 5], "Probably"),
-        ([10, -8, 5], "No clear gain"),
-        ([10], "Perhaps"),
-        ([0, 0], "No"),
-        ([-10, -11, 1], "No"),
-    ],
-)
-def test_the_answer_is_as_sure_as_the_tests(differences, answer):
-    assert verdict(paired_test(differences, test_to_train=2), "it").startswith(f"{answer}:")
+AWKWARD = ["NA", "007", "$x$", "=1+1"]
 
 
-@pytest.mark.parametrize(
-    ("noise", "n_splits", "phrases"),
-    [
-        ({"B_ave": 3, "M_2mkl": 0.3}, 6, ["<h1>Yes", "6 of 6 splits", "fell clearly for none"]),
-        ({"B_ave": 0.3, "M_2mkl": 3}, 6, ["<h1>No:", "0 of 6 splits", "rose clearly for no class"]),
-        ({"B_ave": 3, "M_2mkl": 0.3}, 1, ["<h1>Perhaps", "one split allows no test"]),
-        ({"B_ave": 0, "M_2mkl": 0}, 3, ["<h1>No:", "the same in every split"]),
-        ({"B_ave": 3, "B_2mkl": 0.1, "M_2mkl": 1}, 3, ["<h1>No: the second stage added nothing"]),
-        ({"B_ave": 1}, 2, ["<h1>This run does not compare"]),
-    ],
-)
-def test_the_page_leads_with_what_the_scores_show(made_up_run, noise, n_splits, phrases):
-    page = made_up_run(noise, n_splits=n_splits).tabulate().report().read_text(encoding="utf-8")
-    lead = page.partition("</header>")[0]
-    for phrase in [*phrases, "1 file skipped, 1 warning"]:
-        assert phrase in lead
-    assert not re.search(r"\b(nan|None)\b", page)
+def summary(run):
+    return " ".join(run.write("suspects").findings["summary"])
 
 
-def test_the_multiclass_finding_chooses_its_method_on_validation_data():
-    columns = ["method", "accuracy", "validation_accuracy"]
-    rows = [("average", 0.5, 0.9), ("silp", 0.4, 0.7), ("lp_beta", 0.8, 0.6)]
-    runs = pd.DataFrame(rows, columns=columns).assign(
-        split=1, train_per_class=5, train_items=50, test_items=100, seconds=1.0
-    )
-    weights = pd.DataFrame({"kernel": ["phog", "lbp"], "weight": [0.25, 0.75]})
-    weights = weights.assign(method="silp", **{"class": None})
-    tables = {"accuracy": runs, "mean_accuracy": runs, "weights": weights}
-    results = MulticlassResults(tables, pictures={}, fixed_test_set=False)
-    page = render("150 images", results.finding(), results.sections())
-    assert "<h1>No: learning the kernel weights did not help." in page
-    assert re.search("SILP reached .* 40.0%, against 50.0%", page)
-    assert "the most weight went to lbp (75%)" in page
+@pytest.mark.parametrize(("as_in_paper", "baseline"), [(False, "B_2mkl"), (True, "B_ave")])
+def test_what_weighting_gains_is_no_credit_to_the_second_stage(tmp_path, as_in_paper, baseline):
+    run = MadeUpRun(tmp_path, {"M_2mkl": 1, "B_2mkl": 1, "B_ave": 3})
+    run.write("class_gain", "class_tests", resamples=100, paper_comparison=as_in_paper)
+    assert run.findings["classes_help"] is as_in_paper
+    assert {*run.table("class_gain")["baseline"], *run.table("class_tests")["baseline"]} == {
+        baseline
+    }
 
 
-def test_a_run_in_which_no_class_uses_another_says_so(made_up_run):
-    run = made_up_run({"B_ave": 1, "M_2mkl": 1})
-    for path in run.fits["M_2mkl"]:
-        replace(Fit.load(path), output_weights=np.zeros((3, 3))).save(path)
-    run.tabulate().shift_ranks([])
-    run.draw("relation_graph")
-    page = run.report().read_text(encoding="utf-8")
-    assert "cat uses no other class" in page
+def test_a_twin_that_is_not_listed_is_compared_with_but_not_tabulated(tmp_path):
+    run = MadeUpRun(tmp_path, {"M_2mkl": 1, "B_ave": 1, "B_2mkl": 3})
+    run.methods.remove("B_2mkl")
+    assert set(run.write("ap").table("ap")["method"]) == {"M_2mkl", "B_ave"}
+    assert run.findings["classes_help"] is True
+
+
+def test_a_high_ap_on_common_classes_is_not_called_good(tmp_path):
+    run = MadeUpRun(tmp_path, {"B_ave": 1})
+    run.data.labels[:] = np.where(run.rng.random((200, 3)) < 0.87, 1, -1)
+    run.assess(run.noisy(1) * [0.01, 0.01, -1])
+    assert "worse than chance on “cow”" in summary(run)
+    found = run.findings
+    assert found["model"]["score"] > 0.85 < found["model"]["chance"]
+    assert (found["beats_chance"], found["classes_help"]) == (False, None)
+    assert found["summary"][0].startswith("The model is not clearly better than chance")
+
+
+def test_tags_that_miss_a_rare_class_are_mentioned(tmp_path):
+    run = MadeUpRun(tmp_path, {"B_ave": 1})
+    run.data.labels[:, 0] = np.where(np.arange(200) < 11, 1, -1)
+    scores = run.noisy(0.1)
+    scores[1:11, 0] = -0.2
+    run.assess(scores)
+    assert "find 1 of the 11 items of “cat”" in summary(run)
+    assert run.findings["classes"]["too_few"] == ["cat"]
+
+
+def test_a_score_that_rests_on_near_copies_does_not_beat_chance(tmp_path):
+    run = MadeUpRun(tmp_path, {"auto": 0.3}, task="multiclass")
+    run.assess(run.noisy(0.3), clusters=np.arange(200) // 4, clustered_scores=run.noisy(1000))
+    assert re.match(r"The model scores 100%, but only [23]\d% without", summary(run))
+    assert run.findings["beats_chance"] is False
+    leaked = [np.isin(split.test // 4, split.train // 4).mean() for split in run.splits]
+    assert run.findings["near_duplicates"]["share_of_test_items"] == pytest.approx(np.mean(leaked))
+
+
+def test_a_run_in_which_no_class_uses_another_says_so(tmp_path):
+    run = MadeUpRun(tmp_path, {"M_2mkl": 1, "B_2mkl": 1})
+    run.change_fits("M_2mkl", output_weights=np.zeros((3, 3)))
+    page = run.write(*TABLES, "relation_graph", "rank_shift").report().read_text(encoding="utf-8")
+    assert "No class uses the output of another." in page
     assert "<polyline" not in page
-    assert "strongest relations:" not in page
+
+
+@pytest.mark.parametrize(
+    ("task", "method", "classes"),
+    [
+        ("multilabel", "B_ave", ["only"]),
+        ("multiclass", "silp", AWKWARD),
+        ("regression", "auto", AWKWARD),
+    ],
+)
+def test_each_task_has_a_whole_page(tmp_path, task, method, classes):
+    run = MadeUpRun(tmp_path, {method: 0.5, "linear": 3}, classes, task, items=80, splits=1)
+    run.data = replace(run.data, groups=np.arange(80) // 2)
+    run.image_root = tmp_path
+    for name in run.data.items:
+        Image.new("RGB", (8, 6)).save(tmp_path / name)
+    page = re.sub(r"base64,[^\"]*", "", run.write().report().read_text(encoding="utf-8"))
+    assert not re.search(r"\b(nan|inf|None)\b", page)
+    for phrase in ("clearly less", "--pretrained", "1 file skipped, 1 warning", "&lt;i&gt;red"):
+        assert phrase in page
+    found = run.findings
+    assert (found["beats_chance"], found["classes_help"]) == (True, None)
+    assert found["views_that_matter"] == ["colour"]
+    assert run.table("class_scores")["class"].tolist() == classes
+
+
+def test_new_data_is_evaluated_though_it_lacks_a_class(tmp_path):
+    truth = np.int8([[1, -1, -1], [-1, 1, -1]] * 20)
+    probabilities = np.where(truth == 1, 0.8, 0.1)
+    probabilities[0] = 0.01, 0.98, 0.01
+    given = list(map(str, range(40))), ["a", "b", "c"], "multiclass", truth, probabilities
+    found = evaluate(tmp_path, *given)
+    assert found == evaluate(None, *given)
+    assert found["model"]["score"] == pytest.approx(39 / 40)
+    assert [each["recall"] for each in found["class_scores"]] == [0.95, 1, None]
+    assert (tmp_path / "tables/suspects.csv").read_text().splitlines()[1:] == ["0,a,1,0.01"]
+    written = {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*.*")}
+    assert written == set(evaluation_files("multiclass", has_images=False))
+
+
+@pytest.mark.parametrize(
+    ("task", "truth"),
+    [("multilabel", [[1, -1]]), ("multiclass", [[1, -1]]), ("regression", [[2.0, np.nan]])],
+)
+def test_one_item_proves_nothing(tmp_path, task, truth):
+    found = evaluate(tmp_path, ["x"], ["a", "b"], task, np.array(truth), np.array([[0.9, 0.1]]))
+    assert found["beats_chance"] is False
+    assert "nan" not in " ".join(found["summary"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("task", "method"), [("multilabel", "M_2mkl"), ("multiclass", "auto")])
+def test_a_thousand_classes_give_small_figures_and_a_small_page(tmp_path, task, method):
+    classes = [f"class {number}" for number in range(1000)]
+    noise = {method: 0.5} | ({"B_2mkl": 1} if task == "multilabel" else {})
+    run = MadeUpRun(
+        tmp_path, noise, classes, task, items=60 if task == "multilabel" else 2000, splits=1
+    )
+    assert run.write().report().stat().st_size < 5e6
+    for figure in tmp_path.glob("figures/*.png"):
+        with Image.open(figure) as image:
+            assert max(image.size) / image.info["dpi"][0] < 16, figure  # inches

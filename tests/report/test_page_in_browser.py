@@ -1,4 +1,7 @@
 import pytest
+from made_up_runs import MadeUpRun
+
+from mtmkl.report.registry import TABLES
 
 CLASSES = ["<b>", "猫", "NA", "007", "=1+1", "</script>", '" onclick="x', "W" * 90]
 
@@ -6,9 +9,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")  # where no f
 
 
 @pytest.fixture(scope="module")
-def page(made_up_run, tmp_path_factory):
-    run = made_up_run({"B_ave": 2.0, "B_2mkl": 2.0, "M_2mkl": 1.0}, CLASSES).tabulate()
-    run.draw("class_gain")
+def page(tmp_path_factory):
+    noise = {"M_2mkl": 1.0, "B_ave": 2.0, "B_2mkl": 2.0}
+    pictures = {"performance", "class_gain", "relation_graph"}
+    run = MadeUpRun(tmp_path_factory.mktemp("run"), noise, CLASSES).write(*TABLES, *pictures)
     # Alone in a folder, as after being mailed.
     return run.report().rename(tmp_path_factory.mktemp("inbox") / "report.html")
 
@@ -35,8 +39,7 @@ def test_the_page_is_whole_and_fits_the_screen(opened):
         summary.click()
     (root,) = select(opened, "html")
     assert root.get_property("scrollWidth") <= root.get_property("clientWidth")
-    (image,) = select(opened, "img")
-    assert image.get_property("naturalWidth") > 0
+    assert [image.get_property("naturalWidth") > 0 for image in select(opened, "img")] == [True] * 3
     assert not select(opened, "b, i, u, [onclick]")
     assert len(select(opened, "script")) == 1
     text = root.text
@@ -44,8 +47,17 @@ def test_the_page_is_whole_and_fits_the_screen(opened):
         assert expected in text
 
 
+def test_the_first_screen_is_plain_words_and_one_figure(opened):
+    (header,) = select(opened, "header")
+    assert len(select(header, "img")) == 1
+    assert not any(word in header.text for word in ("M_2mkl", "B_ave", "kernel"))
+    questions = [heading.text for heading in select(opened, "h2")][:5]
+    assert questions == [link.text for link in select(header, "p a")]
+
+
 def test_a_click_on_a_heading_sorts_by_value(opened):
-    (table,) = select(opened, "table[aria-label^='Test AP of each class']")
+    next(each for each in select(opened, "summary") if "in detail" in each.text).click()
+    (table,) = select(opened, "table[aria-label^='Test AP, averaged']")
     before = dict(zip(column(table, 1), column(table, 2), strict=True))
     for descending in (True, False):
         select(table, "th button")[1].click()

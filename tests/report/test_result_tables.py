@@ -1,38 +1,77 @@
+import numpy as np
 import pytest
+from made_up_runs import MadeUpRun
+from sklearn import metrics
 
 from mtmkl.evaluation import average_precision
 from mtmkl.evaluation.paper import VOC_CLASSES
-from mtmkl.steps.records import Fit, Split
-from mtmkl.tables.csv_files import read_csv
+from mtmkl.report.registry import TABLES
 
-NOISE = {"B_ave": 2.0, "M_2mkl": 1.0}
+NOISE = {"M_2mkl": 1.0, "B_ave": 2.0, "B_2mkl": 2.0}
 
 
-def test_ap_is_measured_on_the_test_items_of_the_fits_own_split(made_up_run):
-    run = made_up_run(NOISE).tabulate()
-    ap = read_csv(run.table("ap"))
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    run = MadeUpRun(tmp_path_factory.mktemp("run"), NOISE)
+    run.data.labels[:20, 1] = 0
+    run.assess(run.noisy(1), thresholds=np.array([0.2, 0.3, 0.4]))
+    return run.write(*TABLES, resamples=100)
+
+
+def test_ap_is_measured_on_the_test_items_of_the_fits_own_split(run):
+    ap = run.table("ap")
     assert list(ap) == ["split", "method", "class", "C", "ap"]
-    test, scores = Split.load(run.splits[2]).test, Fit.load(run.fits["M_2mkl"][2]).scores
+    test, scores = run.splits[2].test, run.fits[-3].scores
     found = ap.set_index(["split", "method", "class"])["ap"][3, "M_2mkl", "dog"]
-    assert found == pytest.approx(average_precision(run.truth[test, 1], scores[test, 1]))
+    assert found == pytest.approx(average_precision(run.data.labels[test, 1], scores[test, 1]))
 
 
-def test_weights_and_relations_agree_on_who_uses_whom(made_up_run):
-    run = made_up_run(NOISE, n_splits=1).tabulate()
-    weights = read_csv(run.table("weights")).query("method == 'M_2mkl' and `class` == 'cat'")
+def test_weights_and_relations_agree_on_who_uses_whom(run):
+    weights = run.table("weights").query("split == 1 and method == 'M_2mkl' and `class` == 'cat'")
     assert dict(zip(weights["kernel"], weights["weight"], strict=True)) == {
         "colour": 0.1,
         "<u>shape": 0.3,
         "output:dog": 0.9,
         "output:cow": 0,
     }
-    assert read_csv(run.table("relations")).iloc[0].tolist() == ["dog", "cat", 0.9]
+    assert run.table("relations").iloc[0].tolist() == ["dog", "cat", pytest.approx(0.9)]
 
 
-def test_the_papers_means_stand_only_beside_voc_classes(made_up_run):
-    voc, other = (made_up_run(NOISE, names, 1).tabulate() for names in (VOC_CLASSES, "ab"))
-    assert "| paper (VOC2009) | 0.4909 | **0.5002** |" in (voc.folder / "mean_ap.md").read_text()
-    assert read_csv(other.table("mean_ap"))["split"].tolist() == ["1", "average"]
+def test_every_item_has_a_prediction_and_an_unknown_label_stays_blank(run):
+    table = run.table("predictions")
+    assert list(table) == list(run.table("suspects")) == ["item", "class", "truth", "prediction"]
+    dogs = table[table["class"] == "dog"]
+    assert dogs["item"].tolist() == run.data.items
+    np.testing.assert_array_equal(dogs["prediction"], run.assessment.predictions[:, 1])
+    assert dogs["truth"].fillna(0.5).tolist() == ((run.data.labels[:, 1] + 1) / 2).tolist()
+
+
+def test_the_class_scores_are_scikit_learns(run):
+    y, p = run.data.labels[20:, 1] == 1, run.assessment.predictions[20:, 1]
+    row = run.table("class_scores").iloc[1]
+    assert row["auc"] == pytest.approx(metrics.roc_auc_score(y, p))
+    for prefix, tags in (("", p > 0.5), ("tuned_", p >= 0.3)):
+        assert row[f"{prefix}precision"] == pytest.approx(metrics.precision_score(y, tags))
+        assert row[f"{prefix}recall"] == pytest.approx(metrics.recall_score(y, tags))
+
+
+def test_a_regressions_errors_are_scikit_learns(tmp_path):
+    run = MadeUpRun(tmp_path, {"auto": 0.5}, task="regression")
+    run.data.labels[:20, 0] = np.nan
+    row = run.write(*TABLES).table("class_scores").iloc[0]
+    pair = run.data.labels[20:, 0], run.assessment.predictions[20:, 0]
+    scorers = metrics.r2_score, metrics.root_mean_squared_error, metrics.mean_absolute_error
+    assert row[["r2", "rmse", "mae"]].tolist() == pytest.approx([each(*pair) for each in scorers])
+    assert run.table("mean_r2")["auto"].iloc[-1] == pytest.approx(run.findings["model"]["score"])
+
+
+def test_the_papers_means_stand_only_beside_voc_classes(tmp_path):
+    for classes, rows in ((VOC_CLASSES, 3), ("ab", 2)):
+        run = MadeUpRun(tmp_path, {"B_ave": 2, "M_2mkl": 1}, classes, splits=1)
+        run.write("mean_ap", paper_means=True, paper_comparison=True)
+        assert run.table("mean_ap")["split"].tolist() == ["1", "average", "paper (VOC2009)"][:rows]
+        has_paper = "| paper (VOC2009) | 0.4909 | **0.5002** |" in run.files[1].read_text()
+        assert has_paper == (rows == 3)
 
 
 @pytest.mark.parametrize(
@@ -42,9 +81,7 @@ def test_the_papers_means_stand_only_beside_voc_classes(made_up_run):
         ([["cat", "unicorn"]], [["dog", "cat"], ["cow", "dog"]]),
     ],
 )
-def test_rank_shift_pairs_fall_back_to_the_strongest(made_up_run, caplog, wanted, shown):
-    run = made_up_run(NOISE).tabulate()
-    run.shift_ranks(wanted)
-    pairs = read_csv(run.table("rank_shift"))[["source", "target"]].drop_duplicates()
-    assert pairs.to_numpy().tolist() == shown
+def test_rank_shift_pairs_fall_back_to_the_strongest(tmp_path, caplog, wanted, shown):
+    table = MadeUpRun(tmp_path, NOISE).write("rank_shift", pairs=wanted).table("rank_shift")
+    assert table[["source", "target"]].drop_duplicates().to_numpy().tolist() == shown
     assert "no class is named 'unicorn'" in caplog.text

@@ -1,392 +1,162 @@
-# The multi-task paper's tables and figures. Each figure is drawn from the CSV beside it.
+# The tables and figures of mtmkl/report/registry.py. Starting Python costs more than most of them,
+# so two jobs make them all under work/, and each is then copied to its public name.
 
+from mtmkl.launch.fingerprints import code_fingerprint
+from mtmkl.report import registry as result_registry
+from mtmkl.results.scope import run_facts
 
-include: "result_files.smk"
-
-
-localrules:
-    results,
-    tabulate_ap,
-    tabulate_weights,
-    tabulate_means,
-    tabulate_t_tests,
-    tabulate_class_gains,
-    tabulate_cooccurrence,
-    tabulate_relations,
-    select_strongest,
-    tabulate_rank_shares,
-    tabulate_rank_shifts,
-    select_gallery,
-    draw_rank_gallery,
-    draw_beta,
-    draw_cooccurrence,
-    draw_kendall,
-    draw_class_gain,
-    draw_relation_graph,
-    draw_rank_shift,
-
-
-RANKINGS = {
-    "labels": WORK / "labels.h5",
-    "splits": split_files,
-    "baselines": fits_of(BASELINE),
-    "fits": fits_of(METHOD),
+EARLY, LATE = WORK / "results" / "scores", WORK / "results" / "findings"
+CAPTION = str(ROOT / "workflow" / "report" / "caption.rst")
+RESULT_SETTINGS = {
+    **{key: config[key] for key in ("results", "methods", "average_precision", "seed")},
+    **{task: {"methods": config[task]["methods"]} for task in ("multiclass", "regression")},
+    "estimators": list(config["estimators"]),
 }
-RANKING_FLAGS = (
-    "--labels {input.labels:q} --splits {input.splits:q} --baselines {input.baselines:q} "
-    "--fits {input.fits:q} --table {output:q}"
-)
+
+
+def facts():
+    return run_facts(config, plan()["task"], plan()["classes"], bool(plan()["images_digest"]))
+
+
+def result_files(wildcards):
+    return [OUT / file for each in result_registry.outputs(facts()) for file in each.files]
+
+
+def result_settings(is_early):
+    def of(wildcards):
+        outputs = [each for each in result_registry.outputs(facts()) if each.is_early == is_early]
+        files = [each.files[0] for each in outputs]
+        return settings(files=files, methods=compared_methods(), config=RESULT_SETTINGS)
+
+    return of
+
+
+def result_code(is_early):
+    """The step imports these modules by name, so its own hash does not cover them."""
+    rows = result_registry.OUTPUTS.values()
+    return sorted({code_fingerprint(row.module) for row in rows if row.is_early == is_early})
+
+
+def if_so(fact, files):
+    return lambda wildcards: files(wildcards) if fact in facts() else []
+
+
+def made_in(rows):
+    def folder(wildcards):
+        row = rows[wildcards.name]
+        if row not in result_registry.outputs(facts()):
+            with refusing():
+                raise InputError(f"This run has no {row.files[0]}. docs/outputs.md says which do.")
+        return EARLY if row.is_early else LATE
+
+    return folder
+
+
+def captioned(path, category):
+    """Mark a file for `snakemake --report`."""
+    return report(str(path), caption=CAPTION, category=category, labels={"name": "{name}"})
+
+
+def result_cost(plan, config):
+    cells, pairs = plan["items"] * plan["classes"], plan["classes"] ** 2
+    fits = len(compared_methods()) * split_count(plan, config)
+    resamples = max(config["results"]["resamples"], 300)
+    memory = (150 + 8 * fits) * cells + (300 + 60 * fits) * pairs + 12 * resamples * plan["items"]
+    return costs.job(6 + 1e-9 * cells * fits * resamples + 2e-5 * pairs, memory)
 
 
 rule results:
     input:
         result_files,
-        intermediate_files,
+        OUT / "findings.json",
+    localrule: True
 
 
-rule tabulate_ap:
+use rule run_step as tabulate_scores with:
     input:
         labels=WORK / "labels.h5",
         splits=split_files,
         fits=fit_files,
     output:
-        TABLES / "ap.csv",
+        made=directory(EARLY),
     log:
-        LOGS / "tabulate_ap.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
+        LOGS / "tabulate_scores.log",
     resources:
-        **needs(),
+        **needs_for(result_cost),
     params:
-        settings=settings(ap_method=config["average_precision"]),
-    shell:
-        step(
-            "performance.tabulate_ap",
-            "--labels {input.labels:q} --splits {input.splits:q} --fits {input.fits:q} --table {output:q}",
-        )
+        step=step("results.tabulate"),
+        settings=result_settings(is_early=True),
+        code=result_code(is_early=True),
 
 
-rule tabulate_weights:
-    input:
-        labels=WORK / "labels.h5",
-        fits=fit_files,
-        applies=lambda wildcards: only_if(plan()["task"] != "multiclass"),
-    output:
-        TABLES / "weights.csv",
-    log:
-        LOGS / "tabulate_weights.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(),
-    shell:
-        step(
-            "performance.tabulate_weights",
-            "--labels {input.labels:q} --fits {input.fits:q} --table {output:q}",
-        )
-
-
-rule tabulate_means:
-    input:
-        ap=TABLES / "ap.csv",
-    output:
-        table=captioned(TABLES / "mean_ap.csv", "Tables"),
-        markdown=TABLES / "mean_ap.md",
-        latex=TABLES / "mean_ap.tex",
-    log:
-        LOGS / "tabulate_means.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(paper_means=config["results"]["paper_means"]),
-    shell:
-        step(
-            "performance.tabulate_means",
-            "--ap {input.ap:q} --table {output.table:q} --markdown {output.markdown:q} "
-            "--latex {output.latex:q}",
-        )
-
-
-rule tabulate_t_tests:
-    input:
-        ap=TABLES / "ap.csv",
-        splits=split_files,
-    output:
-        captioned(TABLES / "t_tests.csv", "Tables"),
-    log:
-        LOGS / "tabulate_t_tests.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(method=METHOD, baseline=BASELINE),
-    shell:
-        step(
-            "performance.tabulate_t_tests",
-            "--ap {input.ap:q} --splits {input.splits:q} --table {output:q}",
-        )
-
-
-rule tabulate_class_gains:
-    input:
-        ap=TABLES / "ap.csv",
-        tests=TABLES / "t_tests.csv",
-    output:
-        FIGURES / "class_gain.csv",
-    log:
-        LOGS / "tabulate_class_gains.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(method=METHOD, baseline=BASELINE),
-    shell:
-        step(
-            "performance.tabulate_class_gains",
-            "--ap {input.ap:q} --tests {input.tests:q} --table {output:q}",
-        )
-
-
-rule tabulate_cooccurrence:
-    input:
-        labels=WORK / "labels.h5",
-    output:
-        FIGURES / "cooccurrence.csv",
-    log:
-        LOGS / "tabulate_cooccurrence.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(),
-    shell:
-        step(
-            "class_relations.tabulate_cooccurrence", "--labels {input.labels:q} --table {output:q}"
-        )
-
-
-rule tabulate_kendall:
+use rule run_step as draw_figures with:
     input:
         labels=WORK / "labels.h5",
         splits=split_files,
-        fits=fits_of(BASELINE or METHOD),
+        fits=lambda wildcards: [*fit_files(wildcards), *extra_fit_files(wildcards)],
+        assessment=WORK / "assessment.h5",
+        importance=WORK / "importance.h5",
+        checks=if_so("checks", for_each_split("relation_checks")),
+        sweeps=if_so("scales", for_each_split("scales")),
+        images=once_planned(WORK / "images.json"),
     output:
-        FIGURES / "kendall.csv",
+        made=directory(LATE),
+        answers=OUT / "findings.json",
     log:
-        LOGS / "tabulate_kendall.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
+        LOGS / "draw_figures.log",
     resources:
-        **needs(minutes=30),
+        **needs_for(result_cost),
     params:
-        settings=settings(),
-    shell:
-        step(
-            "class_relations.tabulate_kendall",
-            "--labels {input.labels:q} --splits {input.splits:q} --fits {input.fits:q} --table {output:q}",
-        )
+        step=step("results.draw"),
+        settings=result_settings(is_early=False),
+        code=result_code(is_early=False),
 
 
-rule tabulate_relations:
+use rule run_step as publish_figure with:
     input:
-        labels=WORK / "labels.h5",
-        fits=fits_of(METHOD),
+        made=made_in(result_registry.FIGURES),
     output:
-        TABLES / "relations.csv",
-        FIGURES / "beta.csv",
+        files=[
+            *multiext(str(OUT / "figures" / "{name}"), ".csv", ".pdf"),
+            captioned(OUT / "figures" / "{name}.png", "Figures"),
+        ],
     log:
-        LOGS / "tabulate_relations.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
+        LOGS / "publish_figure" / "{name}.log",
+    wildcard_constraints:
+        name="|".join(result_registry.FIGURES),
+    localrule: True
     resources:
-        **needs(),
+        **needs(seconds=0),
     params:
-        settings=settings(),
-    shell:
-        step(
-            "class_relations.tabulate_relations",
-            "--labels {input.labels:q} --fits {input.fits:q} --tables {output:q}",
-        )
+        step=step("publish.publish"),
+        caption=lambda wildcards: result_registry.FIGURES[wildcards.name].caption,
 
 
-rule select_strongest:
+TABLE_NAMES = {
+    has_caption: "|".join(
+        name for name, row in result_registry.TABLES.items() if bool(row.caption) == has_caption
+    )
+    for has_caption in (False, True)
+}
+
+
+use rule publish_figure as publish_table with:
     input:
-        relations=TABLES / "relations.csv",
-        checks=[TABLES / "relation_checks.csv"] if CHECKS_RELATIONS else [],
+        made=made_in(result_registry.TABLES),
     output:
-        FIGURES / "relation_graph.csv",
+        files=[OUT / "tables" / "{name}.{kind}"],
     log:
-        LOGS / "select_strongest.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
+        LOGS / "publish_table" / "{name}.{kind}.log",
+    wildcard_constraints:
+        name=TABLE_NAMES[False],
+        kind="csv|md|tex",
     params:
-        settings=settings(count=config["results"]["relations"]),
-    shell:
-        step(
-            "class_relations.select_strongest",
-            "--relations {input.relations:q} --checks {input.checks:q} --table {output:q}",
-        )
+        caption=lambda wildcards: result_registry.TABLES[wildcards.name].caption,
 
 
-rule tabulate_rank_shares:
-    input:
-        **RANKINGS,
+use rule publish_table as publish_summary with:
     output:
-        TABLES / "rank_shares.csv",
-    log:
-        LOGS / "tabulate_rank_shares.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(),
-    shell:
-        step("rank_changes.tabulate_shares", RANKING_FLAGS)
-
-
-rule tabulate_rank_shifts:
-    input:
-        **RANKINGS,
-        relations=TABLES / "relations.csv",
-    output:
-        FIGURES / "rank_shift.csv",
-    log:
-        LOGS / "tabulate_rank_shifts.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(
-            pairs=config["results"]["pairs"], group_size=config["results"]["group_size"]
-        ),
-    shell:
-        step("rank_changes.tabulate_boxes", f"{RANKING_FLAGS} --relations {{input.relations:q}}")
-
-
-rule select_gallery:
-    input:
-        **RANKINGS,
-        relations=TABLES / "relations.csv",
-    output:
-        FIGURES / "rank_gallery.csv",
-    log:
-        LOGS / "select_gallery.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(pairs=config["results"]["pairs"]),
-    shell:
-        step("rank_changes.select_gallery", f"{RANKING_FLAGS} --relations {{input.relations:q}}")
-
-
-rule draw_rank_gallery:
-    input:
-        table=FIGURES / "rank_gallery.csv",
-        images=WORK / "images.json",
-    output:
-        **figure_files("rank_gallery"),
-    log:
-        LOGS / "draw_rank_gallery.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(),
-    shell:
-        step(
-            "drawing.draw_gallery",
-            "--table {input.table:q} --images {input.images:q} --pdf {output.pdf:q} --png {output.png:q}",
-        )
-
-
-rule draw_beta:
-    input:
-        table=FIGURES / "beta.csv",
-    output:
-        **figure_files("beta"),
-    log:
-        LOGS / "draw_beta.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs(),
-    params:
-        settings=settings(),
-    shell:
-        step(
-            "drawing.draw_figure",
-            "--table {input.table:q} --pdf {output.pdf:q} --png {output.png:q}",
-        )
-
-
-use rule draw_beta as draw_cooccurrence with:
-    input:
-        table=FIGURES / "cooccurrence.csv",
-    output:
-        **figure_files("cooccurrence"),
-    log:
-        LOGS / "draw_cooccurrence.log",
-
-
-use rule draw_beta as draw_kendall with:
-    input:
-        table=FIGURES / "kendall.csv",
-    output:
-        **figure_files("kendall"),
-    log:
-        LOGS / "draw_kendall.log",
-
-
-use rule draw_beta as draw_class_gain with:
-    input:
-        table=FIGURES / "class_gain.csv",
-    output:
-        **figure_files("class_gain"),
-    log:
-        LOGS / "draw_class_gain.log",
-
-
-use rule draw_beta as draw_relation_graph with:
-    input:
-        table=FIGURES / "relation_graph.csv",
-    output:
-        **figure_files("relation_graph"),
-    log:
-        LOGS / "draw_relation_graph.log",
-
-
-use rule draw_beta as draw_rank_shift with:
-    input:
-        table=FIGURES / "rank_shift.csv",
-    output:
-        **figure_files("rank_shift"),
-    log:
-        LOGS / "draw_rank_shift.log",
+        files=[captioned(OUT / "tables" / "{name}.{kind}", "Tables")],
+    wildcard_constraints:
+        name=TABLE_NAMES[True],
+        kind="csv|md|tex",

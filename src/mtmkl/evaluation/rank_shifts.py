@@ -5,12 +5,14 @@ Rank 1 is the highest score. A shift is the baseline's rank minus the method's: 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 import pandas as pd
 
 MOST_GROUPS = 36
+SHARE_COLUMNS = ["items", "share_rose", "share_fell", "median_shift", "median_rise", "median_fall"]
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,13 @@ class Rankings:
 
     @classmethod
     def pooled(cls, splits: Sequence["Rankings"]) -> "Rankings":
-        columns = zip(*(vars(split).values() for split in splits), strict=True)
+        columns = zip(
+            *((each.items, each.labels, each.baseline_ranks, each.ranks) for each in splits),
+            strict=True,
+        )
         return cls(*map(np.concatenate, columns))
 
-    @property
+    @cached_property
     def shifts(self) -> np.ndarray:
         return self.baseline_ranks - self.ranks
 
@@ -96,18 +101,16 @@ def shift_shares(rankings: Rankings, classes: Sequence[str]) -> pd.DataFrame:
     One row is for the items that have the class, one for those that lack it, and one more for
     those that lack it but have a ``given`` other class.
     """
-    rows = []
-    for name, labels, shifts in zip(classes, rankings.labels.T, rankings.shifts.T, strict=True):
-        subsets: list[tuple[str, str | None, np.ndarray]]
-        subsets = [("present", None, labels == 1), ("absent", None, labels == -1)]
-        for given, given_labels in zip(classes, rankings.labels.T, strict=True):
-            subsets.append(("absent", given, (labels == -1) & (given_labels == 1)))
-        rows += [
-            {"class": name, "truth": truth, "given": given} | _describe_shifts(shifts[chosen])
-            for truth, given, chosen in subsets
-            if chosen.any()
-        ]
-    return pd.DataFrame(rows)
+    present, absent = (
+        np.where(rankings.labels == sign, rankings.shifts, np.nan) for sign in (1, -1)
+    )
+    subsets = [present, absent, *(absent[given == 1] for given in rankings.labels.T)]
+    figures = np.stack([_describe_shifts(subset) for subset in subsets], axis=1)
+    table = pd.DataFrame(figures.reshape(-1, len(SHARE_COLUMNS)), columns=SHARE_COLUMNS)
+    table.insert(0, "class", np.repeat(np.array(classes, dtype=object), len(subsets)))
+    table.insert(1, "truth", (["present"] + ["absent"] * (len(subsets) - 1)) * len(classes))
+    table.insert(2, "given", [None, None, *classes] * len(classes))
+    return table[table["items"] > 0].astype({"items": int}).reset_index(drop=True)
 
 
 def largest_shifts(
@@ -128,13 +131,16 @@ def largest_shifts(
     return pd.DataFrame(rows, columns=["class", "truth", "image", "baseline_rank", "rank"])
 
 
-def _describe_shifts(shifts: np.ndarray) -> dict[str, float | None]:
-    rises, falls = shifts[shifts > 0], shifts[shifts < 0]
-    return {
-        "items": len(shifts),
-        "share_rose": len(rises) / len(shifts),
-        "share_fell": len(falls) / len(shifts),
-        "median_shift": float(np.median(shifts)),
-        "median_rise": float(np.median(rises)) if len(rises) else None,
-        "median_fall": float(np.median(falls)) if len(falls) else None,
-    }
+def _describe_shifts(shifts: np.ndarray) -> np.ndarray:
+    """(classes, `SHARE_COLUMNS`), from shifts (items, classes) with NaN for those left out."""
+    # NaN sorts last. A row more of it is what the median of nothing then reads.
+    ordered = np.sort(np.vstack([shifts, np.full(shifts.shape[1], np.nan)]), axis=0)
+    items, rose, fell = (each.sum(axis=0) for each in (~np.isnan(shifts), shifts > 0, shifts < 0))
+
+    def median(first: np.ndarray | int, count: np.ndarray) -> np.ndarray:
+        middle = np.where(count > 0, first + np.array([(count - 1) // 2, count // 2]), -1)
+        return np.take_along_axis(ordered, middle, axis=0).mean(axis=0)
+
+    shares = np.array([rose, fell]) / np.maximum(items, 1)
+    medians = median(0, items), median(items - rose, rose), median(0, fell)
+    return np.column_stack([items, *shares, *medians])

@@ -1,12 +1,13 @@
 """Three views of how classes relate: by their labels, their scores and their kernel weights."""
 
 from collections.abc import Sequence
-from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
 
 JOINT_KERNEL_NAME = "all outputs"
+# Kendall's τ: how many signs, and products of two signs, one split may take.
+MOST_SIGNS, MOST_PRODUCTS = 2e8, 4e10
 
 
 def output_kernel_name(source: str) -> str:
@@ -19,11 +20,9 @@ def cooccurrence(labels: np.ndarray, classes: Sequence[str]) -> pd.DataFrame:
     present, judged = (labels == 1).astype(float), (labels != 0).astype(float)
     conditional = (present.T @ present) / np.maximum(judged.T @ present, 1)
     overall = present.sum(axis=0) / judged.sum(axis=0)
-    rows = [
-        (classes[row], classes[given], conditional[row, given], overall[row])
-        for row, given in permutations(range(len(classes)), 2)
-    ]
-    return pd.DataFrame(rows, columns=["class", "given", "probability", "overall_probability"])
+    table = _ordered_pairs(conditional, classes, "probability")
+    table["overall_probability"] = overall.repeat(len(classes) - 1)
+    return table.rename(columns={"source": "class", "target": "given"})
 
 
 def score_correlations(scores: Sequence[np.ndarray], classes: Sequence[str]) -> pd.DataFrame:
@@ -31,13 +30,21 @@ def score_correlations(scores: Sequence[np.ndarray], classes: Sequence[str]) -> 
 
     ``scores`` holds one array (test items, classes) a split. Constant scores count as τ = 0.
     """
-    from scipy.stats import kendalltau  # slow to import
+    return _ordered_pairs(sum(map(_kendall, scores)) / len(scores), classes, "tau")
 
-    tau = np.zeros((len(classes), len(classes)))
-    for split in scores:
-        for first, second in combinations(np.flatnonzero(np.ptp(split, axis=0)), 2):
-            tau[first, second] += kendalltau(split[:, first], split[:, second]).statistic
-    return _ordered_pairs((tau + tau.T) / len(scores), classes, "tau")
+
+def _kendall(scores: np.ndarray) -> np.ndarray:
+    """τ-b of all columns at once. If that is too much work, from a sample of the pairs of items."""
+    n_items, n_classes = scores.shape
+    affordable = min(MOST_SIGNS / n_classes, MOST_PRODUCTS / n_classes**2)
+    lags = n_items if n_items**2 / 2 <= affordable else 2 + int(affordable / n_items)
+    shuffled = np.random.default_rng(0).permutation(scores)
+    agreement = np.zeros((n_classes, n_classes))
+    for lag in range(1, lags):
+        signs = np.sign(shuffled[lag:] - shuffled[:-lag]).astype(np.float32)
+        agreement += signs.T @ signs
+    untied = np.sqrt(np.maximum(agreement.diagonal(), 1))
+    return agreement / np.outer(untied, untied)
 
 
 def relations(output_weights: Sequence[np.ndarray], classes: Sequence[str]) -> pd.DataFrame:
@@ -68,12 +75,14 @@ def strongest_pairs(relations: pd.DataFrame, count: int) -> list[tuple[str, str]
     for source, target in zip(ranked["source"], ranked["target"], strict=True):
         if (target, source) not in pairs and all(target != taken for _, taken in pairs):
             pairs.append((source, target))
-    return pairs[:count]
+        if len(pairs) == count:
+            break
+    return pairs
 
 
 def _ordered_pairs(matrix: np.ndarray, classes: Sequence[str], value: str) -> pd.DataFrame:
-    rows = [
-        (classes[source], classes[target], matrix[source, target])
-        for source, target in permutations(range(len(classes)), 2)
-    ]
-    return pd.DataFrame(rows, columns=["source", "target", value])
+    sources, targets = np.nonzero(~np.eye(len(classes), dtype=bool))
+    names = np.array(list(classes), dtype=object)
+    return pd.DataFrame(
+        {"source": names[sources], "target": names[targets], value: matrix[sources, targets]}
+    )

@@ -1,37 +1,17 @@
 """Which relations between classes hold up across splits and against a shuffled control."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from mtmkl.evaluation import bootstrap
+from mtmkl.records import RelationCheck
 
 RELIABLE_SHARE = 0.8  # of the splits
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What one split says about the same e edges."""
-
-    edges: np.ndarray
-    """(e, 2): source and target."""
-    all_weights: np.ndarray
-    """(target, source), for all classes."""
-    weight: np.ndarray
-    """(e,): the edges' own, solved for more exactly."""
-    control_weight: np.ndarray
-    """(e,): the largest weight that the target gave to any shuffled source."""
-    effect: np.ndarray
-    """(e,): how far the source moves the target's score, in standard deviations of that score."""
-    ap_lost: np.ndarray
-    """(e,): the target's test AP, less that of a refit without the source."""
-    resampled_ap_lost: np.ndarray
-    """(e, resamples), with the same resamples in every split."""
-
-
-def judge_relations(evidence: Sequence[Evidence], classes: Sequence[str]) -> pd.DataFrame:
+def judge_relations(evidence: Sequence[RelationCheck], classes: Sequence[str]) -> pd.DataFrame:
     """One row an edge. A reliable one keeps its sign in most splits, and passes one of two tests.
 
     Its weight beats the control's in most splits, or AP is clearly lost without it. Each test

@@ -1,1 +1,4 @@
-"""One module a figure. Each has a function ``draw``: a table in, a matplotlib figure out."""
+"""One module a figure, with ``tabulate``, a run to a table, and ``draw``, that table to a figure.
+
+A row in `mtmkl.report.registry` gives its caption and says which runs have it.
+"""

@@ -5,6 +5,9 @@ from matplotlib.figure import Figure
 
 from mtmkl.figures.heatmap import draw_heatmap, square_matrix
 from mtmkl.figures.style import styled
+from mtmkl.tables.second_stage import relations
+
+tabulate = relations
 
 
 @styled

@@ -4,31 +4,33 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from mtmkl.evaluation.comparison import class_gains
 from mtmkl.evaluation.significance import SIGNIFICANCE_LEVEL, format_p
-from mtmkl.figures.style import BLUE, INK, VERMILION, label, styled
+from mtmkl.figures.rows import MOST_ROWS, row_panels, say_shown
+from mtmkl.figures.style import BLUE, INK, VERMILION, styled
+from mtmkl.results.run import Run
+from mtmkl.tables.second_stage import paired_ap, paired_tests
 
-ROW_INCHES = 0.18
+
+def tabulate(run: Run) -> pd.DataFrame:
+    return class_gains(paired_ap(run), paired_tests(run), *run.pair)
 
 
 @styled
 def draw(table: pd.DataFrame) -> Figure:
     """Columns: ``class, method, baseline, gain_percent, standard_error, p, p_corrected``."""
-    table = table.sort_values("gain_percent", ascending=False, kind="stable")
+    classes, largest = len(table), table["gain_percent"].abs().nlargest(2 * MOST_ROWS).index
+    table = table.loc[largest].sort_values("gain_percent", ascending=False, kind="stable")
     gains, errors = table["gain_percent"].to_numpy(), table["standard_error"].to_numpy()
     rows = np.arange(len(table))
 
-    figure = Figure(figsize=(4.0, max(ROW_INCHES * len(table), 0.7)))
-    axes = figure.add_axes((0, 0, 1, 1))
+    figure, (axes,) = row_panels(table["class"], [4.0], row_inches=0.18)
+    say_shown(axes, len(table), classes, "classes that changed most")
     axes.barh(rows, gains, height=0.7, color=np.where(gains >= 0, BLUE, VERMILION))
     if np.isfinite(errors).any():
         axes.errorbar(gains, rows, xerr=errors, fmt="none", ecolor=INK, elinewidth=0.7, capsize=1.5)
     axes.axvline(0, color=INK, linewidth=0.6)
-    axes.set_yticks(rows, map(label, table["class"]))
-    axes.set_ylim(len(table) - 0.4, -0.6)
     axes.set_xlabel(f"Change in AP, {table['method'].iloc[0]} over {table['baseline'].iloc[0]} (%)")
-    axes.grid(axis="x")
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
 
     if table["p"].notna().any():
         beside_bars = axes.get_yaxis_transform()

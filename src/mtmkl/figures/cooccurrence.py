@@ -3,8 +3,14 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from mtmkl.evaluation.relations import cooccurrence
 from mtmkl.figures.heatmap import draw_heatmap, square_matrix
 from mtmkl.figures.style import INK, styled
+from mtmkl.results.run import Run
+
+
+def tabulate(run: Run) -> pd.DataFrame:
+    return cooccurrence(run.data.labels, run.data.classes)
 
 
 @styled

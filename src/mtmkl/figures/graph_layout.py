@@ -89,7 +89,7 @@ def _shapes(n_boxes: int, links: list[tuple[int, int]]) -> Iterator[np.ndarray]:
     graph.add_edges_from(links)
     order = list(nx.dfs_preorder_nodes(graph))
     yield np.exp(2j * np.pi * np.argsort(order) / n_boxes)
-    for seed in range(RANDOM_SHAPES if n_boxes > 2 else 0):
+    for seed in range(min(RANDOM_SHAPES, 2 * (n_boxes - 4))):
         places = nx.kamada_kawai_layout(graph, pos=nx.random_layout(graph, seed=seed))
         yield np.array([complex(*places[box]) for box in range(n_boxes)])
 

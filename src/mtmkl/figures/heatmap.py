@@ -8,18 +8,31 @@ from matplotlib import colormaps
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from mtmkl.figures.style import FONT_POINTS, INK, SEQUENTIAL, label
+from mtmkl.figures.rows import MOST_ROWS, say_shown
+from mtmkl.figures.style import FONT_POINTS, INK, SEQUENTIAL
+from mtmkl.tables.names import label
 
 # Inches.
 PREFERRED_SIDE, SMALLEST_CELL, LARGEST_CELL = 4.0, 0.14, 0.55
 SMALLEST_CELL_WITH_NUMBER = 0.39
+MOST_SHOWN_WHOLE = 110
 
 
 def square_matrix(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
-    """Spread a table of ordered pairs into a matrix, with the classes in alphabetical order."""
-    classes = sorted(set(table[rows]), key=_reading_order)
-    matrix = table.pivot(index=rows, columns=columns, values=values)
-    return matrix.reindex(index=classes, columns=classes)
+    """Spread a table of ordered pairs into a matrix, with the classes in alphabetical order.
+
+    Of very many classes, only those of the largest cells off the diagonal are kept.
+    """
+    classes = names = table[rows].unique()
+    if len(names) > MOST_SHOWN_WHOLE:
+        strength = table[values].abs().where(table[rows] != table[columns], 0).fillna(0)
+        strongest = table.loc[strength.nlargest(MOST_ROWS**2).index, [rows, columns]]
+        classes = pd.unique(strongest.to_numpy().ravel())[:MOST_ROWS]
+    classes = sorted(classes, key=_reading_order)
+    matrix = table[table[rows].isin(classes)].pivot(index=rows, columns=columns, values=values)
+    matrix = matrix.reindex(index=classes, columns=classes)
+    matrix.attrs["classes"] = len(names)
+    return matrix
 
 
 def draw_heatmap(
@@ -50,12 +63,16 @@ def draw_heatmap(
         edgecolors="white",
         linewidth=0.4,
     )
+    # The largest value gets two digits that are not zero, in thousandths if it must.
+    power = 0 if limit >= 0.1 else 1 - int(np.floor(np.log10(limit)))
     if cell >= SMALLEST_CELL_WITH_NUMBER:
+        if power:
+            axes.set_title(f"Numbers are in units of {10**-power:g}", fontsize="medium")
         for (row, column), value in np.ma.ndenumerate(values):
             axes.text(
                 column + 0.5,
                 row + 0.5,
-                f"{value:z.2f}".replace("-", "−"),
+                f"{value * 10**power:z.{0 if power else 2}f}".replace("-", "−"),
                 color="white" if (abs(value) / limit) ** gamma > 0.66 else INK,
                 fontsize=FONT_POINTS - 1,
                 ha="center",
@@ -66,6 +83,7 @@ def draw_heatmap(
     axes.set_yticks(np.arange(n_rows) + 0.5, map(label, matrix.index))
     axes.set(xlabel=column_title, ylabel=row_title, ylim=(n_rows, 0), frame_on=False)
     axes.tick_params(length=0)
+    say_shown(axes, n_rows, matrix.attrs.get("classes", 0), "classes with the largest cells")
 
     bar_share = min(1, PREFERRED_SIDE / height)
     bar = figure.add_axes((1 + 0.15 / width, 1 - bar_share, 0.12 / width, bar_share))

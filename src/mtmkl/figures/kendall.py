@@ -3,8 +3,15 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from mtmkl.evaluation.relations import score_correlations
 from mtmkl.figures.heatmap import draw_heatmap, square_matrix
 from mtmkl.figures.style import DIVERGING, styled
+from mtmkl.results.run import Run
+
+
+def tabulate(run: Run) -> pd.DataFrame:
+    method = run.comparison.baseline or run.comparison.method or run.methods[0]
+    return score_correlations(run.board.scores[method], run.data.classes)
 
 
 @styled

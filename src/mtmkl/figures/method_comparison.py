@@ -3,38 +3,29 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from mtmkl.figures.style import BLUE, GREY, INK, PAGE_WIDTH, VERMILION, styled
+from mtmkl.figures.rows import draw_intervals, row_panels
+from mtmkl.figures.style import BLUE, GREY, INK, VERMILION, styled
+from mtmkl.tables.multilabel import method_comparison
 
-ROW_INCHES = 0.21
+tabulate = method_comparison
 
 
 @styled
 def draw(table: pd.DataFrame) -> Figure:
     """Columns: ``method, baseline, seconds``, and ``ap`` and ``gain`` with ``_low``, ``_high``."""
     table = table.sort_values("ap", ascending=False, kind="stable")
-    rows = np.arange(len(table))
     colours = np.select([table["gain_low"] > 0, table["gain_high"] < 0], [BLUE, VERMILION], GREY)
 
-    figure = Figure(figsize=(PAGE_WIDTH, ROW_INCHES * len(table) + 0.7), layout="constrained")
-    ap, gain, seconds = figure.subplots(1, 3, sharey=True, width_ratios=(3, 4, 2.5))
-    for axes, column in ((ap, "ap"), (gain, "gain")):
-        axes.hlines(rows, table[f"{column}_low"], table[f"{column}_high"], colours.tolist())
-        axes.scatter(table[column], rows, c=colours, s=16, zorder=3)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
+    figure, (ap, gain, seconds) = row_panels(table["method"], [1.8, 2.4, 1.4])
+    draw_intervals(ap, table, "ap", colours)
+    draw_intervals(gain, table, "gain", colours)
     gain.axvline(0, color=INK, linewidth=0.6)
-    seconds.bar_label(seconds.barh(rows, table["seconds"], 0.6, color=GREY), fmt=" {:.1f}")
+    bars = seconds.barh(range(len(table)), table["seconds"], 0.6, color=GREY)
+    seconds.bar_label(bars, fmt=" {:.1f}")
     seconds.margins(x=0.3)
-
-    ap.set_yticks(rows, table["method"])
-    ap.set_ylim(len(table) - 0.4, -0.6)
     ap.set_xlabel("Mean AP,\nwith 95% interval")
     gain.set_xlabel(f"Gain over {table['baseline'].iloc[0]},\nwith 95% interval")
     seconds.set_xlabel("Training and search,\nCPU seconds a split")
-    for axes in (ap, gain, seconds):
-        axes.grid()
-        axes.tick_params(axis="y", length=0)
-        axes.spines["left"].set_visible(False)
     seconds.grid(False)
     return figure

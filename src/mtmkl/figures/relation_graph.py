@@ -6,24 +6,34 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrow, FancyBboxPatch, Patch
 
+from mtmkl.evaluation.relations import strongest
 from mtmkl.figures.graph_layout import BOX_HEIGHT, lay_out
 from mtmkl.figures.style import (
     BLUE,
     INK,
     PAGE_WIDTH,
+    PALE,
     VERMILION,
-    label,
     note_figure,
     styled,
     text_width,
 )
+from mtmkl.results.run import Run
+from mtmkl.tables.names import label
+from mtmkl.tables.second_stage import relation_checks, relations
 
 # Inches.
 PADDING = 0.2
 THICKEST_SHAFT, THINNEST_SHAFT = 0.036, 0.006
 HEAD_LENGTH, HEAD_OVERHANG = 0.11, 0.065
-PALE = "#CCCCCC"
 KINDS = {"A raises B": (True, True), "A lowers B": (True, False), "not reliable": (False, True)}
+
+
+def tabulate(run: Run) -> pd.DataFrame:
+    edges = strongest(relations(run), run.settings["relations"])
+    if run.relation_checks:
+        return edges.merge(relation_checks(run)[["source", "target", "effect", "reliable"]])
+    return edges
 
 
 @styled

@@ -2,13 +2,16 @@
 
 import functools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, ParamSpec
 
 import matplotlib.style
+from fontTools import subset
 from matplotlib import font_manager, rcsetup
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 
@@ -18,14 +21,13 @@ Arguments = ParamSpec("Arguments")
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
-PURPLE, SKY, INK, GREY = "#CC79A7", "#56B4E9", "#222222", "#8A8A8A"
+PURPLE, SKY, INK, GREY, PALE = "#CC79A7", "#56B4E9", "#222222", "#8A8A8A", "#CCCCCC"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 SEQUENTIAL, DIVERGING = "Blues", "RdBu"
 
 FONT_POINTS = 8
 PAGE_WIDTH = 6.5  # inches of text on A4 or Letter
-LONGEST_NAME = 40
 
 # Used where installed, for the scripts that matplotlib's own DejaVu Sans lacks.
 FALLBACK_FONTS = (
@@ -38,6 +40,8 @@ FALLBACK_FONTS = (
 logging.getLogger("matplotlib.font_manager").addFilter(
     lambda record: "font weight" not in record.getMessage()
 )
+# A PDF places each glyph itself. Trimming the font's tables for that took a third of all drawing.
+subset.Options._drop_tables_default += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 
 
 def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
@@ -54,12 +58,20 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
 def save_figure(figure: Figure, *paths: Path) -> None:
     """Write a figure to each path, as PDF or PNG by its suffix, cropped to what it shows."""
     without_dates = {"pdf": {"CreationDate": None}, "png": {"Software": None}}
-    for path in paths:
-        kind = path.suffix.removeprefix(".")
-        # Large figures get fewer dots, so that no PNG grows much past 4,000 pixels a side.
-        dots_per_inch = min(300, int(4000 / max(figure.get_size_inches())))
-        with _style(), atomic(path) as partial:
-            figure.savefig(partial, format=kind, dpi=dots_per_inch, metadata=without_dates[kind])
+    # Large figures get fewer dots, so that no PNG grows much past 4,000 pixels a side.
+    figure.set_dpi(min(300, int(4000 / max(figure.get_size_inches()))))
+    with _style():
+        shown = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer()).padded(0.05)
+        for path in paths:
+            kind = path.suffix.removeprefix(".")
+            with atomic(path) as partial:
+                figure.savefig(
+                    partial,
+                    format=kind,
+                    dpi=figure.dpi,
+                    bbox_inches=shown,
+                    metadata=without_dates[kind],
+                )
 
 
 def note_figure(text: str) -> Figure:
@@ -69,11 +81,8 @@ def note_figure(text: str) -> Figure:
     return figure
 
 
-def label(name: str) -> str:
-    """A user's name as one line, shortened in the middle if it would crowd out the figure."""
-    name = " ".join(name.split())
-    half = LONGEST_NAME // 2
-    return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+def legend_beside(axes: Axes, title: str | None = None, *entries: Sequence[object]) -> None:
+    axes.legend(*entries, title=title, loc="upper left", bbox_to_anchor=(1.01, 1), alignment="left")
 
 
 def text_width(text: str) -> float:
@@ -103,8 +112,6 @@ def _style() -> AbstractContextManager[None]:
         "lines.linewidth": 1.3,
         "lines.markersize": 4,
         "legend.frameon": False,
-        "savefig.bbox": "tight",
-        "savefig.pad_inches": 0.05,
         "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     }
     for axis in ("xtick", "ytick"):

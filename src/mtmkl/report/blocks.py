@@ -13,13 +13,18 @@ from PIL import Image
 SCREEN_PIXELS_PER_INCH = 135
 LARGEST_PNG_BYTES = 500_000  # above it, a figure goes in as a JPEG, so that the page can be mailed
 
-Formatter = Callable[[Any], str]
+MOST_TABLE_ROWS = 1000
+
+Formatter = Callable[[float], str]
+Columns = Mapping[str, tuple[str, Formatter]]
+"""A heading and a format for each column that is shown."""
 
 
-@dataclass(frozen=True)
-class Finding:
-    headline: str
-    paragraphs: list[str]
+class Element:
+    """A block that is not a paragraph. templates/blocks.html shows each kind."""
+
+
+Block = str | Element
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Element):
     caption: str
     is_numeric: dict[str, bool]
     """One entry a column, by its heading."""
@@ -48,6 +53,9 @@ class Table:
     ) -> "Table":
         """Columns in ``formats`` are numbers, the others text. ``bars`` names one to draw."""
         formats = formats or {}
+        if len(frame) > MOST_TABLE_ROWS:
+            caption += f" The first {MOST_TABLE_ROWS:,} of {len(frame):,} rows."
+            frame = frame.head(MOST_TABLE_ROWS)
         longest_bar = frame[bars].max() if bars else 0
 
         def cell(column: str, value: Any) -> Cell:
@@ -67,16 +75,19 @@ class Table:
         caption: str,
         names: pd.DataFrame,
         source: pd.DataFrame,
-        columns: Mapping[str, tuple[str, Formatter]],
+        columns: Columns,
+        remarks: pd.Series | None = None,
     ) -> "Table":
         """The text in ``names``, then some columns of ``source``, each with heading and format."""
         numbers = {heading: source[column] for column, (heading, _) in columns.items()}
         frame = names.rename(columns=str.capitalize).assign(**numbers)
+        if remarks is not None and (remarks != "").any():
+            frame["Note"] = remarks
         return cls.of(caption, frame, dict(columns.values()))
 
 
 @dataclass(frozen=True)
-class Picture:
+class Picture(Element):
     title: str
     caption: str
     address: str
@@ -98,18 +109,17 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Folded:
+class Folded(Element):
     """Blocks that stay closed until the reader opens them."""
 
     summary: str
-    blocks: list[Any]
+    blocks: list[Block]
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[Any]
-    """Paragraphs (strings), tables, pictures, folded blocks and graphs."""
+    blocks: list[Block]
 
 
 def _size(encoded: tuple[bytes, str]) -> int:

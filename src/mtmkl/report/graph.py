@@ -7,11 +7,13 @@ import pandas as pd
 
 from mtmkl.evaluation.relations import strongest
 from mtmkl.figures.graph_layout import BOX_HEIGHT, lay_out
-from mtmkl.report.blocks import Table
+from mtmkl.report.blocks import Element, Table
+from mtmkl.tables.names import label
 
 UNITS_PER_INCH = 100  # of the SVG, whose text is 12 units high
 WIDTH_INCHES = 4.4  # narrow enough to read on a phone
-LONGEST_LABEL, MOST_SOURCES = 22, 8
+LONGEST_LABEL, MOST_SOURCES, MOST_NODES = 22, 8, 40
+WEIGHT = "{:.3g}".format
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Arrow:
 
 
 @dataclass(frozen=True)
-class Graph:
+class Graph(Element):
     nodes: list[Node]
     arrows: list[Arrow]
     width: float
@@ -50,17 +52,19 @@ class Graph:
         edges = list(zip(drawn["source"], drawn["target"], strict=True))
         # In the printed figure's order, so that the two look alike; then the unconnected classes.
         connected = [name for edge in edges for name in edge]
-        names = list(dict.fromkeys([*connected, *sorted(relations["target"])]))
-        widths = {name: _box_width(_shorten(name)) for name in names}
+        classes = sorted(relations["target"].unique())
+        names = list(dict.fromkeys(connected + classes * (len(classes) <= MOST_NODES)))
+        widths = {name: _box_width(label(name, LONGEST_LABEL)) for name in names}
         layout = lay_out(widths, edges, WIDTH_INCHES)
 
         nodes = []
         for name in names:
             inches = (*layout.centres[name], widths[name], BOX_HEIGHT)
             x, y, width, height = map(_units, inches)
-            nodes.append(Node(name, _shorten(name), x, y, width, height, _uses(relations, name)))
-        weights = drawn["weight"].astype(float)  # an empty table has no types
-        thickness = 0.6 + 2.2 * weights / weights.max()
+            nodes.append(
+                Node(name, label(name, LONGEST_LABEL), x, y, width, height, _uses(relations, name))
+            )
+        thickness = 0.6 + 2.2 * drawn["weight"] / drawn["weight"].max()
         rows = drawn.assign(thickness=thickness.round(2)).to_dict("records")
         arrows = [
             Arrow(
@@ -79,11 +83,7 @@ def _uses(relations: pd.DataFrame, name: str) -> Table:
     sources = strongest(relations[relations["target"] == name], MOST_SOURCES)
     frame = pd.DataFrame({"Output of": sources["source"], "Weight β": sources["weight"]})
     caption = f"What {name} uses most" if len(frame) else f"{name} uses no other class"
-    return Table.of(caption, frame, {"Weight β": "{:.3f}".format}, "Weight β")
-
-
-def _shorten(name: str) -> str:
-    return name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…"
+    return Table.of(caption, frame, {"Weight β": WEIGHT}, "Weight β")
 
 
 def _box_width(text: str) -> float:

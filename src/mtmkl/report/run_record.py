@@ -8,15 +8,20 @@ import pandas as pd
 
 from mtmkl.datasets.summary import FORMAT_TITLES
 from mtmkl.datasets.wording import counted
-from mtmkl.report.blocks import Folded, Section, Table
+from mtmkl.report.blocks import Block, Folded, Section, Table
 
 WHOLE_NUMBER = "{:,.0f}".format
 MOST_OPEN_ROWS = 12
 
 
-def subject(summary: Mapping[str, Any]) -> str:
-    items = counted(summary["items"], "image" if summary["image_root"] else "item")
-    return f"{items}, {counted(len(summary['classes']), 'class')}"
+def subject(task: str, items: int, classes: int, are_images: bool) -> str:
+    learnt = counted(classes, "target" if task == "regression" else "class")
+    return f"{counted(items, 'image' if are_images else 'item')}, {learnt}"
+
+
+def subject_of(summary: Mapping[str, Any]) -> str:
+    sizes = summary["items"], len(summary["classes"])
+    return subject(summary["task"], *sizes, bool(summary["image_root"]))
 
 
 def data_caveats(summary: Mapping[str, Any]) -> list[str]:
@@ -31,14 +36,14 @@ def data_caveats(summary: Mapping[str, Any]) -> list[str]:
 
 
 def data_section(summary: Mapping[str, Any]) -> Section:
-    text = f"{subject(summary)}, read as {FORMAT_TITLES[summary['format']]}."
+    text = f"{subject_of(summary)}, read as {FORMAT_TITLES[summary['format']]}."
     if summary["groups"]:
         text += f" Its {counted(summary['groups'], 'group')} were kept whole in every split."
     if summary["split"]:
         text += " The data came with its own split."
     if not summary["problems"]:
         text += " The check found no problems."
-    blocks: list[Any] = [text]
+    blocks: list[Block] = [text]
 
     if summary["problems"]:
         problems = pd.DataFrame(summary["problems"]).rename(columns=str.capitalize)
@@ -53,13 +58,17 @@ def data_section(summary: Mapping[str, Any]) -> Section:
     counts = pd.DataFrame(summary["counts"].items(), columns=["Class", "Count"])
     if summary["left_out_classes"]:
         counts["Used"] = ["yes" if name in summary["classes"] else "no" for name in counts["Class"]]
-    blocks.append(Table.of("Items of each class.", counts, {"Count": WHOLE_NUMBER}, bars="Count"))
+    blocks.append(
+        Table.of(
+            "Items of each class, or with a value.", counts, {"Count": WHOLE_NUMBER}, bars="Count"
+        )
+    )
     return Section("Data", blocks)
 
 
 def run_section(provenance: Mapping[str, Any], costs: pd.DataFrame) -> Section:
     """``costs`` has one row a job: ``stage, started, seconds, cpu_seconds, peak_mb``."""
-    blocks: list[Any] = [_time_table(costs)] if len(costs) else []
+    blocks: list[Block] = [_time_table(costs)] if len(costs) else []
     machine = {key: value for key, value in provenance.items() if key != "settings"}
     for title, values in (("Settings", provenance["settings"]), ("Versions and machine", machine)):
         frame = pd.DataFrame(_flatten(values), columns=["Name", "Value"])

@@ -1,1 +1,1 @@
-"""Tables as CSV, Markdown and LaTeX, in which users' text stays text."""
+"""A run's tables, and how they are written: as CSV, Markdown and LaTeX in which text stays text."""

@@ -5,12 +5,17 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mtmkl.errors import InputError
-from mtmkl.storage import REBUILD, write_text
+from mtmkl.storage import REBUILD, atomic
 
-NAME_COLUMNS = ("baseline", "class", "given", "image", "kernel", "method", "source", "target")
+NAME_COLUMNS = (
+    *("baseline", "class", "column", "given", "image", "item", "kernel", "method"),
+    *("note", "predicted", "source", "target", "view"),
+)
+ROWS_AT_ONCE = 100_000
 
 # Spreadsheets run a cell that starts with one of these signs, unless an apostrophe comes first.
 # Text that already has such apostrophes gets one more, so that reading can undo it exactly.
@@ -28,8 +33,12 @@ def csv_line(cells: Iterable[Any]) -> str:
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     """Write the columns of a table (not its index) as UTF-8, whole or not at all."""
-    rows = table.itertuples(index=False, name=None)
-    write_text(path, csv_line(table.columns) + "".join(map(csv_line, rows)))
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.write(csv_line(table.columns))
+        for first in range(0, len(table), ROWS_AT_ONCE):
+            columns = (column for _, column in table[first : first + ROWS_AT_ONCE].items())
+            rows = zip(*map(_format_column, columns), strict=True)
+            file.write("\n".join(map(",".join, rows)) + "\n")
 
 
 def read_csv(path: Path, text: Collection[str] = NAME_COLUMNS) -> pd.DataFrame:
@@ -48,6 +57,14 @@ def read_csv(path: Path, text: Collection[str] = NAME_COLUMNS) -> pd.DataFrame:
         if not pd.api.types.is_numeric_dtype(table[column]):
             table[column] = table[column].map(_unprotect, na_action="ignore")
     return table.rename(columns=_unprotect)
+
+
+def _format_column(column: pd.Series) -> list[str]:
+    """Each value that occurs is formatted once: names repeat."""
+    codes, values = pd.factorize(column)
+    format_value = str if pd.api.types.is_numeric_dtype(column) else _format_cell
+    texts = [*map(format_value, values.tolist()), ""]  # a missing value has the code -1
+    return np.array(texts, dtype=object)[codes].tolist()
 
 
 def _format_cell(value: Any) -> str:

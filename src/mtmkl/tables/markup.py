@@ -6,6 +6,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+ForReading = tuple[pd.DataFrame, np.ndarray | None, int]
+"""Cells as text, which of them are bold, and how many of the last rows are summaries."""
+
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX_OF_SIGN = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -22,6 +25,11 @@ _LATEX_OF_SIGN = str.maketrans(
         "−": "$-$",
     }
 )
+
+
+def best_of_each_row(numbers: pd.DataFrame) -> np.ndarray:
+    """A mask for these numbers with a column of names before them."""
+    return np.insert(numbers.eq(numbers.max(axis=1), axis=0).to_numpy(), 0, False, axis=1)
 
 
 def to_markdown(cells: pd.DataFrame, bold: np.ndarray | None = None) -> str:

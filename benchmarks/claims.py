@@ -1,0 +1,114 @@
+"""How often the report's verdicts are wrong, on generated sets whose truth is known.
+
+    python benchmarks/claims.py [KIND ...] [--rows 300] [--sets 100] [--methods M_auto M_tuned]
+
+Each set goes through the splits, fits and verdicts of the quick preset.
+"""
+
+import argparse
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from mtmkl.kernels.views import Table
+from mtmkl.launch.config import load_config
+from mtmkl.methods.experiment import Experiment
+from mtmkl.methods.trial import run_trial
+from mtmkl.records import Labels
+from mtmkl.registry import TASKS, row
+from mtmkl.results.run import run_of
+from mtmkl.results.scoreboard import Scoreboard
+from mtmkl.tasks.splitting import draw_split
+
+CLASSES = 4
+CONFIG = load_config({"preset": "quick", "data": ".", "multiclass": {"train_per_class": ["all"]}})
+
+Generated = tuple[Labels, list[np.ndarray]]
+
+
+def labelled(hidden: np.ndarray, task: str = "multilabel", share: float = 0.3) -> Labels:
+    if task != "regression":
+        bar = (
+            hidden.max(axis=1, keepdims=True)
+            if task == "multiclass"
+            else hidden.std(axis=0) * -ndtri(share)
+        )
+        hidden = np.where(hidden >= bar, 1, -1).astype(np.int8)
+    return Labels(list(map(str, range(len(hidden)))), list("abcd"), hidden, task=task)
+
+
+def noise(seed: int, rows: int) -> Generated:
+    """The three tasks in turn. Half the sets have groups of 10, which shape labels and features."""
+    rng = np.random.default_rng(seed)
+    groups = np.arange(rows) // (10 if seed % 2 else 1)
+    hidden, *views = (
+        rng.normal(size=(rows, size))[groups] + rng.normal(size=(rows, size)) / 2
+        for size in (CLASSES, 5, 20)
+    )
+    return replace(labelled(hidden, TASKS[seed % 3]), groups=groups if seed % 2 else None), views
+
+
+def independent(seed: int, rows: int) -> Generated:
+    """Each label comes from one column of one view. Beside six views of noise, tuning gains much."""
+    rng = np.random.default_rng(seed)
+    views = list(rng.normal(size=(7, rows, CLASSES)))
+    return labelled(views[0] + rng.normal(size=(rows, CLASSES)) / 2), views
+
+
+def transfer(seed: int, rows: int) -> Generated:
+    """All labels share one direction among rows / 5 columns. Three are known for 30% of rows."""
+    rng = np.random.default_rng(seed)
+    views = list(rng.normal(size=(2, rows, rows // 10)))
+    shared = np.hstack(views).sum(axis=1, keepdims=True) / np.sqrt(rows / 5)
+    data = labelled(shared + rng.normal(size=(rows, CLASSES)) / 4)
+    data.labels[:, 1:][rng.random((rows, CLASSES - 1)) > 0.3] = 0
+    return data, views
+
+
+def scoreboard(data: Labels, tables: list[np.ndarray], methods: list[str]) -> Scoreboard:
+    views = [Table(f"view {number}", table) for number, table in enumerate(tables)]
+    experiment = Experiment(data, views, CONFIG)
+    splits = [draw_split(data, number + 1, experiment.rules) for number in range(CONFIG["splits"])]
+    fits = [
+        replace(fit, scores=fit.scores[split.test])
+        for split in splits
+        for fit in run_trial(experiment, split, methods, ["all"])
+    ]
+    return run_of(data, splits, fits, methods, CONFIG).board
+
+
+def main() -> None:
+    kinds = {kind.__name__: kind for kind in (noise, independent, transfer)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", default=list(kinds), help=", ".join(kinds))
+    parser.add_argument("--sets", type=int, default=100)
+    parser.add_argument("--rows", type=int, default=300)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--methods", nargs="+", default=[CONFIG["results"]["method"]])
+    options = parser.parse_args()
+    pairs = [(method, row(method).twin) for method in options.methods]
+
+    print("| Data | Claim | Made in | Mean gain |\n|---|---|--:|--:|")
+    for kind in options.kinds:
+        made, gains = Counter(), Counter()
+        for seed in range(options.first_seed, options.first_seed + options.sets):
+            data, views = kinds[kind](seed, options.rows)
+            if kind == "noise":
+                method = "B_auto" if data.task == "multilabel" else "auto"
+                board = scoreboard(data, views, [method])
+                made["beats chance"] += board.beats_chance(method)
+                gains["beats chance"] += board.score(method).value - board.chance
+                continue
+            board = scoreboard(data, views, [name for pair in pairs for name in pair[::-1]])
+            for pair in pairs:
+                made[f"classes help ({pair[0]})"] += board.beats(*pair)
+                gains[f"classes help ({pair[0]})"] += board.gain(*pair).value
+        for claim, count in made.items():
+            gain = gains[claim] / options.sets
+            print(f"| {kind} | {claim} | {count} of {options.sets} | {gain:+.3f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""The figures of the OBSCURE slides, a confusion matrix and the kernel weights."""

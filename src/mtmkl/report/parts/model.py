@@ -1,0 +1,121 @@
+"""How good the model is, what it gets wrong, and whether its score can be believed."""
+
+from mtmkl.datasets.wording import counted
+from mtmkl.evaluation.significance import format_p
+from mtmkl.report.answers import Findings
+from mtmkl.report.blocks import Block, Columns, Folded, Table
+from mtmkl.report.folder import Folder
+from mtmkl.results.measures import MEASURES
+
+WHOLE, SHARE, DECIMAL, VALUE = "{:,.0f}".format, "{:.0%}".format, "{:z.2f}".format, "{:z.4g}".format
+CLASS_COLUMNS: Columns = {
+    "positives": ("Items", WHOLE),
+    "precision": ("Precision", SHARE),
+    "recall": ("Recall", SHARE),
+    "ap": ("AP", DECIMAL),
+    "chance_ap": ("AP by chance", DECIMAL),
+    "auc": ("AUC", DECIMAL),
+}
+THRESHOLD_COLUMNS: Columns = {
+    "threshold": ("Threshold", DECIMAL),
+    "tuned_precision": ("Precision", SHARE),
+    "tuned_recall": ("Recall", SHARE),
+}
+TARGET_COLUMNS: Columns = {
+    "items": ("Items", WHOLE),
+    "r2": ("R²", DECIMAL),
+    "rmse": ("RMS error", VALUE),
+    "mae": ("Mean absolute error", VALUE),
+    "bias": ("Bias", VALUE),
+    "sd": ("Spread of the values", VALUE),
+}
+SHOWN_ERRORS = 15
+
+
+def quality(found: Findings, files: Folder) -> list[Block]:
+    scores, is_regression = files.table("class_scores"), found["task"] == "regression"
+    few = scores["too_few"].map({True: "too few items to judge", False: ""})
+    remarks = (scores["note"].fillna("") + "; " + few).str.strip("; ")
+    names = scores[["class"]].rename(columns={"class": "target"} if is_regression else {})
+    caption = "Every item counts here, predicted by a fit that never saw it. "
+    if is_regression:
+        caption += "Errors are in each target's own units; guessing the mean errs by the spread."
+    else:
+        tags = "the likeliest class" if found["task"] == "multiclass" else "a probability above ½"
+        caption += (
+            f"A tag is {tags}. Precision: the share of its tags that are right. Recall: the share "
+            "of its items that get the tag. AP (average precision) and AUC say how well its items "
+            "are ranked above the rest: 1 is perfect, and an AUC of 0.5 is chance."
+        )
+    columns = TARGET_COLUMNS if is_regression else CLASS_COLUMNS
+    blocks: list[Block] = [Table.of_columns(caption, names, scores, columns, remarks)]
+    if "threshold" in scores:
+        caption = (
+            "The model also holds a threshold for each class, which finds more of a rare one. They "
+            "were chosen on these same predictions, so expect a little less."
+        )
+        table = Table.of_columns(caption, names, scores, THRESHOLD_COLUMNS)
+        blocks.append(Folded("Tags by a threshold for each class", [table]))
+    return [*blocks, *files.pictures("curves", "calibration", "errors")]
+
+
+def errors(found: Findings, files: Folder) -> list[Block]:
+    blocks: list[Block] = [
+        "tables/predictions.csv has the prediction for every item. The model can be the one that "
+        "is wrong: check a suspect before you change its label."
+    ]
+    captions = {
+        "suspects": "The labels that are most likely wrong",
+        "mistakes": "The worst errors among the other items",
+    }
+    for name, caption in captions.items():
+        if files.has(name):
+            table = _cases(f"{caption}. More are in tables/{name}.csv.", found, files, name)
+            gallery = files.pictures(f"{name.removesuffix('s')}_gallery")
+            blocks += [*gallery, Folded("As a table", [table])] if gallery else [table]
+    return [*blocks, *files.pictures("confusion")]
+
+
+def trust(found: Findings, files: Folder) -> list[Block]:
+    model, copies, show = found["model"], found["near_duplicates"], MEASURES[found["task"]].show
+    kept = "Groups were kept whole, and each counts as one piece of evidence. " * bool(
+        found["groups"]
+    )
+    blocks: list[Block] = [
+        f"The score is a mean over {counted(model['splits'], 'split')} of the data, with about "
+        f"{counted(model['test_items'], 'test item')} in each that took no part in its training or "
+        f"settings. {kept}The intervals allow for the items that splits share. The chance that a "
+        f"model which knows nothing ranks the test items this well is {format_p(model['p'])}."
+    ]
+    if together := copies and copies["together"]:
+        blocks.append(
+            f"The near-copies form {counted(copies['clusters'], 'cluster')}, listed in "
+            "tables/near_duplicates.csv. With every item predicted by cross-validation, the score "
+            f"is {show(copies['score_apart'])} when a cluster may be split, and "
+            f"{show(together['score'])} when it is kept whole (95% interval "
+            f"{show(together['low'])} to {show(together['high'])})."
+        )
+    if together or not found["groups"]:
+        blocks.append(
+            "Items of one patient, day or video can give each other away without looking alike. "
+            "To keep them together, run again with --group-column, or with --group-pattern if "
+            "their names tell."
+        )
+    return blocks
+
+
+def _cases(caption: str, found: Findings, files: Folder, name: str) -> Table:
+    cases = files.table(name)
+    if len(cases) <= SHOWN_ERRORS:
+        caption = caption.partition(" More")[0]
+    cases = cases.head(SHOWN_ERRORS)
+    names, columns = cases[["item", "class"]], {"prediction": ("Its probability", SHARE)}
+    if found["task"] == "regression":
+        names = names.rename(columns={"class": "target"})
+        columns = {"truth": ("Given value", VALUE), "prediction": ("Prediction", VALUE)}
+    elif found["task"] == "multilabel":
+        names = names.assign(label=cases["truth"].map({1: "present", 0: "absent"}))
+        columns = {"prediction": ("Probability of the class", SHARE)}
+    else:
+        names = names.rename(columns={"class": "label"})
+    return Table.of_columns(caption, names, cases, columns)

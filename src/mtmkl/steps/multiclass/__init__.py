@@ -1,1 +1,0 @@
-"""The steps of a run with one class an item: OBSCURE's experiments."""

@@ -1,0 +1,170 @@
+"""Made-up fits, taken through the real steps to the tables, the figures and the page."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from mtmkl.datasets.dataset import Dataset, Problem
+from mtmkl.datasets.parts import TEST, TRAIN
+from mtmkl.datasets.summary import summarise
+from mtmkl.launch.config import load_config
+from mtmkl.records import Assessment, Fit, Importance, Labels, Split, save_fits
+from mtmkl.report.registry import outputs
+from mtmkl.results.scope import run_facts
+from mtmkl.steps import results
+from mtmkl.steps.report import write_report
+from mtmkl.storage import write_json
+from mtmkl.tables.csv_files import read_csv
+
+VIEWS = [
+    {
+        "view": "colour",
+        "drop": 0.2,
+        "drop_low": 0.1,
+        "drop_high": 0.3,
+        "alone": 0.9,
+        "matters": True,
+    },
+    {
+        "view": "<u>shape",
+        "drop": 0,
+        "drop_low": -0.1,
+        "drop_high": 0.1,
+        "alone": 0.3,
+        "matters": False,
+    },
+]
+
+
+class MadeUpRun:
+    """Scores are the labels plus noise; ``noise`` gives its size for each method.
+
+    The model is the first method. Change the records before calling `write`.
+    """
+
+    def __init__(
+        self, folder, noise, classes=("cat", "dog", "cow"), task="multilabel", items=200, splits=3
+    ):
+        self.folder, self.methods, self.rng = folder, list(noise), np.random.default_rng(0)
+        values = self.rng.normal(size=(items, len(classes)))
+        truth = {
+            "multilabel": np.where(values > 0.5, 1, -1).astype(np.int8),
+            "multiclass": (2 * np.eye(len(classes)) - 1).astype(np.int8)[
+                np.arange(items) % len(classes)
+            ],
+            "regression": values,
+        }[task]
+        names = [f"{number}.jpg" for number in range(items)]
+        self.data = Labels(names, list(classes), truth, task=task)
+        self.splits = [
+            Split(number, np.where(self.rng.permutation(items) < items / 2, TEST, TRAIN))
+            for number in range(1, splits + 1)
+        ]
+        self.fits = [self._fit(split, *each) for split in self.splits for each in noise.items()]
+        self.assess(self.noisy(noise[self.methods[0]]))
+        self.image_root = None
+
+    def noisy(self, noise):
+        return self.data.labels + noise * self.rng.normal(size=self.data.labels.shape)
+
+    def assess(self, scores, **more):
+        link = {"multilabel": expit, "multiclass": lambda each: softmax(each, axis=1)}
+        predictions = link[self.data.task](2 * scores) if self.data.task in link else scores
+        self.assessment = Assessment(
+            method=self.methods[0],
+            choice=[{"C": 1}],
+            rating=0.5,
+            predictions=predictions,
+            scores=scores,
+            folds=np.zeros(len(scores), int),
+            calibration=np.ones((2, scores.shape[1])),
+            distance_units=np.ones(2),
+            far=1.0,
+            **more,
+        )
+
+    def _fit(self, split, method, noise):
+        count = len(self.data.classes)
+        uses = np.roll(np.diag(np.linspace(0.9, 0.5, count)), 1, axis=1)  # each the next one
+        return Fit(
+            split=split.number,
+            method=method,
+            scores=self.noisy(noise),
+            ratings=np.full((1, 1), 0.5),
+            C=np.ones(count),
+            gap=np.zeros(count),
+            feature_kernels=["colour", "<u>shape"],
+            feature_weights=np.tile([0.1, 0.3], (count, 1)),
+            output_weights=uses if method.startswith("M") else None,
+            candidates=[{"C": 1}],
+            seconds=1.0,
+            train_items=len(split.train),
+            train_per_class=10,
+        )
+
+    def write(self, *names, **settings):
+        """The findings, and the outputs of these names; without any, all of them."""
+        data, work = self.data, self.folder / "work"
+        listed = {"methods": self.methods}
+        listed = listed if data.task == "multilabel" else {data.task: listed}
+        config = load_config(
+            listed | {"results": {"method": "M_2mkl", "check_relations": False} | settings}
+        )
+        facts = run_facts(config, data.task, len(data.classes), self.image_root is not None)
+        rows = [row for row in outputs(facts) if not names or row.name in names]
+        self.files = [self.folder / file for row in rows for file in row.files]
+
+        records = {"labels": data, "assessment": self.assessment}
+        records |= {"importance": Importance(VIEWS, [{"view": "colour", "column": "<i>red"}])}
+        records |= {split.number: split for split in self.splits}
+        for name, record in records.items():
+            record.save(work / f"{name}.h5")
+        save_fits(work / "fits.h5", self.fits)
+        write_json(work / "images.json", {"root": self.image_root and str(self.image_root)})
+        results.draw(
+            **{name: work / f"{name}.h5" for name in ("labels", "assessment", "importance")},
+            splits=[work / f"{split.number}.h5" for split in self.splits],
+            fits=[work / "fits.h5"],
+            checks=[],
+            sweeps=[],
+            images=work / "images.json",
+            made=self.folder,
+            answers=self.folder / "findings.json",
+            files=[row.files[0] for row in rows],
+            methods=self.methods,
+            config=config,
+        )
+        return self
+
+    def change_fits(self, method, **changes):
+        self.fits = [replace(fit, **changes) if fit.method == method else fit for fit in self.fits]
+
+    def table(self, name):
+        return read_csv(next(file for file in self.files if file.name == f"{name}.csv"))
+
+    @property
+    def findings(self):
+        return json.loads((self.folder / "findings.json").read_text(encoding="utf-8"))
+
+    def report(self):
+        dataset = Dataset("table", self.data.items, self.data.classes, self.data.labels)
+        dataset.problems.append(Problem("warning", "<script>document.title = 'run'</script>"))
+        summary = {"task": self.data.task, "skipped": {"<i>.jpg": "cut off"}}
+        summary |= {"image_root": self.image_root and str(self.image_root)}
+        write_json(self.folder / "summary.json", summarise(dataset) | summary)
+        settings = {"features": {"step": 6, "pretrained": []}}
+        write_json(
+            self.folder / "provenance.json", {"settings": settings, "versions": {"numpy": "2.1"}}
+        )
+        files = [str(self.folder / "model.h5"), "a fit", "a store"]
+        for job, seconds in enumerate([2.0, 10.5]):
+            cost = {"started": job, "seconds": seconds, "cpu_seconds": 1, "peak_mb": 100}
+            cost |= {"step": "fit.fit_method", "reads": [files[job + 1]], "writes": [files[job]]}
+            write_json(self.folder / "logs" / f"{job}.json", cost)
+        stale = cost | {"seconds": 999, "writes": ["a fit of an earlier run"]}
+        write_json(self.folder / "logs" / "stale.json", stale)
+        names = "findings.json", "summary.json", "provenance.json", "model.h5", "report.html"
+        write_report(self.files, *(self.folder / name for name in names))
+        return self.folder / "report.html"

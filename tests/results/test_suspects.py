@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_blobs
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+
+from mtmkl.results.suspects import is_suspect
+
+
+def suspects(task, X, given):
+    probabilities = cross_val_predict(LogisticRegression(), X, given, method="predict_proba")
+    return is_suspect(task, 2 * np.eye(3)[given] - 1, probabilities).any(axis=1)
+
+
+@pytest.mark.parametrize("task", ["multiclass", "multilabel"])
+def test_flipped_labels_are_found_and_noise_accuses_none(task):
+    X, y = make_blobs(300, centers=5 * np.eye(3), random_state=0)
+    flipped = np.arange(300) < 24
+    given = (y + flipped) % 3
+    found = suspects(task, X, given)
+    assert found[flipped].mean() > 0.8 < flipped[found].mean()
+    assert not suspects(task, X[::-1], given).any()
+
+
+def test_a_misplaced_decimal_point_is_found_among_gaps():
+    rng = np.random.default_rng(0)
+    predictions = rng.normal(5, 1, (200, 2))
+    truth = predictions + rng.normal(0, [0.3, 30], (200, 2))
+    truth[0, 0] *= 10
+    truth[100:, 0] = np.nan
+    assert np.argwhere(is_suspect("regression", truth, predictions)).tolist() == [[0, 0]]
