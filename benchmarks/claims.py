@@ -51,7 +51,7 @@ def noise(seed: int, rows: int) -> Generated:
 
 
 def independent(seed: int, rows: int) -> Generated:
-    """Each label comes from one column of one view. Beside six views of noise, tuning gains much."""
+    """Each label is one column of one view. Beside six views of noise, tuning gains much."""
     rng = np.random.default_rng(seed)
     views = list(rng.normal(size=(7, rows, CLASSES)))
     return labelled(views[0] + rng.normal(size=(rows, CLASSES)) / 2), views

@@ -30,7 +30,7 @@ def score_correlations(scores: Sequence[np.ndarray], classes: Sequence[str]) -> 
 
     ``scores`` holds one array (test items, classes) a split. Constant scores count as τ = 0.
     """
-    return _ordered_pairs(sum(map(_kendall, scores)) / len(scores), classes, "tau")
+    return _ordered_pairs(np.mean(list(map(_kendall, scores)), axis=0), classes, "tau")
 
 
 def _kendall(scores: np.ndarray) -> np.ndarray:

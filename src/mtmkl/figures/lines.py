@@ -1,6 +1,7 @@
 """What the multiclass line plots share: their axes, and each method's colour and marker."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -13,7 +14,7 @@ SIZE_TITLE = "Training items a class, at most"
 ACCURACY_TITLE = "Mean per-class test accuracy (%)"
 
 
-def looks(names: Iterable[object]) -> dict[object, dict[str, str]]:
+def looks(names: Iterable[object]) -> dict[object, dict[str, Any]]:
     """By the order in which they come, which is the same in all figures of a run."""
     return {
         name: {

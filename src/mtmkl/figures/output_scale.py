@@ -25,7 +25,7 @@ def tabulate(run: Run) -> pd.DataFrame:
 
 
 def _compared_with(method: str, run: Run) -> str:
-    twin = row(method).twin
+    twin = str(row(method).twin)
     if twin in run.board.scores and not run.settings["paper_comparison"]:
         return twin
     return str(run.comparison.baseline)

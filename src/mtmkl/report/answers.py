@@ -27,8 +27,8 @@ def headline(found: Findings) -> str:
         return "These labels cannot judge the model: no class has items both with and without it."
     scores = f"scores {show(model['score'])}, where guessing scores {show(model['chance'])}"
     if copies and copies["inflate_the_score"]:
-        together = show(copies["together"]["score"])
-        return f"The model scores {show(model['score'])}, but only {together} without the help of near-copies."
+        apart, together = show(model["score"]), show(copies["together"]["score"])
+        return f"The model scores {apart}, but only {together} without the help of near-copies."
     if not found["beats_chance"]:
         return f"The model is not clearly better than chance: it {scores}."
     if model["score"] - model["chance"] < SLIM_LEAD * (1 - model["chance"]):
@@ -87,7 +87,7 @@ def _weak_classes(found: Findings) -> list[str]:
 
 
 def _views(found: Findings) -> list[str]:
-    views, matter = found["views"], found["views_that_matter"]
+    views, matter, show = found["views"], found["views_that_matter"], MEASURES[found["task"]].show
     if not views:
         return []
     if len(views) == 1:
@@ -106,7 +106,7 @@ def _views(found: Findings) -> list[str]:
             f"The score clearly falls without {named(missed)}."
             if missed
             else "They stand in for each other: no single one is clearly missed.",
-            f"Alone, {named([best['view']])} does best ({MEASURES[found['task']].show(best['alone'])}).",
+            f"Alone, {named([best['view']])} does best ({show(best['alone'])}).",
         ]
     return sentences
 
@@ -136,11 +136,16 @@ def _commonest_error(found: Findings) -> str:
         return "The model makes no mistakes on these items."
     name = named([error["class"]])
     if found["task"] == "multiclass":
-        return f"Most often the model takes {name} for {named([error['taken_for']])} ({counted(error['items'], 'item')})."
+        other, items = named([error["taken_for"]]), counted(error["items"], "item")
+        return f"Most often the model takes {name} for {other} ({items})."
     if found["task"] == "multilabel":
-        return f"The model errs most on {name}: it misses {counted(error['missed'], 'item')} and wrongly tags {error['false']:,}."
+        missed, false = counted(error["missed"], "item"), error["false"]
+        return f"The model errs most on {name}: it misses {missed} and wrongly tags {false:,}."
     worst = ", which it predicts worst," if found["classes"]["count"] > 1 else ""
-    return f"For {name}{worst} the model is off by {error['mae']:.3g} on average; the values spread by {error['sd']:.3g}."
+    return (
+        f"For {name}{worst} the model is off by {error['mae']:.3g} on average; the values spread "
+        f"by {error['sd']:.3g}."
+    )
 
 
 def _suspects(found: Findings) -> list[str]:

@@ -85,7 +85,7 @@ TABLES = dict(
             "multiclass.mean_accuracy",
             "run multiclass",
             "Mean per-class test accuracy of each method at each training size. It is averaged "
-            "over the splits, and given with its standard deviation and the CPU seconds of one fit.",
+            "over the splits, and has its standard deviation and the CPU seconds of one fit.",
             kinds=MARKED_UP,
             early=True,
         ),
@@ -119,7 +119,7 @@ FIGURES = dict(
         _figure(
             "calibration",
             "classes",
-            "Whether the probabilities can be taken at their word. Predictions are grouped by their "
+            "Whether the probabilities mean what they say. Predictions are grouped by their "
             "probability; on the dotted line, those of 80% come true 80% of the time. With one "
             "class an item, only the best guess counts. The lines are 95% intervals.",
         ),
@@ -133,8 +133,8 @@ FIGURES = dict(
             "importance",
             "run",
             "What each view is worth. Blue marks one that matters: the score clearly falls without "
-            "it, or it clearly beats chance alone. Two views that repeat each other are not missed, "
-            "but each does well alone.",
+            "it, or it clearly beats chance alone. Two views that repeat each other are not "
+            "missed, but each does well alone.",
         ),
         _figure(
             "suspect_gallery",

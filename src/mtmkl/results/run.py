@@ -39,7 +39,7 @@ class Run:
     """The test scores at the largest training size, also those of a twin that is not listed."""
     held_out: HeldOut | None = None
     image_root: Path | None = None
-    grey_ranges: Mapping[str, Any] | None = None
+    grey_ranges: dict[str, list[float]] | None = None
     comparison: Comparison = field(default_factory=Comparison)
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The config's ``results``."""
@@ -93,7 +93,7 @@ class Run:
     @property
     def clusters(self) -> np.ndarray | None:
         """(items,): equal numbers are near-copies of each other."""
-        return self.assessment and self.assessment.clusters
+        return self.assessment.clusters if self.assessment else None
 
     @cached_property
     def together(self) -> Scoreboard | None:

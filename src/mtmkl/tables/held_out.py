@@ -28,7 +28,7 @@ def suspects(run: Run) -> pd.DataFrame:
 
 @cache
 def mistakes(run: Run) -> pd.DataFrame:
-    """The worst errors that are not suspects: there the model is more likely wrong than the label."""
+    """The worst errors that are not suspects: there the model is the likelier culprit."""
     truth = run.data.labels
     wrong = ~is_suspect(run.task, truth, run.model.predictions)
     if run.task != "regression":

@@ -102,7 +102,7 @@ def _relations(files: Folder) -> list[Block]:
         f"The strongest relations, in {checks['splits'].iloc[0]} splits. Appears: splits in which "
         "it is among the strongest. Above control: splits in which it outweighs all shuffled "
         "scores. Effect: how far the source moves the target's score, in standard deviations. AP "
-        "lost: by the target, when refitted without the source, and the low end of its 95% interval."
+        "lost: by the target, when refitted without the source, and its 95% interval's low end."
     )
     remarks = checks["reliable"].map({True: "reliable", False: ""})
     table = Table.of_columns(

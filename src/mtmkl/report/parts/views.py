@@ -18,8 +18,8 @@ SHOWN_COLUMNS = 8
 PRETRAINED_HINT = (
     "These views are hand-made features. If your images are photographs, a pretrained network is "
     "likely to do far better: on the PASCAL VOC photographs, DINOv2 raised mean average precision "
-    "from 0.47 to 0.88. To add it, install the pretrained extra and run again with --pretrained. It "
-    "takes about a quarter of a CPU-second an image."
+    "from 0.47 to 0.88. To add it, install the pretrained extra and run again with --pretrained. "
+    "It takes about a quarter of a CPU-second an image."
 )
 
 
@@ -45,7 +45,7 @@ def _columns(files: Folder) -> list[Block]:
     columns = files.table("column_importance").groupby("view", sort=False)["column"]
     best = columns.agg(lambda names: listed(map(label, names[:SHOWN_COLUMNS]), SHOWN_COLUMNS))
     frame = best.rename_axis("View").reset_index(name="Columns")
-    caption = "The columns that count most in each view that matters, best first. Their shares are in tables/column_importance.csv."
+    caption = "The columns that count most, best first, from tables/column_importance.csv."
     return [Table.of(caption, frame)]
 
 
