@@ -3,7 +3,7 @@
 
 from mtmkl.launch.fingerprints import code_fingerprint
 from mtmkl.report import registry as result_registry
-from mtmkl.results.scope import run_facts
+from mtmkl.results.scope import Comparison, run_facts
 
 EARLY, LATE = WORK / "results" / "scores", WORK / "results" / "findings"
 CAPTION = str(ROOT / "workflow" / "report" / "caption.rst")

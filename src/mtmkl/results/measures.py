@@ -78,10 +78,11 @@ def resampled_scores(
     with np.errstate(invalid="ignore", divide="ignore"):
         if task.name == MULTICLASS:
             return totals((truth == 1) & tags_of(task.name, scores)) / totals(truth == 1)
-        centred = truth - np.nansum(truth, axis=0) / (~np.isnan(truth)).sum(axis=0)
-        squares = totals(centred**2)
-        spread = squares - totals(centred) ** 2 / totals(~np.isnan(truth))
-        return np.where(spread > 1e-9 * squares, 1 - totals((scores - truth) ** 2) / spread, np.nan)
+        # To first order: a resample that loses a few large values would divide by next to nothing.
+        squares = (truth - np.nansum(truth, axis=0) / (~np.isnan(truth)).sum(axis=0)) ** 2
+        r2 = rate_classes(task, truth, scores)
+        pulls = ((1 - r2) * squares - (scores - truth) ** 2) / np.nansum(squares, axis=0)
+        return r2[:, None] + totals(pulls)
 
 
 def tags_of(task: str, probabilities: np.ndarray) -> np.ndarray:
