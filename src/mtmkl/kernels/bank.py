@@ -6,6 +6,7 @@ that view's kernels, so the view says nothing about it.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,12 @@ import numpy as np
 from mtmkl.kernels.embeddings import (
     Embedding,
     Matrix,
-    dense,
+    compact,
     has_values,
+    inner_products,
     learn_embeddings,
     squared_lengths,
+    tamest,
 )
 from mtmkl.kernels.views import Table, View
 
@@ -69,7 +72,9 @@ class Family:
         family = cls(at, kind, shapes, embedding, present, anchors, 1.0, offsets, scales)
         if not len(items):
             return family
-        products, distances = family._compare(view[anchors], view)
+        products, distances = family._compare(
+            view if len(anchors) == len(view) else view[anchors], view
+        )
         if distances is not None:
             family = replace(family, mean_distance=float(distances[:, present].mean()) or 1.0)
         for shape, block in enumerate(family._shaped(products, distances)):
@@ -104,7 +109,7 @@ class Family:
         assert isinstance(view, Table) and isinstance(train, Table)
         columns = self.embedding(train.values, dtype)
         rows = columns if view is train else self.embedding(view.values, dtype)
-        products = dense(rows @ columns.T)
+        products = inner_products(rows, columns)
         if self.shapes == ("linear",):
             return products, None
         # Shrinking the lengths by their rounding error puts equal rows at exactly 0.
@@ -136,6 +141,7 @@ class Bank:
     def learn(
         cls, views: Sequence[View], shapes: Shapes = SHAPES, choose: Choose | None = None
     ) -> "Bank":
+        views = [compacted(view) for view in views]
         families = (
             Family.learn(at, view, kind, shapes[kind], embedding)
             for at, view in enumerate(views)
@@ -181,8 +187,10 @@ class Bank:
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
         """Each kernel in turn, (rows, n), between these items and the training ones."""
-        for family in self.families:
-            yield from family.blocks(views[family.view], self.views[family.view])
+        for at, families in groupby(self.families, lambda family: family.view):
+            view = compacted(views[at])
+            for family in families:
+                yield from family.blocks(view, self.views[at])
 
     def training_blocks(self) -> Iterator[np.ndarray]:
         """What a missing view would have told is unknown, not nothing: it counts as noise."""
@@ -191,6 +199,11 @@ class Bank:
             for block, scale in zip(family.blocks(view, view), family.scales, strict=True):
                 block[absent, absent] = scale > 0
                 yield block
+
+
+def compacted(view: View) -> View:
+    """A table that is mostly zeros as a sparse one."""
+    return replace(view, values=compact(view.values)) if isinstance(view, Table) else view
 
 
 def present_in(view: View) -> np.ndarray:
@@ -202,6 +215,6 @@ def _geometries(view: View, choose: Choose | None) -> Mapping[str, Embedding | N
     if not isinstance(view, Table):
         return {"distance" if view.is_distance else "kernel": None}
     found = learn_embeddings(view.values)
-    if choose and len(factors := choose(found["robust"](view.values))) > 1 and factors.any():
+    if choose and len(factors := choose(tamest(found)(view.values))) > 1 and factors.any():
         found["chosen"] = replace(found["standard"], factors=found["standard"].factors * factors)
     return found

@@ -9,11 +9,12 @@ from scipy import sparse
 Matrix = Any
 """A dense array or a CSR one."""
 
-_SPARSE_PRODUCTS_BELOW = 0.05  # the density at which they are as fast as dense ones
+_SPARSE_BELOW = 0.08  # the density up to which sparse arithmetic pays
+_MOST_DENSE_ENTRIES = 2e7
 _FARTHEST = 1e6  # in deviations; keeps squares within float32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Embedding:
     """Fills gaps, shifts, bends and scales the columns, with constants from the training rows.
 
@@ -31,11 +32,11 @@ class Embedding:
 
     def __call__(self, values: Matrix, dtype: Any = np.float64) -> Matrix:
         points = _without_gaps(values, self.means, self.is_sparse)
-        if self.is_sparse:
+        if not self.is_sparse:
+            points -= self.centre
+        elif self.centre.any():
             ones = sparse.csr_array(np.ones((points.shape[0], 1)))
             points = points - ones @ sparse.csr_array(self.centre[None])
-        else:
-            points -= self.centre
         entries = points.data if self.is_sparse else points
         if self.kind == "counts":
             np.copysign(np.sqrt(abs(entries)), entries, out=entries)
@@ -60,7 +61,7 @@ def learn_embeddings(values: Matrix) -> dict[str, Embedding]:
     known = np.maximum(n - _where(values, np.isnan).sum(axis=0), 1)
     used = _where(values, lambda entries: abs(entries) > 0).sum(axis=0)
     means = _where(values, np.nan_to_num).sum(axis=0) / known
-    is_sparse = bool(used.sum() < _SPARSE_PRODUCTS_BELOW * n * width)
+    is_sparse = bool(used.sum() < _SPARSE_BELOW * n * width)
 
     # A column that is mostly zero is measured by its other entries: dividing by its deviation
     # would blow up a rare word or category, and set each training item apart from any new one.
@@ -82,19 +83,45 @@ def learn_embeddings(values: Matrix) -> dict[str, Embedding]:
         natural = embedding("counts", 0 * means, varies * (np.log((1 + n) / (1 + used)) + 1))
     else:
         natural = embedding("cosine", means, 1.0 * varies)
-    scaled = [embedding(kind, means * is_full, factors) for kind in ("standard", "robust")]
+    # In text and links, a distance that is not scaled to the row mostly measures its length.
+    kinds = ["standard"] if is_sparse and not is_full.any() else ["standard", "robust"]
+    scaled = [embedding(kind, means * is_full, factors) for kind in kinds]
     return dict([*scaled, natural])
+
+
+def tamest(embeddings: dict[str, Embedding]) -> Embedding:
+    """The one in which to judge single columns."""
+    return embeddings.get("robust", embeddings["standard"])
 
 
 def has_values(values: Matrix) -> np.ndarray:
     """The mask of the rows that are not all gaps."""
+    if sparse.issparse(values) and not np.isnan(values.data).any():
+        return np.ones(values.shape[0], bool)
     return _where(values, np.isnan).sum(axis=1) < values.shape[1]
 
 
 def squared_lengths(points: Matrix) -> np.ndarray:
     if sparse.issparse(points):
-        return points.power(2).sum(axis=1)
+        return _where(points, np.square) @ np.ones(points.shape[1], points.dtype)
     return np.einsum("ij,ij->i", points, points)
+
+
+def inner_products(rows: Matrix, columns: Matrix) -> np.ndarray:
+    if sparse.issparse(columns):
+        entries = columns.shape[0] * columns.shape[1]
+        if entries < min(100 * columns.nnz, _MOST_DENSE_ENTRIES):  # then this is faster
+            return rows @ columns.T.toarray(order="C")
+    return dense(rows @ columns.T)
+
+
+def compact(values: Matrix) -> Matrix:
+    """As CSR, if it is mostly zeros."""
+    if sparse.issparse(values) or (used := values != 0).mean() >= _SPARSE_BELOW:
+        return values
+    at = np.flatnonzero(used)
+    starts = np.r_[0, used.sum(axis=1).cumsum()]
+    return sparse.csr_array((values.ravel()[at], at % values.shape[1], starts), values.shape)
 
 
 def dense(matrix: Matrix) -> np.ndarray:

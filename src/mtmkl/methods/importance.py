@@ -3,6 +3,7 @@
 Every score is of items that took no part in the fit, nor in the choice of its kernels or weights.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from mtmkl.errors import InputError
+from mtmkl.kernels.bank import compacted
 from mtmkl.kernels.views import Table, View
 from mtmkl.methods import weighing
 from mtmkl.methods.column_importance import column_shares, top_columns
@@ -51,6 +53,7 @@ class _Fold(NamedTuple):
 
 def importance(training: Training, seed: int = 0, columns: bool = True) -> Importances:
     """By cross-validation. Views of one group count as one."""
+    training = replace(training, views=[compacted(view) for view in training.views])
     names = list(dict.fromkeys(view.group for view in training.views))
     rng, groups = np.random.default_rng(seed), weighing.groups_of(training)
     most = int(_FITTED_ITEMS * min(np.cbrt(4 / len(names)), 1))

@@ -85,7 +85,7 @@ def fit_task(
 def fit_ridge(
     kernel: np.ndarray, penalty: float, training: Training, targets: np.ndarray
 ) -> RidgeFit:
-    weights = weighing.weights_of(training)
+    weights = weighing.ridge_weights(targets, weighing.weights_of(training), training.task.name)
     if len(kernel) * weights.max() / penalty > _FLOAT32_CONDITION:
         kernel = kernel.astype(np.float64, copy=False)
     try:

@@ -10,9 +10,9 @@ from mtmkl.kernels.embeddings import Matrix
 from mtmkl.kernels.relevance import relevance
 from mtmkl.kernels.views import Rows, Table
 from mtmkl.methods.training import Training
-from mtmkl.registry import MULTICLASS, MULTILABEL, REGRESSION
-from mtmkl.solvers import held_out_losses
+from mtmkl.registry import MULTICLASS, REGRESSION
 from mtmkl.solvers.held_out import patterns
+from mtmkl.solvers.held_out_losses import LogLoss, squared
 from mtmkl.solvers.held_out_weights import (
     Prior,
     Problem,
@@ -23,18 +23,13 @@ from mtmkl.solvers.held_out_weights import (
     weighted_deviations,
 )
 
-LOSSES = {
-    MULTILABEL: held_out_losses.logistic,
-    MULTICLASS: held_out_losses.softmax,
-    REGRESSION: held_out_losses.squared,
-}
 SAMPLE_ITEMS = 1000  # a few dozen weights gain little from more, and the time is cubic
 SAMPLE_BYTES = 400e6
 _ITEMS_A_CLASS, _MOST_ITEMS, _FEWEST_ITEMS = 15, 1600, 100
 _MOST_PATTERNS = 32
 
 # Deviations of the log weights: of a kernel, of a view's, and of one kind of kernel in all views.
-OWN, OF_VIEW, OF_KIND = 0.7, 0.7, 1.2
+OWN, OF_VIEW, OF_KIND = 0.5, 0.5, 1.0
 PENALTY, OF_PENALTY = 0.2, 2.0
 PRODUCTS, OF_PRODUCTS = 0.05, 2.0
 # A view that by itself agrees with the targets no more than by chance starts far lower, but with
@@ -80,6 +75,14 @@ def costs_of(targets: np.ndarray, weights: np.ndarray, task: str) -> np.ndarray:
     return costs * costs.sum(axis=0) / np.maximum((costs**2).sum(axis=0), 1e-300)
 
 
+def ridge_weights(targets: np.ndarray, weights: np.ndarray, task: str) -> np.ndarray:
+    """The items' weights in the least squares. Exclusive classes count the same there too."""
+    if task != MULTICLASS:
+        return weights
+    costs = costs_of(targets, weights, task)[:, 0]
+    return np.where(costs > 0, costs / costs[costs > 0].mean(), 1)
+
+
 def sample_of(training: Training, kernels: int, most: int = SAMPLE_ITEMS) -> np.ndarray:
     """The items on which weights are learnt, within bounds on time and memory."""
     targets, task = targets_of(training), training.task.name
@@ -117,7 +120,8 @@ def problem_of(
         costs *= _independent_share(np.nan_to_num(standard))
     if task == REGRESSION:
         targets, first = standard, 0.0 if offsets is None else (first - means) / units
-    return Problem(targets, costs, LOSSES[task], groups, weights, first)
+    loss = squared if task == REGRESSION else LogLoss(exclusive=task == MULTICLASS)
+    return Problem(targets, costs, loss, groups, ridge_weights(targets, weights, task), first)
 
 
 def deviations_of(training: Training) -> np.ndarray:

@@ -37,7 +37,8 @@ class Inverse(NamedTuple):
         matrix = invert(factor, overwrite_c=True)[0].T
         for first in range(0, len(matrix), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
-            matrix[rows, rows] = np.tril(matrix[rows, rows]) + np.tril(matrix[rows, rows], -1).T
+            square = matrix[rows, rows]
+            square[:] = np.where(np.tri(len(square), dtype=bool), square, square.T)
             matrix[rows, rows.stop :] = matrix[rows.stop :, rows].T
         sums = matrix.sum(axis=1)
         intercept_row = sums / sums.sum()

@@ -8,13 +8,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
 
 Loss = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[float, np.ndarray]]
 
 # Precisions of a link's prior. They keep it finite when the classes are separated, or one is rare.
 _SLOPE_PRIOR, _BIAS_PRIOR = 0.01, 0.3
-_MOST_STEPS = 50
+_MOST_STEPS = 100
 
 
 class Link(NamedTuple):
@@ -33,22 +32,28 @@ def squared(scores: np.ndarray, targets: np.ndarray, costs: np.ndarray) -> tuple
     return float(counts @ np.log(variances)) / 2, costs * errors / variances
 
 
-def logistic(
-    scores: np.ndarray, targets: np.ndarray, costs: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """Each column is a label, which an item has where the target is positive."""
-    sides = np.array([[1], [-1]])
-    link = fit_link(scores.T[:, None] * sides / 2, targets.T[:, None] * sides > 0, costs.T)
-    return link.loss, (link.by_scores[:, 0] - link.by_scores[:, 1]).T / 2
+class LogLoss:
+    """For labels that an item has where its target is positive: one of them, or any number."""
+
+    def __init__(self, exclusive: bool) -> None:
+        self.exclusive = exclusive
+        self._last: Link | None = None  # the next link starts from it
+
+    def __call__(
+        self, scores: np.ndarray, targets: np.ndarray, costs: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        if self.exclusive:
+            self._last = fit_link(scores.T[None], targets.T[None] > 0, costs.T[:1], self._last)
+            return self._last.loss, self._last.by_scores[0].T
+        sides = np.array([[0.5], [-0.5]])  # each label is a problem with two classes
+        truth = targets.T[:, None] * sides > 0
+        self._last = fit_link(scores.T[:, None] * sides, truth, costs.T, self._last)
+        return self._last.loss, (self._last.by_scores * sides).sum(axis=1).T
 
 
-def softmax(scores: np.ndarray, targets: np.ndarray, costs: np.ndarray) -> tuple[float, np.ndarray]:
-    """Each item has one class, the column whose target is positive."""
-    link = fit_link(scores.T[None], targets.T[None] > 0, costs.T[:1])
-    return link.loss, link.by_scores[0].T
-
-
-def fit_link(scores: np.ndarray, truth: np.ndarray, costs: np.ndarray) -> Link:
+def fit_link(
+    scores: np.ndarray, truth: np.ndarray, costs: np.ndarray, start: Link | None = None
+) -> Link:
     """By Newton's method. Scores and truth are (problems, classes, n), costs (problems, n).
 
     No slope is negative. Held-out scores that know nothing run against the truth, since leaving
@@ -58,16 +63,23 @@ def fit_link(scores: np.ndarray, truth: np.ndarray, costs: np.ndarray) -> Link:
     truth = np.ascontiguousarray(truth)
     prior = np.r_[_SLOPE_PRIOR, np.full(scores.shape[1], _BIAS_PRIOR)]
     link, diagonal = np.zeros((len(scores), len(prior))), np.arange(len(prior))
-    losses, step = np.full(len(scores), np.inf), np.zeros_like(link)
+    if start is not None:
+        link = np.column_stack([start.slopes, start.biases])
+    # A start that is worse than no link at all counts as a step that went too far.
+    losses, step, paid = costs.sum(axis=(1, 2)) * np.log(scores.shape[1]), -link, costs * truth
+    errors = np.zeros_like(scores)
     for _ in range(_MOST_STEPS):
-        logs = log_softmax(link[:, :1, None] * scores + link[:, 1:, None], axis=1)
-        reached = link**2 @ prior / 2 - (costs * truth * logs).sum(axis=(1, 2))
-        if (overshot := reached > losses + 1e-9).any():
-            step[overshot] /= 2
-            link[overshot] += step[overshot]
+        logits = link[:, :1, None] * scores + link[:, 1:, None]
+        logits -= logits.max(axis=1, keepdims=True)
+        chances = np.exp(logits)
+        totals = chances.sum(axis=1, keepdims=True)
+        reached = link**2 @ prior / 2 - (paid * (logits - np.log(totals))).sum(axis=(1, 2))
+        if (overshot := reached > losses + 1e-6).any():
+            link[overshot] += 0.75 * step[overshot]
+            step[overshot] /= 4
             continue
-        losses, chances = reached, np.exp(logs)
-        errors, costly = costs * (chances - truth), costs * chances
+        losses, chances = reached, chances / totals
+        errors = (costly := costs * chances) - paid
         centred = scores - (chances * scores).sum(axis=1, keepdims=True)
         first = np.c_[(errors * scores).sum(axis=(1, 2)), errors.sum(axis=2)] + prior * link
         second = np.empty((*link.shape, len(prior)))
