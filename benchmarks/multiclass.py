@@ -16,6 +16,10 @@ from threadpoolctl import threadpool_limits
 
 from mtmkl.evaluation.accuracy import mean_class_accuracy
 from mtmkl.evaluation.class_splits import draw_class_split
+from mtmkl.kernels.kernels import ViewKernels
+from mtmkl.kernels.store import KernelStore
+from mtmkl.kernels.views import Matrix
+from mtmkl.records import Labels
 from mtmkl.solvers.multiclass.checkpoints import Stopwatch
 from mtmkl.solvers.multiclass.dual import solve_dual
 from mtmkl.solvers.multiclass.losses import make_loss
@@ -24,10 +28,8 @@ from mtmkl.solvers.multiclass.machine import KernelMachine, Solution
 from mtmkl.solvers.multiclass.norms import p_from_block_norm
 from mtmkl.solvers.multiclass.obscure import Obscure
 from mtmkl.solvers.multiclass.one_vs_rest import average_path
-from mtmkl.solvers.multiclass.passes import combine, stacked
+from mtmkl.solvers.multiclass.passes import combine
 from mtmkl.solvers.multiclass.silp import silp_path
-from mtmkl.steps.multiclass.data import TrainingKernels, class_numbers
-from mtmkl.steps.records import Labels
 from mtmkl.storage import read_json
 
 C, P, NU, TOL = 10.0, p_from_block_norm(1.1), 0.8, 1e-2
@@ -69,10 +71,9 @@ def solvers(kernels: np.ndarray, labels: np.ndarray) -> dict[str, Callable[[], o
     }
 
 
-def compare(
-    source: TrainingKernels, labels: np.ndarray, train: np.ndarray, test: np.ndarray
-) -> None:
-    kernels, test_kernels = stacked(source), source.against(test)
+def compare(views: list[Matrix], labels: np.ndarray, train: np.ndarray, test: np.ndarray) -> None:
+    source, kernels = ViewKernels.fit([view[train] for view in views])
+    test_kernels = np.array(list(source.blocks([view[test] for view in views])))
     for warm_up in solvers(kernels[:2, :30, :30].copy(), np.arange(30) % 3).values():
         warm_up()
     print(f"{len(train)} items, {labels.max() + 1} classes, {len(kernels)} kernels, C = {C:g}\n")
@@ -127,12 +128,13 @@ def main() -> None:
     stores = [
         work / "distances" / f"{name}.h5" for name in read_json(work / "plan.json")["kernels"]
     ]
-    labels = class_numbers(Labels.load(work / "labels.h5"))
+    labels = Labels.load(work / "labels.h5").labels.argmax(axis=1)
+    views = [Matrix.stored(KernelStore(store)) for store in stores]
     split = draw_class_split(labels, np.random.default_rng(0), arguments.per_class, 50)
     train, few = split.train(arguments.per_class), split.train(RATE_PER_CLASS)
     with threadpool_limits(1):
-        compare(TrainingKernels(stores, train), labels, train, split.test)
-        convergence_rate(stacked(TrainingKernels(stores, few)), labels[few])
+        compare(views, labels, train, split.test)
+        convergence_rate(ViewKernels.fit([view[few] for view in views])[1], labels[few])
 
 
 if __name__ == "__main__":

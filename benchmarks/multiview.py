@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from mtmkl.kernels.view_kernel import ViewKernel
 from scipy.io import loadmat
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
@@ -25,7 +26,6 @@ from threadpoolctl import threadpool_limits
 
 from mtmkl import MKLClassifier
 from mtmkl.kernels.normalisation import unit_variance_scale
-from mtmkl.kernels.view_kernel import ViewKernel
 
 GRID = [0.1, 1, 10, 100]
 LAMBDAS = [0.1, 0.5, 0.9]

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from mtmkl.kernels.normalisation import unit_variance_scale
+from mtmkl.kernels.kernels import Kernel, ViewKernels
 from mtmkl.kernels.output import output_kernel
-from mtmkl.kernels.store import SplitKernel
-from mtmkl.kernels.view_kernel import ViewKernel
-from mtmkl.solvers.two_stage import out_of_fold_scores
-from mtmkl.steps.records import Labels, Split, StageOne
+from mtmkl.kernels.store import KernelStore
+from mtmkl.kernels.views import Matrix, Vectors
+from mtmkl.methods.mkl import svm_stage
+from mtmkl.records import Labels, Split
+from mtmkl.solvers.svm import Tasks
 
 GRID = 2.0 ** np.arange(-4, 5)
 
@@ -34,23 +35,29 @@ class Problem:
 def from_run(run: Path) -> Problem:
     """The training set of the first split of a workflow run."""
     work = run / "work"
-    labels, train = Labels.load(work / "labels.h5"), Split.load(work / "splits" / "1.h5").train
-    stores = sorted((work / "distances").glob("*.h5"))
-    return Problem(
-        "the first split of the run",
-        labels.classes,
-        [SplitKernel(store, train).train_block for store in stores],
-        labels.labels[train],
-        StageOne.load(work / "stage1" / "1.h5").scores[train],
-    )
+    data, split = Labels.load(work / "labels.h5"), Split.load(work / "splits" / "1.h5")
+    stores = map(KernelStore, sorted((work / "distances").glob("*.h5")))
+    features = list(ViewKernels.fit([Matrix.stored(store)[split.train] for store in stores])[1])
+    labels = data.labels[split.train]
+    scores = first_stage_scores(features, labels, split.folds)
+    return Problem("the first split of the run", data.classes, features, labels, scores)
 
 
 def generated() -> Problem:
     """A stand-in with the paper's sizes."""
     features, labels = generated_kernels(1764, 15, 20)
-    scores = out_of_fold_scores(np.mean(features, axis=0), labels, 1.0, np.arange(len(labels)) % 5)
+    scores = first_stage_scores(features, labels, np.arange(len(labels)) % 5)
     classes = [f"class {task}" for task in range(20)]
     return Problem("GENERATED data, as no run was given", classes, features, labels, scores)
+
+
+def first_stage_scores(
+    features: list[np.ndarray], labels: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    """At C = 1."""
+    return svm_stage(np.mean(features, axis=0), Tasks.classification(labels.T), 1.0, folds, 1e-3)[
+        0
+    ].scores
 
 
 def generated_kernels(n: int, m: int, n_classes: int) -> tuple[list[np.ndarray], np.ndarray]:
@@ -63,7 +70,5 @@ def generated_kernels(n: int, m: int, n_classes: int) -> tuple[list[np.ndarray],
     for at in range(m):
         view = causes @ rng.standard_normal((30, 100), np.float32)
         view += np.float32(rng.uniform(4, 12)) * rng.standard_normal(view.shape, np.float32)
-        kernel = ViewKernel("rbf", str(at)).fit(view, np.ones(n))
-        kernel *= unit_variance_scale(kernel)
-        kernels.append(kernel)
+        kernels.append(Kernel.fit(Vectors(str(at), view, "rbf"), shares=np.full(n, 1 / n))[1])
     return kernels, labels

@@ -6,17 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import released
+from experiments import distance_views, experiment, split_of
 from numpy.testing import assert_allclose
-from scipy.spatial.distance import cdist
 
 from mtmkl import registry
-from mtmkl.kernels.views import Matrix
-from mtmkl.launch.config import load_config
-from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.method import Search
 from mtmkl.methods.trial import run_trial
-from mtmkl.records import Labels
-from mtmkl.tasks.splitting import draw_split
 
 STORED = Path(__file__).parent / "stored" / "version2"
 NUMBERS = np.load(STORED / "numbers.npz")
@@ -50,10 +45,8 @@ def test_a_pickled_stream_goes_on():
 def test_the_workflows_methods_give_the_released_numbers(name):
     task = "multiclass" if name in released.MULTICLASS else "multilabel"
     tables, y = released.run_data(task)
-    views = [Matrix.of(str(at), cdist(x, x, "sqeuclidean"), True) for at, x in enumerate(tables)]
-    data = Labels(list(map(str, range(90))), list("abc"), y, task=task)
-    run = Experiment(data, views, load_config(released.SETTINGS))
-    splits = [draw_split(data, number, run.rules) for number in (1, 2)]
+    run = experiment(distance_views(tables), y, task, **released.SETTINGS)
+    splits = [split_of(run, number) for number in (1, 2)]
     fits = [fit for split in splits for fit in run_trial(run, split, [name], ["all"])]
     fit, scores = fits[0], fits[0].scores[splits[0].test]
     assert_allclose(fit.feature_weights - NUMBERS[f"weights {name}"], 0, atol=0.01)
@@ -71,4 +64,4 @@ def test_the_workflows_methods_give_the_released_numbers(name):
     if f"model {name}" in NUMBERS:
         assert registry.row(name).can_be_saved
         model, _, _ = run.refit(*run.choose({name: list(map(Search.of, fits))})[:2])
-        assert_allclose(model.score(views)[:12], NUMBERS[f"model {name}"], atol=0.01)
+        assert_allclose(model.score(run.views)[:12], NUMBERS[f"model {name}"], atol=0.01)

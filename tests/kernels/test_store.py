@@ -7,7 +7,9 @@ from sklearn.preprocessing import KernelCenterer
 
 from mtmkl import InputError
 from mtmkl.kernels.distances import distance_blocks
-from mtmkl.kernels.store import KernelStore, SplitKernel, write_store
+from mtmkl.kernels.kernels import Kernel
+from mtmkl.kernels.store import KernelStore, write_store
+from mtmkl.kernels.views import Matrix
 from mtmkl.storage import atomic
 
 COUNTS = np.random.default_rng(0).poisson(1.0, (70, 40))
@@ -31,12 +33,13 @@ def test_blocks_add_up_to_the_whole_matrix(kind, tmp_path):
 
 def test_a_splits_kernel_has_unit_variance_from_the_training_block_alone(tmp_path):
     train = EVERY_ROW[::3]
-    kernel = SplitKernel(store_of(tmp_path / "a.h5"), train)
+    view = Matrix.stored(KernelStore(store_of(tmp_path / "a.h5")))
+    kernel, train_block = Kernel.fit(view[train])
     mean = -additive_chi2_kernel(SHARES[train])[np.triu_indices(len(train), 1)].mean()
     expected = chi2_kernel(SHARES, SHARES[train], gamma=1 / mean)
     expected /= KernelCenterer().fit_transform(expected[train]).diagonal().mean()
-    np.testing.assert_allclose(kernel.against_training(), expected, rtol=1e-5)
-    np.testing.assert_allclose(kernel.train_block, expected[train], rtol=1e-5)
+    np.testing.assert_allclose(kernel.block(view), expected, rtol=1e-5)
+    np.testing.assert_allclose(train_block, expected[train], rtol=1e-5)
 
 
 @pytest.mark.parametrize("damage", ["truncated", "zeroed in the middle", "replaced"])

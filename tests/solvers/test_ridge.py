@@ -24,7 +24,8 @@ def test_scores_are_those_of_refits_without_the_group(seed, grouped):
     fit = fit_ridge(kernel, labels, 0.7, groups if grouped else None, weights)
     for task, y in enumerate(labels.T):
         assert_allclose(
-            fit.score(kernel)[:, task], refitted(features, y, weights, groups >= 0, 0.7)
+            kernel @ fit.coefficients[task] + fit.intercepts[task],
+            refitted(features, y, weights, groups >= 0, 0.7),
         )
         for group in np.unique(groups):
             expected = refitted(features, y, weights, groups != group, 0.7)[groups == group]

@@ -6,15 +6,11 @@ import pytest
 from mkl_problems import make_multilabel
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import SVC
 
-from mtmkl.solvers.rivals import scikit_learn
-from mtmkl.solvers.rivals.boosting import boost
-from mtmkl.solvers.rivals.task_kernel import common_part, label_correlations, task_kernel_path
+from mtmkl.solvers.boosting import boost
+from mtmkl.solvers.task_kernel import common_part, label_correlations, task_kernel_path
 
 FEATURES, PRESENT = make_multilabel(0)
 KERNEL, LABELS = rbf_kernel(FEATURES), np.where(PRESENT == 1, 1, -1)
@@ -31,14 +27,14 @@ def test_the_task_kernel_solves_the_problem_with_the_whole_matrix(coupling):
         limits += [cp.sum(a[first : first + 40]) == 0 for first in (0, 40, 80)]
         dual = cp.Problem(cp.Maximize(y @ a - cp.quad_form(a, cp.psd_wrap(whole)) / 2), limits)
         assert ours.objective == pytest.approx(dual.solve(solver=cp.CLARABEL), rel=1e-5)
-        assert_allclose(
-            (ours.score(kernel) - ours.intercepts).T.ravel(), whole @ a.value, atol=5e-3
-        )
+        assert_allclose((ours.coefficients @ kernel).ravel(), whole @ a.value, atol=5e-3)
 
 
 def test_unrelated_tasks_are_plain_svms():
     (ours,) = task_kernel_path(KERNEL, LABELS, np.eye(3), np.array([2.0]), 1e-7)
-    for y, scores in zip(LABELS.T, ours.score(KERNEL).T, strict=True):
+    for y, scores in zip(
+        LABELS.T, ours.coefficients @ KERNEL + ours.intercepts[:, None], strict=True
+    ):
         libsvm = SVC(kernel="precomputed", C=2, tol=1e-7).fit(KERNEL, y)
         assert_allclose(scores, libsvm.decision_function(KERNEL), atol=1e-3)
 
@@ -56,22 +52,3 @@ def test_boosting_ends_at_the_best_logistic_model_without_negative_weights():
     early, late = boost(*left_out, [1, 1000])
     assert np.flatnonzero(early).tolist() == [0]
     assert_allclose(late, [*best[:3], 0], atol=1e-3)
-
-
-def test_stacking_learns_from_scikit_learns_own_held_out_scores():
-    folds = np.arange(len(LABELS)) % 3
-    held_out = scikit_learn.held_out_scores(KERNEL, LABELS, 2, folds)
-    for y, ours in zip(LABELS.T, held_out.T, strict=True):
-        svm, cv = SVC(kernel="precomputed", C=2), PredefinedSplit(folds)
-        assert_allclose(ours, cross_val_predict(svm, KERNEL, y, cv=cv, method="decision_function"))
-    stacked = scikit_learn.fit_stack(held_out, LABELS, LogisticRegression())(held_out)
-    assert roc_auc_score(LABELS[:, 0], stacked[:, 0]) > 0.8
-
-
-def test_chains_see_the_kernel_and_rank_new_items():
-    coordinates = scikit_learn.kernel_coordinates(KERNEL[:200, :200])
-    train, new = (coordinates.transform(KERNEL[rows, :200]) for rows in np.s_[:200, 200:])
-    centring = np.eye(200) - 1 / 200
-    assert_allclose(train @ train.T, centring @ KERNEL[:200, :200] @ centring, atol=1e-8)
-    scores = scikit_learn.fit_chains(train, LABELS[:200], 16, range(2))(new)
-    assert roc_auc_score(LABELS[200:, 0], scores[:, 0]) > 0.8

@@ -14,8 +14,10 @@ from scipy.sparse.csgraph import connected_components
 from mtmkl.kernels.views import View
 
 NEIGHBOURS = 60
-SAME = 1e-5
+SAME = 1e-10
 """Below this distance, two items differ by rounding."""
+FALSE_FINDS = 0.02
+FARTHEST_COPY = 0.5  # in distances to the outermost neighbour
 _ENTRIES_PER_BLOCK = 2**23
 _SAMPLE = 500
 
@@ -72,17 +74,19 @@ class Neighbours:
     def clusters(self) -> np.ndarray:
         """A number for each item, which its near-copies share.
 
-        Around an item, the count of others grows as a power of the distance. A near-copy is so much
-        nearer than that power allows that chance would give one in a hundred such data sets.
+        Around an item, the count of others grows as a power of the distance. A near-copy is nearer
+        than that power allows, by Benjamini and Hochberg's rule for the share of false finds.
         """
-        (size, count), outer = self.distances.shape, self.distances[:, -1]
-        halfway = self.distances[:, count // 2 - 1]
-        growth = np.median(np.log(outer.clip(SAME) / halfway.clip(SAME)))
-        by_chance = (0.01 / (size * count)) ** (growth / np.log(count / max(count // 2, 1) + 1e-9))
-        reach = min(by_chance, 0.5) * np.minimum(outer[:, None], outer[self.nearest])
+        (size, count), outer = self.distances.shape, self.distances[:, -1].clip(SAME)
+        halfway = self.distances[:, count // 2 - 1].clip(SAME)
+        power = np.log(2) / max(np.median(np.log(outer / halfway)), 1e-3)
+        nearness = self.distances / np.minimum(outer[:, None], outer[self.nearest])
         # An item with very many equals is a common value in a coarse table, and no copy.
-        is_copy = (self.distances <= reach.clip(SAME)) & (outer[:, None] > SAME)
-        items, places = np.nonzero(is_copy)
+        could_be = (nearness < FARTHEST_COPY) & (outer[:, None] > SAME)
+        by_chance = np.where(could_be, count * nearness.clip(max=1) ** power, np.inf)
+        ranked = np.sort(by_chance[:, 0])
+        limits = FALSE_FINDS * np.arange(1, size + 1) / size
+        items, places = np.nonzero(by_chance <= limits[ranked <= limits].max(initial=0))
         links = sparse.coo_array(
             (np.ones(len(items)), (items, self.nearest[items, places])), (size, size)
         )

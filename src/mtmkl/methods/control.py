@@ -93,7 +93,7 @@ class Control(Method):
     ) -> list[list[Machine]]:
         problem = self.real.problem(training, learnt)
         return [
-            blind_to_others(problem, target, order).solve(grids[target], scales, [target], True)
+            blind_to_others(problem, target, order).solve(grids[target], scales, [target])
             for target, order in enumerate(_orders(training)[0])
         ]
 

@@ -8,7 +8,7 @@ import numpy as np
 from mtmkl.errors import InputError
 from mtmkl.features.extractor import Extractor, Feature
 from mtmkl.kernels.distances import distances
-from mtmkl.kernels.neighbours import SAME, mean_distance
+from mtmkl.kernels.neighbours import mean_distance
 from mtmkl.kernels.views import Matrix, Table, View
 from mtmkl.model.file import ModelFile
 from mtmkl.registry import MULTICLASS, REGRESSION
@@ -94,7 +94,7 @@ class Model:
         if units is None or np.isnan(units).all():
             return np.full(len(views[0]), "")
         nearest = mean_distance(views, self.trained.views, units).min(axis=1)
-        return np.select([nearest < SAME, nearest > self.trained.far], [SEEN, FAR], "")
+        return np.select([nearest <= 1e-5 * self.trained.far, nearest > self.trained.far], [SEEN, FAR], "")
 
     def _against_training(self, key: str, distance: str | None, vectors: np.ndarray) -> np.ndarray:
         if distance is None:

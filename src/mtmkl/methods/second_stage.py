@@ -1,4 +1,4 @@
-"""Put relations between classes to the test on one split, by refitting the second stage."""
+"""Closer looks at the second stage on one split: which relations hold, and its kernels' scale."""
 
 import math
 from dataclasses import replace
@@ -9,16 +9,37 @@ import numpy as np
 from mtmkl.evaluation.bootstrap import draw_counts, resampled_ap
 from mtmkl.methods.control import blind_to_others
 from mtmkl.methods.experiment import Experiment
-from mtmkl.methods.machine import Machine
-from mtmkl.methods.method import Search
+from mtmkl.methods.machine import Machine, score_each, side_by_side
+from mtmkl.methods.method import Search, rate
 from mtmkl.methods.mkl import MKL, MKLMethod
-from mtmkl.records import Fit, RelationCheck, Split
+from mtmkl.records import Fit, RelationCheck, ScaleSweep, Split
 
 SHUFFLED_SOURCES = 19  # a source like the shuffled ones beats them all one time in 20
 EFFECT_ITEMS = 300
 RESAMPLES = 1000
 # A share is known to 0.02 by default, and the weights compared here are often smaller than that.
 WEIGHT_TOL = 1e-5
+SWEPT_METHODS = ["M_ave", "M_2mkl"]
+
+
+def sweep_scales(run: Experiment, split: Split, scales: list[float]) -> ScaleSweep:
+    """At each scale the protocol is the paper's: each class chooses its C on validation."""
+    training, (views, y), mean_ap = run.training(split), run.everything.items(split.test), []
+    for method in map(run.method, SWEPT_METHODS):
+        assert isinstance(method, MKLMethod)
+        Cs, classes = training.settings.Cs, np.arange(y.shape[1])
+        fits = method.problem(training, method.learn(training)).solve(Cs, scales)
+        best_C = rate(fits, training).reshape(len(classes), len(scales), len(Cs)).argmax(axis=2)
+        best, together = best_C.T + len(Cs) * np.arange(len(scales))[:, None], side_by_side(fits)
+        chosen = [together.only(each * len(classes) + classes) for each in best]
+        mean_ap.append(training.task.rate_each(y, score_each(chosen, views)).mean(axis=0))
+    return ScaleSweep(split.number, SWEPT_METHODS, np.array(scales), np.array(mean_ap))
+
+
+def strongest_edges(fits: list[Fit], count: int) -> np.ndarray:
+    """(edges, 2): the sources and targets of largest mean weight. Weight zero is no relation."""
+    weights = np.mean([np.asarray(fit.output_weights).T for fit in fits], axis=0)
+    return np.argwhere(weights > 0)[np.argsort(-weights[weights > 0], kind="stable")][:count]
 
 
 def check_relations(run: Experiment, split: Split, fit: Fit, edges: np.ndarray) -> RelationCheck:
