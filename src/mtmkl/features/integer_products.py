@@ -69,7 +69,7 @@ def check_instructions(*users: Any) -> None:
     rng = np.random.default_rng(0)
     for types_in, type_out in (((np.uint8, np.int8), np.int16), ((np.int16, np.int16), np.int32)):
         left, right = (np.frombuffer(rng.bytes(4096), each).copy() for each in types_in)
-        exact = (left.astype(np.int64) * right).reshape(-1, 2).sum(axis=1)
+        exact = (left.astype(np.int64) * right.astype(np.int64)).reshape(-1, 2).sum(axis=1)
         found = np.empty(len(exact), type_out)
         (_multiply_bytes if type_out is np.int16 else _multiply_shorts)(left, right, found)
         if not np.array_equal(found, exact.clip(np.iinfo(type_out).min, np.iinfo(type_out).max)):
