@@ -35,6 +35,11 @@ def write_images(folder, names):
     return folder
 
 
+def cells(*arrays):
+    """What savemat writes as a cell array."""
+    return np.array([*arrays, None], dtype=object)[:-1]
+
+
 def read(data, labels=None, **options):
     return read_dataset(data, labels, ReadOptions(**options))
 

@@ -5,7 +5,17 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from label_files import PETS, as_csv, labels_of, messages, read, wide_rows, write, write_images
+from label_files import (
+    PETS,
+    as_csv,
+    cells,
+    labels_of,
+    messages,
+    read,
+    wide_rows,
+    write,
+    write_images,
+)
 from scipy.io import savemat
 from scipy.sparse import csc_matrix
 
@@ -20,14 +30,6 @@ IDS = [f"s{row}" for row in range(12)]
 FRAME = pd.DataFrame(
     np.hstack([COLOUR, SHAPE]), columns=["colour_1", "colour_2", "colour_3", "shape_1", "shape_2"]
 ).assign(label=CLASSES)
-
-
-def cells(*arrays):
-    holder = np.empty(len(arrays), dtype=object)
-    holder[:] = [None] * len(arrays)
-    for place, array in enumerate(arrays):
-        holder[place] = array
-    return holder
 
 
 def write_hdf5(path):
@@ -122,7 +124,7 @@ def test_numbers_that_are_not_plain(tmp_path):
         read(path)
     assert read(path, decimal="comma").views["t"][0, 0] == 1.234
     assert read(path, decimal="point").views["t"][0, 0] == 1234
-    with pytest.raises(InputError, match="line 3: '4..2o' in the column 'b'"):
+    with pytest.raises(InputError, match=r"line 3: '4\.\.2o' in the column 'b'"):
         read(write(path, "a,b,label\n1.5,3,x\n2,4..2o,y\n3,4,x\n"))
 
 

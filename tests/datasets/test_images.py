@@ -1,12 +1,15 @@
+import hashlib
 import struct
 import zlib
 
 import numpy as np
 import pytest
-from label_files import write, write_images
+import tifffile
+from label_files import read, write, write_images
 from PIL import Image, ImageOps
 
 from mtmkl.datasets.images import find_images, load_image
+from mtmkl.datasets.inspection import inspect_dataset
 from mtmkl.errors import InputError
 
 GREY = np.add.outer(np.arange(24) * 4, np.arange(40) * 3).astype(np.uint8)
@@ -99,3 +102,41 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     with pytest.raises(InputError, match="limit of 250,000,000 pixels"):
         load_image(write(tmp_path / "a.png", bytes(content)))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "dtype"),
+    [(0, 1023, "u2"), (0, 4095, "u2"), (0, 1.01, "f4"), (-0.02, 1, "f4"), (-0.2, 1.3, "f4")],
+)
+def test_deep_images_keep_their_grey_levels(tmp_path, low, high, dtype):
+    Image.fromarray(np.linspace(low, high, 4096).reshape(64, 64).astype(dtype)).save(
+        tmp_path / "a.tif"
+    )
+    assert len(np.unique(load_image(tmp_path / "a.tif"))) == 256
+
+
+@pytest.mark.parametrize("saved", [{}, {"byteorder": ">"}, {"compression": "zlib"}])
+def test_deep_colour_keeps_its_levels(tmp_path, saved):
+    colours = np.random.default_rng(0).integers(0, 4096, (9, 7, 3), np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", colours, **saved)
+    assert difference(load_image(tmp_path / "a.tif"), np.rint(colours / 4095 * 255)) == 0
+
+
+def test_a_set_has_one_scale_and_only_changed_pixels_change_a_checksum(tmp_path):
+    write_images(tmp_path, ["a/plain.png", "b/plain.png"])
+    for name, value in (("a/dim.png", 800), ("b/bright.png", 4000)):
+        Image.fromarray(np.full((4, 4), value, np.uint16)).save(tmp_path / name)
+    dataset = inspect_dataset(read(tmp_path), min_positives=2)
+    assert load_image(tmp_path / "a/dim.png", 500, dataset.grey_ranges).max() == 50
+    plain = [hashlib.sha256((tmp_path / name).read_bytes()).hexdigest() for name in dataset.names]
+    assert [each in plain for each in dataset.checksums] == [False, True, False, True]
+
+
+def test_an_image_is_turned_before_it_is_scaled(tmp_path):
+    upright = Image.fromarray(np.random.default_rng(0).integers(0, 256, (70, 45, 3), np.uint8))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    upright.save(tmp_path / "a.png")
+    upright.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "b.png", exif=exif)
+    assert difference(load_image(tmp_path / "a.png", 20), load_image(tmp_path / "b.png", 20)) == 0
+    assert Image.MAX_IMAGE_PIXELS < 100_000_000

@@ -12,8 +12,9 @@ from pathlib import Path, PureWindowsPath
 import pooch
 
 from mtmkl.datasets import limits
-from mtmkl.datasets.files import list_files, parsing
+from mtmkl.datasets.files import parsing
 from mtmkl.datasets.images import is_image
+from mtmkl.datasets.listing import MAX_FOLDER_DEPTH, list_files
 from mtmkl.errors import InputError
 
 ARCHIVE_NAME = re.compile(r"\.(zip|tgz|tbz2|txz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
@@ -93,8 +94,8 @@ def _check_member(archive: Path, name: str, count: int, total_bytes: int) -> Non
     path = PureWindowsPath(name)  # Understands both kinds of slash.
     if path.root or ".." in path.parts:
         raise InputError(f"{archive} is not safe to unpack: the path {name!r} leaves its folder.")
-    if len(path.parts) > limits.MAX_FOLDER_DEPTH:
-        raise InputError(f"{archive} nests more than {limits.MAX_FOLDER_DEPTH} folders deep.")
+    if len(path.parts) > MAX_FOLDER_DEPTH:
+        raise InputError(f"{archive} nests more than {MAX_FOLDER_DEPTH} folders deep.")
     if count > limits.MAX_ARCHIVE_MEMBERS or total_bytes > limits.MAX_ARCHIVE_BYTES:
         raise InputError(
             f"{archive} is past the limit of {limits.MAX_ARCHIVE_MEMBERS:,} files or "

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from types import ModuleType
 
-from mtmkl.datasets.files import kind_of, list_files, start_of
+from mtmkl.datasets.files import kind_of, start_of
 from mtmkl.datasets.formats import (
     coco,
     cvat,
@@ -17,6 +17,7 @@ from mtmkl.datasets.formats import (
     yolo,
 )
 from mtmkl.datasets.formats.labels import ImageLabels
+from mtmkl.datasets.listing import list_files
 from mtmkl.datasets.parts import part_in_name
 from mtmkl.datasets.tables.reading import TABLE_SUFFIXES
 from mtmkl.datasets.wording import some

@@ -1,4 +1,4 @@
-"""Listing a folder without its litter, and reading a file as text."""
+"""Reading a file as text, JSON or XML."""
 
 import bz2
 import gzip
@@ -17,32 +17,9 @@ from charset_normalizer import from_bytes
 from defusedxml import ElementTree
 
 from mtmkl.datasets import limits
-from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
 
-LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
 DECOMPRESSORS: dict[str, Callable] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
-
-
-def list_files(folder: Path) -> list[Path]:
-    """Every file below a folder, sorted. Links are followed, but never in a circle."""
-    with parsing(folder, "a folder"):
-        return sorted(_walk(folder, ()), key=Path.as_posix)
-
-
-def _walk(folder: Path, ancestors: tuple[Path, ...]) -> list[Path]:
-    if len(ancestors) > limits.MAX_FOLDER_DEPTH:
-        raise InputError(f"{folder} lies more than {limits.MAX_FOLDER_DEPTH} folders deep.")
-    real = folder.resolve()
-    if real in ancestors:
-        return []
-    if ancestors and (folder / OUTPUT_MARK).exists():
-        return []
-    files = []
-    for path in folder.iterdir():
-        if not path.name.startswith((".", "~$")) and path.name.casefold() not in LITTER:
-            files += _walk(path, (*ancestors, real)) if path.is_dir() else [path]
-    return files
 
 
 def plain_name(path: PurePath) -> PurePath:

@@ -5,12 +5,10 @@ from pathlib import Path
 from mtmkl.errors import InputError
 from mtmkl.memory import memory_bytes
 
-MAX_PIXELS = 250_000_000
 MAX_TEXT_BYTES = 1_000_000_000
 MAX_TABLE_CELLS = 250_000_000
 MAX_ARRAY_BYTES = 16_000_000_000
 MAX_CLASSES = 10_000
-MAX_FOLDER_DEPTH = 32
 MAX_ARCHIVE_BYTES = 200_000_000_000
 MAX_ARCHIVE_MEMBERS = 2_000_000
 

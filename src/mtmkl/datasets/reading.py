@@ -5,11 +5,12 @@ from pathlib import Path
 from mtmkl.datasets.archives import is_archive, unpacked
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.detection import format_of, read_label_file, read_labels
-from mtmkl.datasets.files import kind_of, list_files, natural_order
+from mtmkl.datasets.files import kind_of, natural_order
 from mtmkl.datasets.formats.labels import ImageLabels
 from mtmkl.datasets.formats.table import names_images
 from mtmkl.datasets.formats.voc import without_masks
 from mtmkl.datasets.images import is_image
+from mtmkl.datasets.listing import list_files
 from mtmkl.datasets.numeric.arrays import ARRAY_SUFFIXES
 from mtmkl.datasets.numeric.joining import add_to_images, join_blocks
 from mtmkl.datasets.numeric.loading import data_files, load_data, load_extras

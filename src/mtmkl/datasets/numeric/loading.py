@@ -6,7 +6,8 @@ from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
-from mtmkl.datasets.files import kind_of, list_files, natural_order, plain_name, start_of
+from mtmkl.datasets.files import kind_of, natural_order, plain_name, start_of
+from mtmkl.datasets.listing import list_files
 from mtmkl.datasets.numeric.arrays import ARRAY_SUFFIXES
 from mtmkl.datasets.numeric.block import UNLABELLED, Block, Content
 from mtmkl.datasets.numeric.from_arrays import LABEL_ARRAYS, array_blocks
