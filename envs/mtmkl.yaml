@@ -3,12 +3,14 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.14
-  - beautifulsoup4>=4.13
+  - charset-normalizer>=3.4
   - defusedxml>=0.7.1
+  - fonttools>=4.55
   - h5py>=3.12
   - highspy>=1.11
   - jinja2>=3.1
   - jsonschema>=4.20
+  - liac-arff>=2.5
   - matplotlib-base>=3.10
   - networkx>=3.4
   - numba>=0.61
@@ -22,3 +24,6 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.15
   - tqdm>=4.66
+  - pip
+  - pip:
+      - arro3-io>=0.6

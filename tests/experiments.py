@@ -14,7 +14,13 @@ SMALL = {
     "shares": [0.4, 0.3, 0.3],
     "folds": 3,
     "Cs": [0.25, 1],
-    "multiclass": {"train_per_class": ["all"], "Cs": [1, 10], "block_norm": [1.1, 2], "nu": [0.5, 0.9], "online_epochs": 5},
+    "multiclass": {
+        "train_per_class": ["all"],
+        "Cs": [1, 10],
+        "block_norm": [1.1, 2],
+        "nu": [0.5, 0.9],
+        "online_epochs": 5,
+    },
 }
 
 

@@ -43,10 +43,10 @@ def related():
     present = rng.random((900, 6)) < [0.45, 0.85, 0.45, 0.85, 0.45, 0.45]
     present[:, 1] &= present[:, 0]
     present[:, 3] &= ~present[:, 2]
-    features = rng.normal(size=(900, 100))
-    features[:, [0, 2, 4, 5]] += 3.5 * present[:, [0, 2, 4, 5]]
+    features = rng.normal(size=(900, 200))
+    features[:, [0, 2, 4, 5]] += 4 * present[:, [0, 2, 4, 5]]
     labels = np.where(present, 1, -1)
-    labels[:, [1, 3]] *= (rng.random((900, 2)) < 0.1) | (parts > 0)[:, None]
+    labels[:, [1, 3]] *= (rng.random((900, 2)) < 0.06) | (parts > 0)[:, None]
     views = distance_views([features, rng.normal(size=features.shape)])
     return experiment(views, labels, parts=parts.astype(np.int8))
 

@@ -49,4 +49,4 @@ use rule run_step as fit_model with:
         **needs_for(costs.model),
     params:
         step=step("model.fit_model"),
-        settings=lambda wildcards: settings(setup=model_setup()),
+        settings=lambda wildcards: settings(setup=model_setup(), reading=config["input"]),

@@ -47,12 +47,17 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def reading_from(options: argparse.Namespace) -> dict[str, Any]:
+    """The `ReadOptions` that were given."""
+    values = {option.name: getattr(options, option.name) for option in fields(ReadOptions)}
+    return {key: value for key, value in values.items() if value is not None}
+
+
 def settings_from(options: argparse.Namespace) -> dict[str, Any]:
     """The config keys that the flags set."""
-    reading = {option.name: getattr(options, option.name) for option in fields(ReadOptions)}
     keys = ("data", "labels", "preset", "out", "skip_unreadable")
     given = {key: getattr(options, key) for key in keys}
-    given["input"] = {key: value for key, value in reading.items() if value is not None}
+    given["input"] = reading_from(options)
     if options.pretrained:
         require_pretrained_extra(options.pretrained)
         given["features"] = {"pretrained": [options.pretrained]}

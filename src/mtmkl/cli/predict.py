@@ -5,13 +5,12 @@ import json
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import fields
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
-from mtmkl.cli.arguments import all_cores
-from mtmkl.datasets.options import ReadOptions, add_arguments
+from mtmkl.cli.arguments import all_cores, reading_from
+from mtmkl.datasets.options import add_arguments
 from mtmkl.errors import InputError
 
 COLUMN_FLAGS = {
@@ -51,7 +50,8 @@ def _predict(options: argparse.Namespace) -> int:
     _check_output(options.out, options.items)
     model = Model(options.model)
     batches: list[prediction.Batch] = []
-    images, tables = prediction.images_and_tables(model, options.items, _reading(options))
+    reading = model.reading(**reading_from(options))
+    images, tables = prediction.images_and_tables(model, options.items, reading)
     columns = prediction.Columns(*(getattr(options, flag) for flag in COLUMN_FLAGS))
     with (
         _warnings_as_lines(),
@@ -79,15 +79,10 @@ def _evaluate(options: argparse.Namespace) -> int:
     from mtmkl.steps.evaluate import evaluate_model
 
     with _warnings_as_lines():
-        data = options.data, options.labels, _reading(options)
+        data = options.data, options.labels, reading_from(options)
         findings = evaluate_model(options.model, *data, options.out, options.cores or all_cores())
     print(json.dumps(findings, indent=1) if options.json else "\n".join(findings["summary"]))
     return 0
-
-
-def _reading(options: argparse.Namespace) -> ReadOptions:
-    given = {option.name: getattr(options, option.name) for option in fields(ReadOptions)}
-    return ReadOptions(**{key: value for key, value in given.items() if value is not None})
 
 
 def _check_output(out: Path | None, items: list[Path]) -> None:
@@ -109,11 +104,13 @@ def _warnings_as_lines() -> Iterator[None]:
 def _output(path: Path | None) -> Iterator[TextIO]:
     from mtmkl.storage import atomic
 
-    if path is None or path.is_char_device() or path.is_fifo():
-        yield sys.stdout if path is None else path.open("w", encoding="utf-8")
+    if path is None:
+        yield sys.stdout
+        sys.stdout.flush()  # so that a full disk is reported here, and not as Python ends
         return
+    is_stream = path.is_char_device() or path.is_fifo()
     with (
-        atomic(path) as partial,
+        nullcontext(path) if is_stream else atomic(path) as partial,
         partial.open("w", encoding="utf-8", errors="surrogateescape") as file,
     ):
         yield file

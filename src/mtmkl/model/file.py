@@ -45,7 +45,11 @@ class Description(TypedDict):
     """For each of the method's views, the "views" above whose distances add up to it."""
     ids: NotRequired[list[str] | None]
     """Of all the run's items, if they had any."""
-    grey_ranges: NotRequired[dict[str, Any]]
+    grey_ranges: NotRequired[dict[str, list[float]]]
+    average_precision: NotRequired[str]
+    label_columns: NotRequired[list[str]]
+    reading: NotRequired[dict[str, Any]]
+    """Those of the run's `ReadOptions` that also hold for new files."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from mtmkl.datasets.options import ReadOptions
 from mtmkl.errors import InputError
 from mtmkl.features.extractor import Extractor, Feature
 from mtmkl.kernels.distances import distances
@@ -15,6 +17,7 @@ from mtmkl.registry import MULTICLASS, REGRESSION
 from mtmkl.tasks import task_named
 
 SEEN, FAR = "was among the training items", "is unlike all the training items"
+ROUNDING = 1e-5  # float32 leaves this share of `far` between an item and itself
 
 
 class Model:
@@ -43,9 +46,13 @@ class Model:
         measured = self.description["views"][self.tables[name]]
         own = (view for view in self.trained.views if isinstance(view, Table) and view.name == name)
         names = next(own).columns if measured["distance"] == "table" else None
-        return (self.description.get("ids") if measured["distance"] is None else names) or measured[
-            "columns"
-        ]
+        if measured["distance"] is None:
+            names = self.description.get("ids")
+        return names or measured["columns"]
+
+    def reading(self, **given: Any) -> ReadOptions:
+        """How new files are read: as the run's were, but for what is ``given``."""
+        return ReadOptions(**self.description.get("reading", {}) | given)
 
     def allows_gaps(self, name: str) -> bool:
         return self.description["views"][self.tables[name]]["distance"] == "table"
@@ -94,7 +101,8 @@ class Model:
         if units is None or np.isnan(units).all():
             return np.full(len(views[0]), "")
         nearest = mean_distance(views, self.trained.views, units).min(axis=1)
-        return np.select([nearest <= 1e-5 * self.trained.far, nearest > self.trained.far], [SEEN, FAR], "")
+        far = self.trained.far
+        return np.select([nearest <= ROUNDING * far, nearest > far], [SEEN, FAR], "")
 
     def _against_training(self, key: str, distance: str | None, vectors: np.ndarray) -> np.ndarray:
         if distance is None:

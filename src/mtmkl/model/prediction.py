@@ -84,7 +84,7 @@ def predict(
     opened, threads = Model(Path(model)), (os.cpu_count() or 1) if n_jobs < 0 else n_jobs
     places = [images] if isinstance(images, str | os.PathLike) else list(images)
     if isinstance(tables, str | os.PathLike):
-        tables = read_tables(opened, [Path(tables)], ReadOptions())
+        tables = read_tables(opened, [Path(tables)], opened.reading())
     elif isinstance(tables, pd.DataFrame):
         tables = views_in(opened, tables)
     batches = list(score_batches(opened, image_files(places), tables or {}, threads))

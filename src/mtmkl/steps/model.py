@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from mtmkl.datasets.options import ReadOptions
 from mtmkl.features.extractor import Feature
 from mtmkl.launch.plan import Plan
 from mtmkl.model.file import Description, Measured, Trained, write_model
@@ -14,6 +16,9 @@ from mtmkl.steps.experiment import Setup, open_experiment
 from mtmkl.steps.features import Vocabulary
 from mtmkl.steps.runner import logger, progress
 from mtmkl.storage import read_json
+
+# They say what ids and labels mean, and not where things stand in one file.
+LASTING_OPTIONS = ("id_pattern", "keep_case", "keep_na", "label_separator", "unknown_value")
 
 
 def fit_model(
@@ -27,6 +32,7 @@ def fit_model(
     shards: list[Path],
     out: Path,
     setup: Setup,
+    reading: dict[str, Any],
 ) -> None:
     run, chosen = open_experiment(labels, tables, stores, setup), Assessment.load(assessment)
     data, planned = run.data, read_json(plan)
@@ -43,6 +49,9 @@ def fit_model(
         ],
         "ids": data.items if data.has_ids else None,
         "grey_ranges": read_json(images)["grey_ranges"],
+        "average_precision": setup["config"]["average_precision"],
+        "label_columns": list(ReadOptions(**reading).label_columns),
+        "reading": {key: reading[key] for key in LASTING_OPTIONS if key in reading},
     }
     trained = Trained(
         *(scorer, training.views, rows, chosen.calibration),
