@@ -13,6 +13,10 @@ from mtmkl.errors import InputError
 MULTILABEL, MULTICLASS, REGRESSION = TASKS = ("multilabel", "multiclass", "regression")
 TUNING_ITEMS = 3000  # ridge regression takes cubic time, so the tuned search uses a sample
 
+EXACT_ITEMS = 10_000  # beyond them landmarks are as good, and much faster
+LANDMARKS = 3000
+CACHE_BYTES = 1.6e9  # of blocks against the landmarks that a solver keeps between passes
+
 
 class Size(NamedTuple):
     """Of one search: the items that it trains on and that it scores, and its grid."""

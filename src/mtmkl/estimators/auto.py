@@ -1,6 +1,7 @@
 """The automatic method as scikit-learn estimators, and the importance of their views."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,8 +19,9 @@ from mtmkl.kernels.views import View
 from mtmkl.methods.auto import fit_auto
 from mtmkl.methods.experiment import score_in_batches
 from mtmkl.methods.importance import importance
+from mtmkl.methods.landmarks import landmark_count
 from mtmkl.methods.ridge import Fitted
-from mtmkl.methods.training import Training
+from mtmkl.methods.training import Settings, Training
 from mtmkl.methods.weighing import weights_of
 from mtmkl.solvers.mkl import checked_sample_weight
 from mtmkl.tasks import Multiclass, Multilabel, Regression, Task
@@ -27,6 +29,7 @@ from mtmkl.tasks import Multiclass, Multilabel, Regression, Task
 
 class BaseAutoMKL(ViewEstimator):
     second_stage: bool
+    landmarks: int | str | None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the kernels, their weights and the model. NaN in X or y is a missing value.
@@ -34,7 +37,13 @@ class BaseAutoMKL(ViewEstimator):
         Only the ratios of `sample_weight` (n,) count. Samples of one of the `groups` (n,) are held
         out together: give them whenever samples are not independent.
         """
-        training = without_copies(self._training(X, y, sample_weight, groups))
+        training = self._training(X, y, sample_weight, groups)
+        self.landmarks_ = count = landmark_count(self.landmarks, len(training.y))
+        training = (
+            replace(training, settings=Settings(landmarks=count))
+            if count
+            else without_copies(training)
+        )
         fitted = fit_auto(training, self.second_stage and not isinstance(training.task, Multiclass))
         self._machine = machine = fitted.machine
         shares = machine.kernels.named_weights(machine.weights)
@@ -66,7 +75,7 @@ class BaseAutoMKL(ViewEstimator):
         )
         if isinstance(task, Multiclass) and (targets[counts] > 0).any(axis=0).sum() < 2:
             raise InputError("Only one class has any weight; a classifier needs at least two.")
-        return training.only(np.flatnonzero(counts))
+        return training if counts.all() else training.only(np.flatnonzero(counts))
 
     def _targets(self, y: Any, n: int) -> tuple[np.ndarray, Task]:
         raise NotImplementedError
@@ -108,6 +117,9 @@ class AutoMKLClassifier(ScoreInOrder, ClassifierMixin, BaseAutoMKL):
         The columns of each view, as for `MKLClassifier`. By default a table is one view, and a
         list, dict or 3-D array holds kernels. Say "precomputed" to have scikit-learn's
         cross-validation cut an (n, n, m) array of kernels both ways.
+    landmarks : "auto", int or None
+        Measure the samples against only this many of them, so that time grows as their number.
+        None is exact. "auto" is exact up to 10,000 samples, if the memory holds their kernel.
     balanced : bool
         With one label a sample, `predict` treats all classes as equally common, which gives the
         best balanced accuracy. If False it gives the likeliest class. It changes no probability.
@@ -118,14 +130,22 @@ class AutoMKLClassifier(ScoreInOrder, ClassifierMixin, BaseAutoMKL):
     ----------
     view_shares_ : Series
         Each view's share of the weight. `view_importance` tells which views matter.
+    landmarks_ : int or None
+        How many there were; None if the kernels were exact.
     classes_ : ndarray
         The classes, or the columns of a multilabel y.
     """
 
     def __init__(
-        self, views: Any = None, *, balanced: bool = True, second_stage: bool = True
+        self,
+        views: Any = None,
+        landmarks: int | str | None = "auto",
+        *,
+        balanced: bool = True,
+        second_stage: bool = True,
     ) -> None:
         self.views = views
+        self.landmarks = landmarks
         self.balanced = balanced
         self.second_stage = second_stage
 
@@ -177,7 +197,7 @@ class AutoMKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseAutoM
 
     Parameters
     ----------
-    views
+    views, landmarks
         As for `AutoMKLClassifier`.
     second_stage : bool
         Let related targets help each other, where that lowers the held-out loss.
@@ -186,10 +206,15 @@ class AutoMKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseAutoM
     ----------
     view_shares_ : Series
         Each view's share of the weight. `view_importance` tells which views matter.
+    landmarks_ : int or None
+        How many there were; None if the kernels were exact.
     """
 
-    def __init__(self, views: Any = None, *, second_stage: bool = True) -> None:
+    def __init__(
+        self, views: Any = None, landmarks: int | str | None = "auto", *, second_stage: bool = True
+    ) -> None:
         self.views = views
+        self.landmarks = landmarks
         self.second_stage = second_stage
 
     def _targets(self, y: Any, n: int) -> tuple[np.ndarray, Task]:

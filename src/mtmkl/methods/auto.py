@@ -1,15 +1,18 @@
 """Kernel ridge regression on a bank of kernels for each view, weighed by exact held-out loss."""
 
 from mtmkl.methods import weighing
-from mtmkl.methods.correction import with_second_stage
+from mtmkl.methods.correction import learn_correction, with_second_stage
+from mtmkl.methods.landmarks import Recipe, correct_on_landmarks, fit_weighed
 from mtmkl.methods.machine import Machine
 from mtmkl.methods.method import Choice, Method
-from mtmkl.methods.ridge import Fitted, fit_bank
+from mtmkl.methods.ridge import Fitted
 from mtmkl.methods.training import Training
 from mtmkl.registry import REGRESSION
 
 
 class Auto(Method):
+    recipe = Recipe(weighing.bank_of, weighing.prior_of)
+
     def __init__(self, name: str, second_stage: bool = False) -> None:
         super().__init__(name)
         self.second_stage = second_stage
@@ -19,9 +22,6 @@ class Auto(Method):
 
 
 def fit_auto(training: Training, second_stage: bool = False) -> Fitted:
-    def fit_first() -> Fitted:
-        bank = weighing.bank_of(training)
-        return fit_bank(bank, weighing.weigh(bank, training), training)
-
-    first = training.memo.get("auto", fit_first)
-    return with_second_stage(first, training) if second_stage else first
+    first = fit_weighed(training, Auto.recipe)
+    learn = correct_on_landmarks if training.settings.landmarks else learn_correction
+    return with_second_stage(first, learn(first.held_out, training)) if second_stage else first

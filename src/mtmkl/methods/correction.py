@@ -58,12 +58,18 @@ class CorrectedMachine(Machine):
         return self.correction.applied_to(super().score_blocks(blocks))
 
 
-def with_second_stage(first: Fitted, training: Training) -> Fitted:
+def with_second_stage(first: Fitted, found: tuple[Correction, np.ndarray] | None) -> Fitted:
     """The first stage itself, unless a correction clearly lowers the held-out loss."""
-    found = learn_correction(first.held_out, training)
     if found is None:
         return first
     return Fitted(CorrectedMachine(**vars(first.machine), correction=found[0]), found[1])
+
+
+def score_kernels(scores: np.ndarray, training: Training) -> ScoreKernels:
+    units = np.ma.masked_invalid(weighing.targets_of(training)).std(axis=0).filled(0)
+    units[units == 0] = 1
+    units *= np.sqrt(max((scores / units).var(axis=0).sum(), _LEAST_VARIANCE * len(units)))
+    return ScoreKernels(scores, units)
 
 
 def learn_correction(
@@ -74,11 +80,7 @@ def learn_correction(
     problem = weighing.problem_of(training, rows, scores)
     if problem is None or scores.shape[1] < 2:
         return None
-    units = np.ma.masked_invalid(targets).std(axis=0).filled(0)
-    units[units == 0] = 1
-    units *= np.sqrt(max((scores / units).var(axis=0).sum(), _LEAST_VARIANCE * len(units)))
-    kernels = ScoreKernels(scores, units)
-
+    kernels = score_kernels(scores, training)
     packed = pack(replace(kernels, train_scores=scores[rows]).blocks(scores[rows]), 2)
     weights = learn_weights(packed, problem, _PRIOR)
     without = objective(weights._replace(penalty=1e9), packed, problem)[0]

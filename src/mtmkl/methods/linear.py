@@ -12,9 +12,10 @@ from scipy.special import log_softmax
 
 from mtmkl.kernels.bank import LINEAR_SHAPES, Bank
 from mtmkl.methods import weighing
+from mtmkl.methods.landmarks import Recipe, fit_weighed
 from mtmkl.methods.machine import Machine
 from mtmkl.methods.method import Choice, Method
-from mtmkl.methods.ridge import Fitted, fit_bank
+from mtmkl.methods.ridge import Fitted
 from mtmkl.methods.training import Training
 from mtmkl.registry import MULTICLASS
 from mtmkl.solvers.held_out_weights import Prior, Problem, Weights
@@ -23,21 +24,22 @@ _OF_KIND = 2.0
 _MIXING_PRIOR = 0.3  # times the classes: the precision of each entry, for scores of unit variance
 
 
+def _level_views(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
+    shares = 1 / np.bincount(bank.view_of)[bank.view_of]
+    centre = Weights(shares / shares.sum(), weighing.PENALTY)
+    return Prior(centre, _OF_KIND * weighing.indicators(bank.kinds), weighing.OF_PENALTY)
+
+
 class Linear(Method):
+    recipe = Recipe(lambda training: Bank.learn(training.views, LINEAR_SHAPES), _level_views)
+
     def fit(self, training: Training, choice: Choice) -> Machine:
         return fit_linear(training).machine
 
 
 def fit_linear(training: Training) -> Fitted:
-    bank = Bank.learn(training.views, LINEAR_SHAPES)
-    fitted = fit_bank(bank, weighing.weigh(bank, training, _level_views), training)
+    fitted = fit_weighed(training, Linear.recipe)
     return _unmasked(fitted, training) if training.task.name == MULTICLASS else fitted
-
-
-def _level_views(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
-    shares = 1 / np.bincount(bank.view_of)[bank.view_of]
-    centre = Weights(shares / shares.sum(), weighing.PENALTY)
-    return Prior(centre, _OF_KIND * weighing.indicators(bank.kinds), weighing.OF_PENALTY)
 
 
 def _unmasked(fitted: Fitted, training: Training) -> Fitted:

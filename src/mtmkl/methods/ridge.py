@@ -79,7 +79,7 @@ def fit_task(
     if task == REGRESSION and own_penalties and few and targets.shape[1] > 1:
         return _with_own_penalties(kernel, penalty, training, targets)
     fit = fit_ridge(kernel, penalty, training, targets)
-    return _balanced(fit, training, targets) if task == MULTICLASS else fit
+    return balanced(fit, training, targets) if task == MULTICLASS else fit
 
 
 def fit_ridge(
@@ -94,7 +94,7 @@ def fit_ridge(
         return fit_ridge(kernel, 4 * penalty, training, targets)
 
 
-def _balanced(fit: RidgeFit, training: Training, targets: np.ndarray) -> RidgeFit:
+def balanced(fit: RidgeFit, training: Training, targets: np.ndarray) -> RidgeFit:
     """Least squares shrinks a rare class most. These scores are the log odds that would hold if
     all classes were equally common, so the highest gives the best balanced accuracy."""
     costs = weighing.costs_of(targets, weighing.weights_of(training), MULTICLASS)

@@ -33,6 +33,8 @@ class Settings:
     estimators: dict[str, dict[str, Any]] = field(default_factory=dict)
     kernel_bytes: float = np.inf
     """Kernels larger than this are read again for each pass, by the methods that can."""
+    landmarks: int | None = None
+    """How many training items the others are measured against; None for exact kernels."""
 
 
 class Items(NamedTuple):

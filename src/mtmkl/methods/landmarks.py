@@ -1,0 +1,193 @@
+"""The automatic methods at any size: weights from a sample, and ridge regression on landmarks."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mtmkl import registry
+from mtmkl.errors import InputError
+from mtmkl.kernels.bank import Bank
+from mtmkl.kernels.landmarks import Landmarks, eligible
+from mtmkl.memory import memory_bytes
+from mtmkl.methods import weighing
+from mtmkl.methods.correction import Correction, score_kernels
+from mtmkl.methods.machine import Machine
+from mtmkl.methods.ridge import Fitted, Mixture, balanced, fit_bank, mix
+from mtmkl.methods.training import Training
+from mtmkl.registry import CACHE_BYTES, EXACT_ITEMS, LANDMARKS, MULTICLASS, REGRESSION
+from mtmkl.solvers.held_out import RidgeFit
+from mtmkl.solvers.held_out_weights import Prior, Problem
+from mtmkl.solvers.landmark_ridge import Blocks, Moments, Targets, Whitening, fit_ridge
+
+ROWS_AT_ONCE = 4096
+_SAMPLE_ITEMS = 10_000  # from which the columns' scales and relevance are learnt
+_SCORE_LANDMARKS = 400
+_PENALTY_STEP = 4
+_WORTH_ERRORS = 2  # a correction must gain this many standard errors
+_JUDGING_BLOCKS = 30
+
+
+class Recipe(NamedTuple):
+    """How a method makes its bank, and what it expects of the weights."""
+
+    bank_of: Callable[[Training], Bank]
+    prior: Callable[[Bank, np.ndarray, Problem], Prior]
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """All that is settled before the rows are read in blocks."""
+
+    kernels: Landmarks
+    rows: np.ndarray
+    """Which training items are the landmarks."""
+    among: np.ndarray
+    """Their own kernel, in which a missing view counts as noise."""
+    whitening: Whitening
+    penalties: list[float]
+
+    @classmethod
+    def learn(cls, training: Training, recipe: Recipe) -> "Basis":
+        count = training.settings.landmarks or 0
+        order = landmark_order(training)
+        sampled, rows = np.sort(order[: max(count, _SAMPLE_ITEMS)]), np.sort(order[:count])
+        sample = training.only(sampled)
+        bank = recipe.bank_of(sample)
+        weights = weighing.weigh(bank, sample, recipe.prior)
+        bank = bank.on(np.searchsorted(sampled, rows))
+        among = Mixture(bank, weights.kernels, weights.products).training_block()
+        # If a group's items say the same, the best penalty grows with their number.
+        growth = len(training.y) / len(weighing.sample_of(sample, len(weights.kernels)))
+        penalties = _falling(weights.penalty / growth**0.25, weights.penalty * growth**1.25)
+        kernels = Landmarks(bank, weights.kernels, weights.products)
+        return cls(kernels, rows, among, Whitening.of(among), penalties)
+
+    def block(self, training: Training, rows: slice) -> np.ndarray:
+        (block,) = self.kernels.blocks([view[rows] for view in training.views])
+        own = slice(*np.searchsorted(self.rows, [rows.start, rows.stop]))
+        block[self.rows[own] - rows.start] = self.among[own]
+        return block
+
+    def solve(self, training: Training) -> RidgeFit:
+        targets = ridge_targets(training)
+        room = CACHE_BYTES / 4 if targets.is_complete else CACHE_BYTES  # two passes, or dozens
+        blocks = in_blocks(lambda rows: self.block(training, rows), range(len(training.y)), room)
+        moments, shared = (
+            Moments.of(blocks, self.whitening, targets),
+            training.task.name == MULTICLASS,
+        )
+        return fit_ridge(blocks, self.whitening, targets, moments, self.penalties, shared)
+
+    def fitted(self, fit: RidgeFit, training: Training) -> Fitted:
+        if training.task.name == MULTICLASS:
+            fit = balanced(fit, training, weighing.targets_of(training))
+        return Fitted(
+            Machine(self.kernels, np.ones(1), fit.coefficients, fit.intercepts), fit.scores
+        )
+
+
+def landmark_count(wanted: object, items: int) -> int | None:
+    """What an estimator's ``landmarks`` mean for so many items."""
+    if wanted is None:
+        return None
+    if isinstance(wanted, str) and wanted == "auto":
+        exact = registry.row("auto").needs(registry.Size(items, 0, 1, 1, 1))
+        is_small = items <= LANDMARKS or (items <= EXACT_ITEMS and exact.bytes < memory_bytes())
+        return None if is_small else LANDMARKS
+    if not isinstance(wanted, int | np.integer) or wanted < 2:
+        raise InputError(
+            f'landmarks must be "auto", None or a whole number from 2 up, not {wanted!r}.'
+        )
+    return min(int(wanted), items)
+
+
+def fit_weighed(training: Training, recipe: Recipe) -> Fitted:
+    """Learn a bank and its weights, and fit them: exactly, unless the settings give landmarks."""
+
+    def fit() -> Fitted:
+        if training.settings.landmarks:
+            basis = Basis.learn(training, recipe)
+            return basis.fitted(basis.solve(training), training)
+        bank = recipe.bank_of(training)
+        return fit_bank(bank, weighing.weigh(bank, training, recipe.prior), training)
+
+    return training.memo.get(recipe, fit)
+
+
+def correct_on_landmarks(
+    scores: np.ndarray, training: Training
+) -> tuple[Correction, np.ndarray] | None:
+    """As `learn_correction`, but all items judge it, and each class keeps it only if it gains."""
+    if scores.shape[1] < 2:
+        return None
+    landmarks = scores[landmark_order(training)[:_SCORE_LANDMARKS]]
+    kernels, weights = (
+        replace(score_kernels(scores, training), train_scores=landmarks),
+        np.full(2, 0.5),
+    )
+    whitening, targets = (
+        Whitening.of(mix(kernels.blocks(landmarks), weights)),
+        ridge_targets(training, scores),
+    )
+    blocks = in_blocks(
+        lambda rows: mix(kernels.blocks(scores[rows]), weights), range(len(scores)), CACHE_BYTES / 4
+    )
+    moments = Moments.of(blocks, whitening, targets)
+    fit = fit_ridge(blocks, whitening, targets, moments, _falling(0.3, len(scores) / 4))
+    gains = _clearly_gains(targets, fit.scores, weighing.groups_of(training))
+    if not gains.any():
+        return None
+    correction = Correction(
+        kernels, weights, fit.coefficients * gains[:, None], fit.intercepts * gains
+    )
+    return correction, scores + fit.scores * gains
+
+
+def landmark_order(training: Training) -> np.ndarray:
+    """The items that can be landmarks, in a random order that favours those of rare classes."""
+    rows = np.flatnonzero(eligible(training.views))
+    if len(rows) < 2:
+        raise InputError("Fewer than two training items are landmarks. Raise `landmarks`.")
+    chances = np.ones(len(rows))
+    if training.task.name != REGRESSION:
+        for positive in (training.y[rows] > 0).T:
+            chances[positive] += len(rows) / (training.y.shape[1] * positive.sum() + 1)
+    return rows[np.argsort(np.random.default_rng(0).exponential(size=len(rows)) / chances)]
+
+
+def ridge_targets(training: Training, first_scores: np.ndarray | float = 0) -> Targets:
+    targets = weighing.targets_of(training)
+    weights = weighing.ridge_weights(targets, weighing.weights_of(training), training.task.name)
+    targets -= first_scores
+    return Targets.of(targets, weights, weighing.groups_of(training))
+
+
+def in_blocks(make: Callable[[slice], np.ndarray], rows: range, room: float = 0) -> Blocks:
+    """Blocks are kept for later passes until they fill ``room`` bytes; the rest are made again."""
+    kept: dict[int, np.ndarray] = {}
+
+    def blocks() -> Iterator[tuple[slice, np.ndarray]]:
+        for first in rows[::ROWS_AT_ONCE]:
+            some = slice(first, min(first + ROWS_AT_ONCE, rows.stop))
+            block = kept[first] if first in kept else make(some)
+            if block.nbytes + sum(each.nbytes for each in kept.values()) <= room:
+                kept[first] = block
+            yield some, block
+
+    return blocks
+
+
+def _falling(least: float, most: float) -> list[float]:
+    count = 1 + round(max(np.log(most / least), 0) / np.log(_PENALTY_STEP))
+    return np.geomspace(most, least, count).tolist()
+
+
+def _clearly_gains(targets: Targets, corrections: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each column, whether the squared error falls by more than it varies among groups."""
+    parts, gains = groups % _JUDGING_BLOCKS, []
+    for values, mean, own in zip(targets.values.T, targets.means, corrections.T, strict=True):
+        saved = np.nan_to_num(own * (2 * (values + mean) - own)) * targets.weights
+        gains.append(np.bincount(parts, saved))
+    return np.sum(gains, axis=1) > _WORTH_ERRORS * np.std(gains, axis=1) * np.sqrt(len(gains[0]))

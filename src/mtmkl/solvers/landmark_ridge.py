@@ -1,0 +1,268 @@
+"""Ridge regression on Nyström features, from blocks of the kernel against the landmarks.
+
+With the landmarks' own kernel LLᵀ, a row's features are its kernel values times L⁻ᵀ, and a 1. One
+pass sums their products for each fold. Targets without gaps are then solved for directly, for any
+penalty and without any fold. Those with gaps take conjugate gradients, all in the same passes.
+"""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, cho_factor, cho_solve, eigh, lapack
+
+from mtmkl.solvers.held_out import RidgeFit
+
+logger = logging.getLogger("mtmkl")
+
+FOLDS = 4
+TOL = 0.01
+"""Conjugate gradients stop at this preconditioned residual, relative to that of no fit."""
+_MOST_PASSES = 100  # for one penalty
+_REDUNDANT = 1e-4  # the variance below which a landmark adds only float32's rounding
+
+Blocks = Callable[[], Iterable[tuple[slice, np.ndarray]]]
+"""Starts a pass: some rows, and their float32 kernel against the landmarks, until all are done."""
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    kept: np.ndarray
+    """The landmarks that the others are no mixture of."""
+    inverse: np.ndarray
+    """L⁻¹, for the kept ones in that order."""
+    count: int
+
+    @classmethod
+    def of(cls, kernel: np.ndarray, redundant: float = _REDUNDANT) -> "Whitening":
+        """By a pivoted Cholesky factorisation of the landmarks' kernel, of about unit variance."""
+        factor, pivots, rank, _ = lapack.dpstrf(kernel, tol=redundant, lower=True)
+        rank *= kernel.diagonal().max() > redundant  # LAPACK does not judge the first pivot
+        inverse = lapack.dtrtri(factor[:rank, :rank], lower=True)[0] if rank else np.zeros((0, 0))
+        return cls(pivots[:rank] - 1, np.tril(inverse).astype(np.float32), len(kernel))
+
+    def features(self, block: np.ndarray) -> np.ndarray:
+        """(rows, kept), without the 1."""
+        kept = block.take(self.kept, axis=1)
+        return (
+            blas.strmm(1, self.inverse.T, kept.T, trans_a=1, overwrite_b=1).T if kept.size else kept
+        )
+
+    def coefficients(self, weights: np.ndarray) -> np.ndarray:
+        """From weights (kept, k) on the features to those (landmarks, k) on the kernel."""
+        found = np.zeros((self.count, weights.shape[1]), np.float32)
+        found[self.kept] = self.inverse.T @ weights.astype(np.float32)
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    values: np.ndarray
+    """float32 (n, k), less their `means`; NaN for a gap."""
+    means: np.ndarray
+    weights: np.ndarray
+    """(n,); 0 for a row without any target."""
+    folds: np.ndarray
+
+    @classmethod
+    def of(cls, targets: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> "Targets":
+        """``groups`` are numbered from 0. They are dealt out in turn, the largest first."""
+        known, sizes = ~np.isnan(targets), np.bincount(groups)
+        means = targets.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+        order = np.lexsort((np.random.default_rng(0).random(len(sizes)), -sizes))
+        values = np.subtract(targets, means, out=np.empty(targets.shape, np.float32))
+        weights = (weights * known.any(axis=1)).astype(np.float32)
+        return cls(values, means, weights, (order.argsort() % FOLDS)[groups])
+
+    @cached_property
+    def is_complete(self) -> bool:
+        return not (np.isnan(self.values).any(axis=1) & (self.weights > 0)).any()
+
+    def only(self, columns: slice) -> "Targets":
+        return replace(self, values=self.values[:, columns], means=self.means[columns])
+
+
+class Moments(NamedTuple):
+    """For each fold, weighted sums over its rows. Those of different rows add up."""
+
+    grams: np.ndarray
+    """(folds, features, features)"""
+    products: np.ndarray
+    """(folds, features, k), with the targets."""
+
+    @classmethod
+    def of(cls, blocks: Blocks, whitening: Whitening, targets: Targets) -> "Moments":
+        size = len(whitening.kept) + 1
+        grams = np.zeros((FOLDS, size, size), np.float32)
+        products = np.zeros((FOLDS, size, targets.values.shape[1]))
+        for rows, block in blocks():
+            for fold, gram in enumerate(grams):
+                own = np.flatnonzero((targets.folds[rows] == fold) & (targets.weights[rows] > 0))
+                if not len(own):
+                    continue
+                roots = np.sqrt(targets.weights[rows][own, None])
+                features = np.empty((len(own), size), np.float32)
+                np.multiply(whitening.features(block[own]), roots, out=features[:, :-1])
+                features[:, -1:] = roots
+                blas.ssyrk(1, features.T, 1, gram.T, overwrite_c=True)
+                products[fold] += features.T @ (np.nan_to_num(targets.values[rows][own]) * roots)
+        for gram in grams:
+            gram += np.tril(gram, -1).T
+        return cls(grams, products)
+
+
+def fit_ridge(
+    blocks: Blocks,
+    whitening: Whitening,
+    targets: Targets,
+    moments: Moments,
+    penalties: Sequence[float],
+    shared: bool = False,
+    tol: float = TOL,
+) -> RidgeFit:
+    """Each column, or all together if ``shared``, goes down the falling ``penalties`` for as long
+    as its held-out squared error falls. The scores are those of the fits without the row's fold.
+    """
+    solver = (_Direct if targets.is_complete else _Iterative)(
+        blocks, whitening, targets, moments, tol
+    )
+    # Fits are (features, folds + 1, k): without each fold in turn, and then with all rows.
+    best = np.zeros((moments.grams.shape[1], FOLDS + 1, len(targets.means)))
+    least, active = np.full(len(targets.means), np.inf), np.arange(len(targets.means))
+    for penalty in penalties:
+        fits, squares = solver.solve(penalty, active)
+        products = moments.products[..., active]
+        errors = squares - 2 * np.einsum("dfk,fdk->k", fits[:, :FOLDS], products)
+        errors = np.full(len(errors), errors.sum()) if shared else errors
+        better = errors < least[active]
+        active = active[better]
+        best[..., active], least[active] = fits[..., better], errors[better]
+        if not len(active):
+            break
+
+    coefficients = [whitening.coefficients(each[:-1]) for each in best.swapaxes(0, 1)]
+    intercepts, scores = best[-1] + targets.means, np.empty(targets.values.shape)
+    for rows, block in blocks():
+        for fold in range(FOLDS):
+            own = targets.folds[rows] == fold
+            scores[rows][own] = block[own] @ coefficients[fold] + intercepts[fold]
+    return RidgeFit(coefficients[-1].T, intercepts[-1], scores)
+
+
+@dataclass(eq=False)
+class _Direct:
+    blocks: Blocks
+    whitening: Whitening
+    targets: Targets
+    moments: Moments
+    tol: float
+
+    def solve(self, penalty: float, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The fits of these columns, and the weighted sums of their squared held-out scores."""
+        grams, fits = self.moments.grams, self._right_sides(columns)
+        for at in range(FOLDS + 1):
+            system = np.subtract(self._gram, grams[at] if at < FOLDS else 0)
+            # The factor covers the rounding of sums in float32.
+            np.fill_diagonal(system, system.diagonal() * (1 + 1e-6) + self._diagonal(penalty))
+            factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+            fits[:, at] = cho_solve(factor, fits[:, at], check_finite=False)
+        held_out = fits[:, :FOLDS].swapaxes(0, 1)
+        return fits, (held_out * (grams @ held_out.astype(np.float32))).sum(axis=(0, 1))
+
+    @cached_property
+    def _gram(self) -> np.ndarray:
+        return self.moments.grams.sum(axis=0, dtype=np.float64)
+
+    def _right_sides(self, columns: np.ndarray) -> np.ndarray:
+        products = self.moments.products[..., columns]
+        total = products.sum(axis=0)
+        return np.stack([*(total - products), total], axis=1)
+
+    def _diagonal(self, penalty: float) -> np.ndarray:
+        """The intercept is free, unless no row is left to fit it."""
+        return np.append(np.full(len(self.whitening.kept), penalty), 1e-6)
+
+
+class _Iterative(_Direct):
+    """A column's Gram matrix is about that of all rows times the share that it knows, so one
+    eigendecomposition preconditions every column, fold and penalty."""
+
+    def __init__(self, *arguments: object) -> None:
+        super().__init__(*arguments)  # type: ignore[arg-type]
+        values, self._axes = eigh(self.moments.grams.sum(axis=0), driver="evd")
+        targets, self._values = self.targets, values.clip(0)[:, None, None]
+        by_fold = [
+            np.bincount(targets.folds, targets.weights * ~np.isnan(each), FOLDS)
+            for each in targets.values.T
+        ]
+        known = np.transpose(by_fold) / targets.weights.sum()
+        self._shares = np.vstack([known.sum(axis=0) - known, known.sum(axis=0)])
+        self._sides = self._right_sides(np.arange(len(targets.means)))
+        # Each penalty starts from the last one's fits, of which it keeps the products too.
+        self._fits, self._products = np.zeros((2, *self._sides.shape))
+
+    def solve(self, penalty: float, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        diagonal, at = self._diagonal(penalty)[:, None, None], columns
+        residuals = (self._sides - self._products - diagonal * self._fits)[..., at]
+        enough = self.tol**2 * self._precondition(self._sides[..., at], penalty, at)[1]
+        directions, sizes = self._precondition(residuals, penalty, at)
+        for _ in range(_MOST_PASSES):
+            going = (sizes > enough).any(axis=0)
+            at, residuals, directions, sizes, enough = (
+                each[..., going] for each in (at, residuals, directions, sizes, enough)
+            )
+            if not len(at):
+                break
+            products = self._times_grams(directions, at)
+            curved = products + diagonal * directions
+            steps = sizes / np.maximum((directions * curved).sum(axis=0), 1e-300)
+            self._fits[..., at] += steps * directions
+            self._products[..., at] += steps * products
+            residuals -= steps * curved
+            towards, new_sizes = self._precondition(residuals, penalty, at)
+            directions, sizes = (
+                towards + new_sizes / np.maximum(sizes, 1e-300) * directions,
+                new_sizes,
+            )
+        else:
+            logger.warning("The landmark solver had not converged after %d passes.", _MOST_PASSES)
+        return self._fits[..., columns], self._held_out_squares(columns)
+
+    def _precondition(
+        self, residuals: np.ndarray, penalty: float, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """P⁻¹r and rᵀP⁻¹r"""
+        along = np.tensordot(self._axes, residuals.astype(np.float32), (0, 0))
+        along /= self._values * self._shares[:, columns] + penalty
+        found = np.tensordot(self._axes, along, 1).astype(np.float64)
+        return found, (found * residuals).sum(axis=0)
+
+    def _scores(
+        self, fits: np.ndarray, columns: np.ndarray
+    ) -> Iterable[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+        """For each block: itself, its scores (rows, fits, k), costs (rows, k) and folds."""
+        flat = fits.reshape(len(fits), -1)
+        coefficients, targets = self.whitening.coefficients(flat[:-1]), self.targets
+        for rows, block in self.blocks():
+            scores = block @ coefficients + flat[-1].astype(np.float32)
+            costs = targets.weights[rows, None] * ~np.isnan(targets.values[rows][:, columns])
+            yield block, scores.reshape(-1, *fits.shape[1:]), costs, targets.folds[rows]
+
+    def _times_grams(self, fits: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        total = np.zeros((self.whitening.count + 1, fits[0].size))
+        for block, scores, costs, folds in self._scores(fits, columns):
+            scores *= costs[:, None]
+            scores[np.arange(len(folds)), folds] = 0
+            total[:-1] += block.T @ scores.reshape(len(block), -1)
+            total[-1] += scores.sum(axis=0).ravel()
+        whitened = self.whitening.inverse @ total[self.whitening.kept].astype(np.float32)
+        return np.vstack([whitened, total[-1]]).reshape(fits.shape)
+
+    def _held_out_squares(self, columns: np.ndarray) -> np.ndarray:
+        total = np.zeros(len(columns))
+        for _, scores, costs, folds in self._scores(self._fits[:, :FOLDS, columns], columns):
+            total += (costs * scores[np.arange(len(folds)), folds] ** 2).sum(axis=0)
+        return total

@@ -1,0 +1,98 @@
+"""The automatic estimators on landmarks."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from sklearn.metrics import log_loss, r2_score
+
+from mtmkl import AutoMKLClassifier, AutoMKLRegressor
+from mtmkl.errors import InputError
+from mtmkl.methods import landmarks
+
+VIEWS = {"curved": slice(0, 3), "straight": slice(3, 6), "noise": slice(6, 9)}
+
+
+def made_up(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 9))
+    signals = np.column_stack([X[:, 0] * X[:, 1] + X[:, 3], np.sin(2 * X[:, 2]) - X[:, 4], X[:, 5]])
+    return X, signals + 0.2 * rng.normal(size=signals.shape)
+
+
+@pytest.mark.parametrize("task", ["multiclass", "multilabel", "regression"])
+def test_with_every_item_a_landmark_it_is_the_exact_method(task):
+    (X, y), rng = made_up(400), np.random.default_rng(1)
+    X[rng.random(400) < 0.15, 3:6] = X[rng.random(X.shape) < 0.03] = np.nan
+    y = {"multiclass": y.argmax(axis=1), "regression": y[:, 0]}.get(
+        task, np.where(rng.random(y.shape) < 0.2, np.nan, y > 0)
+    )
+    make, scores = AutoMKLClassifier, "decision_function"
+    if task == "regression":
+        make, scores = AutoMKLRegressor, "predict"
+    fits = [make(VIEWS, count, second_stage=False).fit(X[:250], y[:250]) for count in (250, None)]
+    assert fits[0].landmarks_ >= 249 and fits[1].landmarks_ is None  # a row may have no label
+    np.testing.assert_allclose(fits[0].view_shares_, fits[1].view_shares_, atol=1e-6)
+    # A classifier's scale comes from held-out scores: of four folds here, of single items there.
+    ours, exact = (getattr(fit, scores)(X[250:]).reshape(150, -1).T for fit in fits)
+    assert min(np.corrcoef(*pair)[0, 1] for pair in zip(ours, exact, strict=True)) > 0.9995
+    if task == "regression":
+        np.testing.assert_allclose(ours, exact, atol=5e-3)
+
+
+def test_many_rows_take_landmarks_by_themselves_and_no_square_array(monkeypatch):
+    monkeypatch.setattr(landmarks, "LANDMARKS", 200)
+    X, y = made_up(31_000)
+    tracemalloc.start()
+    model = AutoMKLRegressor(VIEWS).fit(X[1000:], y[1000:])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.landmarks_ == 200
+    assert peak < 30_000**2 / 4  # a sixteenth of one float32 kernel
+    assert model.view_shares_["noise"] < 0.02
+    saved = pickle.dumps(model)
+    assert len(saved) < X.nbytes / 4
+    assert r2_score(y[:1000], pickle.loads(saved).predict(X[:1000])) > 0.93
+
+
+def test_a_small_memory_switches_sooner(monkeypatch):
+    assert landmarks.landmark_count("auto", 8000) is None
+    monkeypatch.setattr(landmarks, "memory_bytes", lambda: 1e9)
+    assert landmarks.landmark_count("auto", 8000) == landmarks.LANDMARKS
+
+
+def test_groups_keep_the_probabilities_honest():
+    """Each person's rows are alike and have one label, which nothing foretells for a new person."""
+    rng, groups = np.random.default_rng(0), np.arange(6000) // 50
+    X = rng.normal(size=(120, 9))[groups] + 0.1 * rng.normal(size=(6000, 9))
+    y, seen = rng.integers(2, size=120)[groups], groups < 40
+    told, untold = (
+        log_loss(
+            y[~seen],
+            AutoMKLClassifier(landmarks=100)
+            .fit(X[seen], y[seen], groups=each)
+            .predict_proba(X[~seen]),
+        )
+        for each in (groups[seen], None)
+    )
+    assert told < 0.8 < 1.5 < untold
+
+
+def test_the_second_stage_helps_a_target_that_is_rarely_known():
+    X, y = made_up(4000)
+    y[:, 2] = y[:, 0] - y[:, 1]
+    given = y[:3000].copy()
+    given[100:, 2] = np.nan
+    fits = (
+        AutoMKLRegressor(VIEWS, 150, second_stage=each).fit(X[:3000], given)
+        for each in (False, True)
+    )
+    without, with_it = (r2_score(y[3000:, 2], fit.predict(X[3000:])[:, 2]) for fit in fits)
+    assert with_it > without + 0.02
+
+
+@pytest.mark.parametrize("wrong", [0, 1, -5, 2.5, True, "many", [3]])
+def test_a_wrong_count_is_named(wrong):
+    with pytest.raises(InputError, match="landmarks must be"):
+        AutoMKLRegressor(landmarks=wrong).fit(*made_up(20))
