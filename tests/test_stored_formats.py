@@ -10,13 +10,10 @@ import mtmkl
 from mtmkl.features.extractor import Extractor, Feature
 from mtmkl.kernels.distances import distances
 from mtmkl.kernels.store import KernelStore
+from mtmkl.records import Labels, RelationCheck, ScaleSweep, Split, load_fits
 from mtmkl.steps.distances import read_table, read_vectors
 from mtmkl.steps.features import Vocabulary
-from mtmkl.steps.output_scales import ScaleSweep
-from mtmkl.steps.records import Fit, Labels, Split, StageOne, Tuning
-from mtmkl.steps.refit_record import Refit
-from mtmkl.steps.relation_checks import RelationCheck
-from mtmkl.storage import FORMAT_VERSION, read_json
+from mtmkl.storage import FORMAT_VERSION, open_hdf5, read_fields, read_json
 from mtmkl.tables.csv_files import read_csv
 
 # Each folder is a run on 48 generated images of 3 classes, with a table of 2 columns beside them.
@@ -39,19 +36,29 @@ def test_features_and_stores(run):
 
 
 def test_records(run):
-    labels, fit = Labels.load(run / "labels.h5"), Fit.load(run / "fit.h5")
+    labels, (fit,) = Labels.load(run / "labels.h5"), load_fits([run / "fit.h5"])
     assert (labels.classes, labels.labels.shape) == (["a", "b", "猫"], (48, 3))
     test = Split.load(run / "split.h5").test
     ap = map(mtmkl.evaluation.average_precision, labels.labels[test].T, fit.scores[test].T)
     np.testing.assert_allclose(list(ap), read_csv(run / "ap.csv")["ap"])
-    assert StageOne.load(run / "stage1.h5").scores.shape == (48, 3)
-    refit = Refit.load(run / "refit.h5")
-    assert refit.weights.shape == (3, {"M_2mkl": 5, "M_tuned": 6}[refit.method])
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "array", "shape"),
+    [
+        ("version1/stage1.h5", "stageone", "scores", (48, 3)),
+        ("version1/refit.h5", "refit", "weights", (3, 5)),
+        ("version2/refit.h5", "refit", "weights", (3, 6)),
+        ("version2/tuning.h5", "tuning", "scores", (48, 3)),
+    ],
+)
+def test_work_files_that_runs_no_longer_write_still_open(name, kind, array, shape):
+    with open_hdf5(STORED / name, kind) as file:
+        assert read_fields(file)[array].shape == shape
 
 
 def test_the_records_that_came_with_version_2():
     run = STORED / "version2"
-    assert Tuning.load(run / "tuning.h5").weights.sum() == pytest.approx(1)
     assert RelationCheck.load(run / "relation_check.h5").edges.shape == (6, 2)
     assert ScaleSweep.load(run / "scale_sweep.h5").methods == ["M_ave", "M_2mkl"]
 
