@@ -130,7 +130,9 @@ def gaps(folder: Path) -> Rows:
 
 def clock(folder: Path) -> Rows:
     digits, rng = load(folder, "Handwritten"), np.random.default_rng(0)
-    many = [rng.normal(size=(2000, 10)) + rng.normal(size=(10, 10))[digits.y] / 8 for _ in range(300)]
+    many = [
+        rng.normal(size=(2000, 10)) + rng.normal(size=(10, 10))[digits.y] / 8 for _ in range(300)
+    ]
     for data in (digits, Data(many, digits.y)):
         model, X, started = AutoMKLClassifier(data.columns), data.X, time.process_time()
         tracemalloc.start()

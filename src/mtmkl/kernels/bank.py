@@ -4,7 +4,7 @@ Every kernel is centred and has unit variance. An item that lacks a view lies at
 that view's kernels, so the view says nothing about it.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -12,28 +12,28 @@ from typing import Any
 import numpy as np
 
 from mtmkl.kernels.embeddings import (
+    Choose,
     Embedding,
-    Matrix,
     compact,
     has_values,
     inner_products,
     learn_embeddings,
     squared_lengths,
-    tamest,
 )
 from mtmkl.kernels.views import Table, View
 
 Shapes = Mapping[str, tuple[str, ...]]
 """For each geometry of a view, the kernels that are made from it."""
-Choose = Callable[[Matrix], np.ndarray]
-"""From a table's scaled training rows to a factor for each column, 0 for those left out."""
 
 SHAPES = {
     "standard": ("linear",),
     "robust": ("gaussian", "narrow", "exponential"),
     "counts": ("linear", "gaussian"),
     "cosine": ("linear", "gaussian"),
-    "chosen": ("linear", "gaussian", "narrow"),
+    "steps": ("linear", "gaussian"),
+    "chosen standard": ("linear",),
+    "chosen robust": ("gaussian", "narrow"),
+    "chosen steps": ("linear", "gaussian"),
     "distance": ("gaussian", "narrow"),
     "kernel": ("linear",),
 }
@@ -214,7 +214,4 @@ def present_in(view: View) -> np.ndarray:
 def _geometries(view: View, choose: Choose | None) -> Mapping[str, Embedding | None]:
     if not isinstance(view, Table):
         return {"distance" if view.is_distance else "kernel": None}
-    found = learn_embeddings(view.values)
-    if choose and len(factors := choose(tamest(found)(view.values))) > 1 and factors.any():
-        found["chosen"] = replace(found["standard"], factors=found["standard"].factors * factors)
-    return found
+    return learn_embeddings(view.values, choose)

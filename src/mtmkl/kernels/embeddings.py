@@ -1,6 +1,7 @@
 """Ways to turn a table's rows into points, so that neither units nor gaps need a user's care."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,20 +9,27 @@ from scipy import sparse
 
 Matrix = Any
 """A dense array or a CSR one."""
+Choose = Callable[[Matrix], np.ndarray]
+"""From a table's scaled training rows to a factor for each column, 0 for those left out."""
 
+_RARE = 0.02  # a column that fewer rows use has no quantiles to speak of
 _SPARSE_BELOW = 0.08  # the density up to which sparse arithmetic pays
 _MOST_DENSE_ENTRIES = 2e7
 _FARTHEST = 1e6  # in deviations; keeps squares within float32
+_FARTHEST_TAMED = 3.0  # the asinh of 10 deviations
+_MOST_STEPS, _STEPS_A_COLUMN = 1024, 16
+_QUANTILE_ROWS = 1000
+_ONE_UNIT = 30  # a column that varies so much more than the median one has a unit of its own
 
 
 @dataclass(frozen=True, eq=False)
-class Embedding:
+class Scaled:
     """Fills gaps, shifts, bends and scales the columns, with constants from the training rows.
 
     - "standard": each column in its own deviations.
-    - "robust": the asinh of that, which tames outliers and long tails.
+    - "robust": the asinh of that, with constants that outliers do not move.
     - "counts": square roots, weighted by rarity as in TF-IDF, in rows of unit length.
-    - "cosine": centred rows of unit length, in the columns' own units.
+    - "cosine": centred rows of unit length; in the columns' own unit, if they share one.
     """
 
     kind: str
@@ -42,7 +50,7 @@ class Embedding:
             np.copysign(np.sqrt(abs(entries)), entries, out=entries)
         entries *= self.factors[points.indices] if self.is_sparse else self.factors
         if self.kind == "robust":
-            np.arcsinh(entries, out=entries)
+            np.arcsinh(entries, out=entries).clip(-_FARTHEST_TAMED, _FARTHEST_TAMED, out=entries)
         elif self.kind == "standard":
             entries.clip(-_FARTHEST, _FARTHEST, out=entries)
         else:
@@ -54,13 +62,76 @@ class Embedding:
         return points.astype(dtype, copy=False)
 
 
-def learn_embeddings(values: Matrix) -> dict[str, Embedding]:
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """Some of the columns, scaled, and then each times its weight."""
+
+    columns: np.ndarray
+    scaled: Scaled
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, scaled: Scaled, weights: np.ndarray) -> "Chosen":
+        at = np.flatnonzero(weights)
+        constants = (each[at] for each in (scaled.means, scaled.centre, scaled.factors))
+        return cls(at, Scaled(scaled.kind, *constants, is_sparse=False), weights[at])
+
+    def __call__(self, values: Matrix, dtype: Any = np.float64) -> np.ndarray:
+        return (self.scaled(values[:, self.columns]) * self.weights).astype(dtype, copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Each column as a staircase: one ramp from each of its quantiles to the next.
+
+    Squared distances are then about the summed differences of ranks. So a linear kernel learns a
+    curve for each column, and a Gaussian one is like a forest of random trees.
+    """
+
+    columns: np.ndarray
+    """For each ramp, as are the rest."""
+    starts: np.ndarray
+    widths: np.ndarray
+    means: np.ndarray
+    factors: np.ndarray
+
+    @classmethod
+    def learn(cls, values: Matrix, factors: np.ndarray) -> "Steps":
+        """For the columns whose factor is not 0."""
+        columns = np.flatnonzero(factors)
+        count = np.clip(_MOST_STEPS // len(columns), 2, _STEPS_A_COLUMN)
+        sample = _sample(values, columns)
+        knots = _quantiles(sample, np.linspace(0, 1, count + 1))
+        step, at = np.nonzero(knots[1:] > knots[:-1])
+        starts, widths = knots[step, at], np.diff(knots, axis=0)[step, at]
+        # Where values repeat, a ramp stands for all the ranks that it passes.
+        ranks = np.array(
+            [(sample < knot).sum(axis=0) - (sample > knot).sum(axis=0) for knot in knots]
+        )
+        heights = factors[columns[at]] * np.sqrt(np.diff(ranks, axis=0)[step, at] / len(sample))
+        means = np.nanmean(((sample[:, at] - starts) / widths).clip(0, 1), axis=0)
+        return cls(columns[at], starts, widths, means, heights)
+
+    def __call__(self, values: Matrix, dtype: Any = np.float64) -> np.ndarray:
+        ramps = dense(values[:, self.columns]) - self.starts
+        ramps /= self.widths
+        ramps = ramps.clip(0, 1, out=ramps).astype(dtype, copy=False)
+        ramps -= self.means.astype(dtype)
+        ramps[np.isnan(ramps)] = 0
+        return np.multiply(ramps, self.factors.astype(dtype), out=ramps)
+
+
+Embedding = Scaled | Chosen | Steps
+
+
+def learn_scalings(values: Matrix) -> dict[str, Scaled]:
     """Those that suit these training rows, by kind."""
     values = values[has_values(values)].astype(np.float64)
     n, width = values.shape
     known = np.maximum(n - _where(values, np.isnan).sum(axis=0), 1)
     used = _where(values, lambda entries: abs(entries) > 0).sum(axis=0)
-    means = _where(values, np.nan_to_num).sum(axis=0) / known
+    means = _where(values, lambda entries: np.where(np.isnan(entries), 0, entries)).sum(axis=0)
+    means /= known
     is_sparse = bool(used.sum() < _SPARSE_BELOW * n * width)
 
     # A column that is mostly zero is measured by its other entries: dividing by its deviation
@@ -75,23 +146,42 @@ def learn_embeddings(values: Matrix) -> dict[str, Embedding]:
     deviations = np.sqrt(spread / np.maximum(used, 1))
     varies = deviations > 1e-12 * abs(means)
     factors = varies / np.where(varies, deviations, 1)
+    found = {"standard": Scaled("standard", means, means * is_full, factors, is_sparse)}
 
-    def embedding(kind: str, centre: np.ndarray, factors: np.ndarray) -> tuple[str, Embedding]:
-        return kind, Embedding(kind, means, centre, factors, is_sparse)
-
-    if is_sparse or _are_counts(filled):
-        natural = embedding("counts", 0 * means, varies * (np.log((1 + n) / (1 + used)) + 1))
-    else:
-        natural = embedding("cosine", means, 1.0 * varies)
     # In text and links, a distance that is not scaled to the row mostly measures its length.
-    kinds = ["standard"] if is_sparse and not is_full.any() else ["standard", "robust"]
-    scaled = [embedding(kind, means * is_full, factors) for kind in kinds]
-    return dict([*scaled, natural])
+    if is_full.any() or not is_sparse:
+        found["robust"] = _despite_outliers(found["standard"], values, is_full & varies)
+    if is_sparse or _are_counts(filled):
+        rarity = np.log((1 + n) / (1 + used)) + 1
+        found["counts"] = Scaled("counts", means, 0 * means, varies * rarity, is_sparse)
+    else:
+        sizes = np.sort(deviations[varies])
+        share_a_unit = not sizes.size or sizes[-1] < _ONE_UNIT * sizes[(len(sizes) - 1) // 2]
+        own = varies / sizes.max(initial=1e-300) if share_a_unit else found["robust"].factors
+        found["cosine"] = replace(found["robust"], kind="cosine", factors=own)
+    return found
 
 
-def tamest(embeddings: dict[str, Embedding]) -> Embedding:
+def learn_embeddings(values: Matrix, choose: Choose | None) -> dict[str, Embedding]:
+    """The scalings and the steps; and the same on the chosen columns, if there are any."""
+    scalings = learn_scalings(values)
+    found: dict[str, Embedding] = {**scalings}
+    if "robust" in scalings:
+        varies = scalings["standard"].factors > 0
+        common = _where(values, lambda entries: entries != 0).mean(axis=0) > _RARE
+        if 0 < (varies & common).sum() <= _MOST_STEPS:
+            found["steps"] = Steps.learn(values, 1.0 * (varies & common))
+    if choose and values.shape[1] > 1 and (factors := choose(tamest(scalings)(values))).any():
+        for kind in [kind for kind in ("standard", "robust") if kind in scalings]:
+            found[f"chosen {kind}"] = Chosen.of(scalings[kind], factors)
+        if "robust" in scalings and np.count_nonzero(factors) <= _MOST_STEPS:
+            found["chosen steps"] = Steps.learn(values, factors)
+    return found
+
+
+def tamest(scalings: dict[str, Scaled]) -> Scaled:
     """The one in which to judge single columns."""
-    return embeddings.get("robust", embeddings["standard"])
+    return scalings.get("robust", scalings["standard"])
 
 
 def has_values(values: Matrix) -> np.ndarray:
@@ -126,6 +216,33 @@ def compact(values: Matrix) -> Matrix:
 
 def dense(matrix: Matrix) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def _despite_outliers(standard: Scaled, values: Matrix, full: np.ndarray) -> Scaled:
+    """For the `full` columns, the mean and deviation of the values within wide fences."""
+    means, centre, factors = standard.means.copy(), standard.centre.copy(), standard.factors.copy()
+    sample = _sample(values, at := np.flatnonzero(full))
+    if sample.size:
+        low, high = _quantiles(sample, np.array([0.05, 0.95]))
+        inside = (sample >= 2 * low - high) & (sample <= 2 * high - low)
+        has_outliers = (low < high) & (inside != ~np.isnan(sample)).any(axis=0)
+        at, sample, inside = at[has_outliers], sample[:, has_outliers], inside[:, has_outliers]
+        means[at] = centre[at] = sample.mean(axis=0, where=inside)
+        factors[at] = 1 / sample.std(axis=0, where=inside)
+    return replace(standard, kind="robust", means=means, centre=centre, factors=factors)
+
+
+def _sample(values: Matrix, columns: np.ndarray) -> np.ndarray:
+    """These columns, dense, for enough of the rows that have the view."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(has_values(values)))
+    return dense(values[rows[:_QUANTILE_ROWS]][:, columns]).astype(np.float64)
+
+
+def _quantiles(sample: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """(levels, columns), among the known values. NumPy's nanquantile loops over the columns."""
+    last = np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0)
+    places = np.outer(levels, last).round().astype(int)
+    return np.take_along_axis(np.sort(sample, axis=0), places, axis=0)
 
 
 def _are_counts(values: np.ndarray) -> bool:

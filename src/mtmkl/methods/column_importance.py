@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mtmkl.kernels.embeddings import learn_embeddings, tamest
+from mtmkl.kernels.embeddings import learn_scalings, tamest
 from mtmkl.kernels.relevance import association
 from mtmkl.kernels.views import Table
 from mtmkl.methods import weighing
@@ -31,7 +31,7 @@ def column_shares(
     table = next(view for view in new.views if view.name == train.name)
     assert isinstance(train, Table) and isinstance(table, Table)
 
-    points = tamest(learn_embeddings(train.values))(train.values)
+    points = tamest(learn_scalings(train.values))(train.values)
     strengths = association(points, weighing.deviations_of(fitted), weighing.groups_of(fitted))
     tried = np.argsort(-strengths, kind="stable")[:_TRIED_COLUMNS]
 
