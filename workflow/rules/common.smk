@@ -16,7 +16,8 @@ from snakemake.settings.types import DeploymentMethod
 from mtmkl.errors import InputError
 from mtmkl.launch import PACKAGE, costs
 from mtmkl.launch.config import load_config
-from mtmkl.launch.fingerprints import files_fingerprint, methods_fingerprint, step_version
+from mtmkl.launch.fingerprints import files_fingerprint, methods_fingerprint
+from mtmkl.launch.fingerprints import step_version as step
 from mtmkl.launch.folder import PLAN_REQUEST, OutputFolder, check_place
 from mtmkl.launch.plan import compared, model_candidates, split_count, stored_kernels, uncompared
 from mtmkl.launch.source import data_source, images_version, source_paths
@@ -65,17 +66,6 @@ wildcard_constraints:
     feature=r"\w+",
     kernel=r"\w+",
     batch=r"[\w.-]+",
-
-
-def step(name, flags=None):
-    """The function mtmkl.steps.NAME, with a hash of its code so that an edit reruns the rule."""
-    if flags is None:
-        return step_version(name)
-    code = step_version(name).split()[-1]
-    return (
-        f'"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {name} {flags} --settings {{params.settings:q}} '
-        f"--threads {{threads}} --memory {{resources.mem_mb}} --log {{log:q}} --code {code}"
-    )
 
 
 def file_flags(wildcards, input, output):

@@ -8,12 +8,20 @@ from snakemake.utils import listfiles
 from mtmkl.launch import QUIET_VARIABLE
 from mtmkl.launch.reuse import start_from
 from mtmkl.launch.terminal import Terminal, product_lines
+from mtmkl.steps.warm import start_server
 
 
-def existing_files(pattern):
-    if "{" in pattern:
-        return [path for path, _ in listfiles(pattern)]
-    return [pattern] if os.path.exists(pattern) else []
+def existing_files(patterns):
+    with_wildcards = [path for each in patterns if "{" in each for path, _ in listfiles(each)]
+    return with_wildcards + list(filter(os.path.lexists, patterns))
+
+
+def check_folder():
+    ours = [each for each in workflow.rules if each not in PARENT_RULES]
+    outputs = {str(output) for each in ours for output in each.output}
+    logs = {str(log) for each in ours for log in each.log}
+    logs |= {log.removesuffix(".log") + ".json" for log in logs}  # each job's cost
+    FOLDER.check(outputs | logs, existing_files(outputs), existing_files(logs))
 
 
 def current_files():
@@ -33,18 +41,15 @@ def work_ahead():
 WORKING_FOLDER = Path.cwd()
 if workflow.is_main_process:  # and not a job on a cluster
     with refusing():
-        patterns = {
-            str(output)
-            for each in workflow.rules
-            if each not in PARENT_RULES
-            for output in each.output
-        }
-        FOLDER.check(patterns, [path for each in patterns for path in existing_files(each)])
+        is_dry_run = workflow.output_settings.dryrun
+        check_folder()
         if config["reuse"]:
-            start_from(Path(config["reuse"]), FOLDER.path, workflow.output_settings.dryrun)
+            start_from(Path(config["reuse"]), FOLDER.path, is_dry_run)
+        if not is_dry_run:
+            FOLDER.adopt_release(STEP_COMMAND)
         FOLDER.ask_for_lost_plan()
-        if IS_MODULE and not workflow.output_settings.dryrun:  # a module's onstart is ignored
-            FOLDER.start(STEP_COMMAND)
+        if IS_MODULE and not is_dry_run:  # a module's onstart is ignored
+            FOLDER.start()
     if QUIET_VARIABLE in os.environ:
         terminal = Terminal(work_ahead, workflow.resource_settings.cores or 1)
         snakemake_logger.addFilter(terminal)
@@ -54,7 +59,9 @@ if workflow.is_main_process:  # and not a job on a cluster
 
 onstart:
     with refusing():
-        FOLDER.start(STEP_COMMAND)
+        FOLDER.start()
+    if workflow.local_exec and not workflow.deployment_settings.deployment_method:
+        start_server()
 
 
 onsuccess:

@@ -68,8 +68,6 @@ def _status_lines(path: str, seen: set[tuple[int, int]]) -> Iterator[str]:
         elif (status.st_dev, status.st_ino) not in seen:
             seen.add((status.st_dev, status.st_ino))
             entries = {entry.name: entry.path for entry in os.scandir(path)}
-            if OUTPUT_MARK in entries and len(seen) > 1:
-                return
             ours = _outputs_in(path) if OUTPUT_MARK in entries else set()
             for name in sorted(entries.keys() - ours):
                 if not name.startswith("."):
@@ -79,7 +77,7 @@ def _status_lines(path: str, seen: set[tuple[int, int]]) -> Iterator[str]:
 
 
 def _outputs_in(folder: str) -> set[str]:
-    """The run's own files and folders, where it writes beside the images of a label file."""
+    """A run's own files and folders. It may lie in the data, or write beside the images."""
     return {"logs", *(file.name.removesuffix(".json") for file in Path(folder, LEDGER).glob("*"))}
 
 

@@ -8,8 +8,9 @@ from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
 from mtmkl.launch.config import Config
 from mtmkl.launch.ledger import Entry, Ledger, is_result, replace_json
-from mtmkl.launch.lock import take_over
-from mtmkl.launch.release import SNAKEMAKE_RECORDS, start_ledger
+from mtmkl.launch.lock import TAKEN, in_use, last_run, remove_partial_files, take_over
+from mtmkl.launch.metadata import FINISHED, UNFINISHED, is_in_a_database, read_metadata
+from mtmkl.launch.release import lacks_ledger, start_ledger, written_by_us
 from mtmkl.launch.source import source_paths
 
 PLAN_REQUEST = ".snakemake/plan-request"
@@ -32,38 +33,55 @@ class OutputFolder:
         self.path = Path(config["out"])
         self._sources = [Path(source) for source in source_paths(config)]
         self._ledger = Ledger(self.path)
-        self._existing: list[str] = []
+        self._last_run = last_run(self.path)
         self._marks: dict[str, float] | None = None
         self._at_start: dict[str, Entry] | None = None
 
-    def check(self, patterns: Collection[str], existing: Iterable[str]) -> None:
-        """Refuse to run if one of the rules' outputs would replace, or pass for, a user's file."""
+    def check(self, patterns: Iterable[str], outputs: Collection[str], logs: Iterable[str]) -> None:
+        """Refuse to run if a rule would replace a user's file, or an old file could pass as new.
+
+        ``outputs`` and ``logs`` are the files that already match the rules' ``patterns``.
+        """
+        written = [Path(each).resolve() for each in (*patterns, *outputs)]
         for source in self._sources:
             if not self.path.is_relative_to(source) and any(
-                Path(pattern).resolve().is_relative_to(source) for pattern in patterns
+                path.is_relative_to(source) for path in written
             ):
                 raise InputError(
                     f"The run would write into {source}. Choose another output folder."
                 )
-        self._existing = sorted(map(self._ledger.name, existing))
-        if foreign := [path for path in map(self._foreign_file, self._existing) if path]:
-            others = f" (and {len(foreign) - 1} more)" if foreign[1:] else ""
+        if self._last_run is None:
+            return  # its files are changing, and `start` will refuse
+        names = sorted(map(self._ledger.name, outputs))
+        if foreign := self._foreign_files(names, logs):
             raise InputError(
-                f"The run would replace {foreign[0]}{others}, which mtmkl did not write or which "
+                f"The run would replace {_first_of(foreign)}, which mtmkl did not write or which "
                 "was changed since. Move it, or choose another output folder."
             )
-        if self._existing and not any(SNAKEMAKE_RECORDS.parent.glob(f"{SNAKEMAKE_RECORDS.name}*")):
+        # Snakemake compares no settings for a file of which it has no record.
+        records = (*read_metadata(UNFINISHED), *read_metadata(FINISHED))
+        recorded = {self._ledger.name(record.output) for record in records}
+        unrecorded = [self.path / name for name in names if name not in recorded]
+        if unrecorded and not is_in_a_database():
             raise InputError(
-                f"Snakemake's records of {self.path} are not in {SNAKEMAKE_RECORDS.absolute()}, so "
-                "old files could pass as current. Put them back, or choose another output folder."
+                f"{FINISHED.absolute()} has no record of {_first_of(unrecorded)}, so an old file "
+                "could pass as current. Put the records back, delete the file, or choose another "
+                "output folder."
             )
 
-    def _foreign_file(self, name: str) -> Path | None:
-        path = self.path / name
-        is_released = (self.path / OUTPUT_MARK).exists() and not self._ledger.place.exists()
-        if is_released and (path.is_file() or (path / ".snakemake_timestamp").exists()):
-            return None
-        return self._ledger.foreign_file(name)
+    def _foreign_files(self, names: list[str], logs: Iterable[str]) -> list[Path]:
+        if not (self.path / OUTPUT_MARK).exists():
+            return [self.path / name for name in (*names, *map(self._ledger.name, logs))]
+        if lacks_ledger(self.path):
+            ours = written_by_us(self.path)
+            return [self.path / name for name in names if name not in ours]
+        return [path for path in map(self._ledger.foreign_file, names) if path]
+
+    def adopt_release(self, step_command: str) -> None:
+        """Call this before Snakemake decides what to redo."""
+        if lacks_ledger(self.path):
+            self._take()
+            start_ledger(self.path, step_command)
 
     def ask_for_lost_plan(self) -> None:
         """Renew the planning job's input `PLAN_REQUEST`, if the plan is gone.
@@ -84,22 +102,30 @@ class OutputFolder:
             self._marks = self._ledger.redo_marks()
         return self._marks
 
-    def start(self, step_command: str) -> None:
+    def start(self) -> None:
         """Take the folder, before the first job."""
         marks = self._redo_marks()
-        take_over(self.path)
-        if not self._ledger.place.exists():
-            start_ledger(self.path, self._existing, step_command)
+        self._take()
         self._ledger.save_redo_marks(marks)
         self._at_start = self._ledger.entries()
 
+    def _take(self) -> None:
+        # What is to be done was decided without the lock, so nobody may have held it since.
+        is_as_seen = self.path in TAKEN or last_run(self.path) == self._last_run
+        if self._last_run is None or not is_as_seen:
+            raise in_use(self.path)
+        take_over(self.path)
+
     def remove_leftovers(self, asked: Collection[Path]) -> None:
-        """After a run that went well, leave no earlier result beside the new ones.
+        """Leave no partial file, and after a run that went well no earlier result beside the new.
 
         ``asked`` are the outputs of all its jobs, also of those that had nothing to do.
         """
+        if self._at_start is None:
+            return
+        remove_partial_files(self.path)
         results = {name: entry for name, entry in self._ledger.entries().items() if is_result(name)}
-        if not asked or self._at_start is None or results.items() <= self._at_start.items():
+        if not asked or results.items() <= self._at_start.items():
             return
         is_whole_run, is_outdated = self.path / "report.html" in asked, self._ledger.outdated()
         for name in results:
@@ -109,3 +135,7 @@ class OutputFolder:
             if is_leftover and is_ours and not self._ledger.foreign_file(name):
                 path.unlink()
                 self._ledger.forget(name)
+
+
+def _first_of(paths: list[Path]) -> str:
+    return f"{paths[0]} (and {len(paths) - 1} more)" if paths[1:] else str(paths[0])

@@ -7,6 +7,7 @@ overlooks: a file whose source was lost with a failed job, and the results of an
 import hashlib
 import json
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,15 +16,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 LEDGER = ".mtmkl-ledger"
-# It changes when the images merely move. Jobs that read it carry a digest of the pixels instead.
-IMAGE_LISTING = "work/images.json"
+# These change when the images merely move, or a cost does. What their readers use is in params.
+UNWATCHED = ("work/images.json", "work/plan.json")
 LITTER = (".snakemake_timestamp", ".DS_Store")
 
 
 class Entry(NamedTuple):
     time: float
     digest: str | None
-    """None while its job runs."""
+    """None while a job writes under work/."""
     sources: dict[str, str | None]
     """The digest of each input, when it was read."""
     members: list[str]
@@ -41,6 +42,8 @@ class Ledger:
         return os.path.relpath(path, self.folder)
 
     def entry(self, name: str) -> Entry | None:
+        if name.startswith("../"):
+            return None
         try:
             return Entry(*json.loads((self.place / f"{name}.json").read_bytes()))
         except (OSError, ValueError):
@@ -50,42 +53,64 @@ class Ledger:
         names = (str(file.relative_to(self.place))[:-5] for file in self.place.rglob("*.json"))
         return {name: entry for name in names if (entry := self.entry(name))}
 
-    def enter(self, name: str, digest: str | None, sources: dict[str, str | None]) -> None:
-        entry = Entry(time.time(), digest, sources, _members(self.folder / name))
+    def enter(
+        self,
+        name: str,
+        digest: str | None,
+        sources: dict[str, str | None],
+        members: Iterable[str] = (),
+    ) -> None:
+        entry = Entry(time.time(), digest, sources, list(members))
         replace_json(self.place / f"{name}.json", entry)
 
     def forget(self, name: str) -> None:
         (self.place / f"{name}.json").unlink(missing_ok=True)
 
     @contextmanager
-    def recording(self, inputs: Iterable[str], outputs: Iterable[str]) -> Iterator[None]:
-        """Enter a job's outputs, first as claims, so that a kill leaves none of them unowned."""
-        known = (name for name in map(self.name, inputs) if not name.startswith(".."))
+    def recording(self, inputs: Iterable[str], outputs: Iterable[str]) -> Iterator[dict[str, str]]:
+        """Enter a job's outputs, and yield where it is to write each.
+
+        A kill must leave no file of ours unowned, and no claim on a name that a user may take. So
+        work files are claimed first, and a result gets its name only after its digest is entered.
+        """
+        known = (name for name in map(self.name, inputs) if name not in UNWATCHED)
         sources = {name: entry.digest for name in known if (entry := self.entry(name))}
-        sources.pop(IMAGE_LISTING, None)
-        names = list(map(self.name, outputs))
-        for name in names:
-            self.enter(name, None, sources)
+        names = {output: self.name(output) for output in outputs}
+        drafts, places = partial_in(self.folder), {}
         try:
-            yield
-        finally:
-            for name in names:
-                if (self.folder / name).exists():
-                    self.enter(name, digest_of(self.folder / name), sources)
+            for output, name in names.items():
+                if is_result(name):
+                    (drafts / name).parent.mkdir(parents=True, exist_ok=True)
+                    places[output] = str(drafts / name)
                 else:
-                    self.forget(name)
+                    self.enter(name, None, sources)
+                    places[output] = output
+            yield places
+            for output, name in names.items():
+                made = Path(places[output])
+                self.enter(name, digest_of(made), sources, members_of(made))
+                if is_result(name):
+                    shutil.move(made, output)
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
 
     def foreign_file(self, name: str) -> Path | None:
         """The file at or in this output that mtmkl did not write, if there is one."""
         path, entry = self.folder / name, self.entry(name)
-        if entry is None:
+        if entry is None or not path.exists():  # a broken link, then
             return path
-        if entry.digest is None or not is_result(name):
+        if not is_result(name):
             return None
-        if path.is_dir():
-            added = set(_members(path)).difference(entry.members)
-            return path / min(added) if added else None
-        return None if digest_of(path) == entry.digest else path
+        if not path.is_dir():
+            return None if digest_of(path) == entry.digest else path
+        members = members_of(path)
+        if added := set(members).difference(entry.members):
+            return path / min(added)
+        # A data set is large, so it is read only if a file may have changed.
+        touched = [path / each for each in members if (path / each).stat().st_ctime > entry.time]
+        if touched and digest_of(path) != entry.digest:
+            return max(touched, key=os.path.getmtime)
+        return None
 
     def redo_marks(self) -> dict[str, float]:
         """For each output, a number that changes whenever a source of it is gone or has changed."""
@@ -123,13 +148,13 @@ def is_result(name: str) -> bool:
 
 def digest_of(path: Path) -> str:
     digest = hashlib.sha256()
-    for file in [path / member for member in _members(path)] if path.is_dir() else [path]:
+    for file in [path / member for member in members_of(path)] if path.is_dir() else [path]:
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, "sha256").digest())
     return digest.hexdigest()[:16]
 
 
-def _members(path: Path) -> list[str]:
+def members_of(path: Path) -> list[str]:
     files = (file for file in path.rglob("*") if file.is_file() and file.name not in LITTER)
     return sorted(str(file.relative_to(path)) for file in files)
 
@@ -137,6 +162,11 @@ def _members(path: Path) -> list[str]:
 def replace_json(path: Path, content: object) -> None:
     """Write whole or not at all, without loading numpy as `mtmkl.storage` does."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.urandom(4).hex()}")
+    partial = partial_in(path.parent)
     partial.write_text(json.dumps(content, indent=1), encoding="utf-8")
     partial.replace(path)
+
+
+def partial_in(folder: Path) -> Path:
+    """A temporary name, of the kind that `mtmkl.launch.lock` clears away."""
+    return folder / f".partial-{os.urandom(4).hex()}"

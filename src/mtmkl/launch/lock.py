@@ -7,26 +7,50 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
 
 SECONDS_BETWEEN_LOOKS = 0.5
+TAKEN: set[Path] = set()  # by this process
 
 
-@cache  # a parent workflow may load the module twice
 def take_over(folder: Path) -> None:
     """Lock the folder until this process ends. A killed run leaves no lock to clear."""
+    if folder in TAKEN:
+        return
     folder.mkdir(parents=True, exist_ok=True)
     mark = os.open(folder / OUTPUT_MARK, os.O_CREAT | os.O_RDWR, 0o666)
     _lock(mark, fcntl.LOCK_EX, folder)
+    TAKEN.add(folder)
     os.write(mark, os.urandom(16).hex().encode())
     os.fsync(mark)
+    remove_partial_files(folder)
+
+
+def remove_partial_files(folder: Path) -> None:
     for place in (".", "tables", "figures", "work/**", "logs/**"):
-        for stray in list(folder.glob(f"{place}/.partial-????????*")):
-            shutil.rmtree(stray) if stray.is_dir() else stray.unlink(missing_ok=True)
+        for ending in ("", "-*"):
+            for stray in list(folder.glob(f"{place}/.partial-{'[0-9a-f]' * 8}{ending}")):
+                shutil.rmtree(stray) if stray.is_dir() else stray.unlink(missing_ok=True)
+
+
+def last_run(folder: Path) -> bytes | None:
+    """The token of the last other run that took the folder, or None while that one is alive."""
+    if folder in TAKEN or not (folder / OUTPUT_MARK).exists():
+        return b""
+    try:
+        with locked(folder):
+            return (folder / OUTPUT_MARK).read_bytes()
+    except InputError:
+        return None
+
+
+def in_use(folder: Path) -> InputError:
+    return InputError(
+        f"Another run is working in {folder.resolve()}. Wait for it, or choose another folder."
+    )
 
 
 @contextmanager
@@ -41,9 +65,7 @@ def _lock(mark: int, kind: int, folder: Path) -> None:
     try:
         fcntl.flock(mark, kind | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise InputError(
-            f"Another run is working in {folder.resolve()}. Wait for it, or choose another folder."
-        ) from None
+        raise in_use(folder) from None
     except OSError:
         pass  # Some cluster file systems have no locks, which is no reason to refuse the run.
 

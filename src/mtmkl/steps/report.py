@@ -10,6 +10,7 @@ from mtmkl.report.blocks import Section
 from mtmkl.report.folder import Folder
 from mtmkl.report.page import render
 from mtmkl.report.parts import methods, model, second_stage, views
+from mtmkl.steps.runner import recorded_costs
 from mtmkl.storage import read_json, write_text
 
 
@@ -23,7 +24,7 @@ def write_report(
 ) -> None:
     found, files = read_json(findings), Folder(results)
     data, made_with = read_json(summary), read_json(provenance)
-    costs = _job_costs(page.parent / "logs", [*results, model_file])
+    costs = _job_costs(findings.parent / "logs", [*results, model_file])
     could_be_pretrained = data["image_root"] and not made_with["settings"]["features"]["pretrained"]
     hints = [views.PRETRAINED_HINT] if could_be_pretrained else []
     sections = [
@@ -44,7 +45,7 @@ def write_report(
 
 def _job_costs(logs: Path, products: list[Path]) -> pd.DataFrame:
     """What the runner noted beside each log, under the name of the step's module."""
-    costs = _jobs_behind(products, [read_json(path) for path in logs.rglob("[!.]*.json")])
+    costs = _jobs_behind(products, recorded_costs(logs))
     return pd.DataFrame(costs).assign(stage=[cost["step"].split(".")[-2] for cost in costs])
 
 

@@ -10,11 +10,12 @@ import inspect
 import json
 import logging
 import os
+import re
 import resource
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from importlib import import_module
 from operator import length_hint
 from pathlib import Path
@@ -29,13 +30,14 @@ logger = logging.getLogger("mtmkl")
 Item = TypeVar("Item")
 
 SECONDS_BETWEEN_PROGRESS_LINES = 20
-THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
-FLAG_OF_TYPE: dict[Any, dict[str, Any]] = {
-    Path: {"type": Path},
-    Path | None: {"type": Path, "nargs": "?"},
-    list[Path]: {"type": Path, "nargs": "*"},
-    int: {"type": int},
-    str: {"type": str},
+# Set before numpy loads. Threaded BLAS would make the last digits depend on --cores.
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+FROM_WORDS: dict[object, Callable[[list[str]], object]] = {
+    Path: lambda words: Path(*words),
+    Path | None: lambda words: Path(*words) if words else None,
+    list[Path]: lambda words: list(map(Path, words)),
+    int: lambda words: int(words[0]),
+    str: lambda words: words[0],
 }
 
 
@@ -49,27 +51,25 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--memory", type=int, help="the MB asked for, to record beside the peak")
     for flag in ("--input", "--output", "--wildcard"):
         parser.add_argument(flag, nargs="+", action="append", default=[], metavar=("NAME", "VALUE"))
-    job, flags = parser.parse_known_args(arguments)
+    job = parser.parse_args(arguments)
     job.reads, job.writes = (
         [file for _, *files in named for file in files] for named in (job.input, job.output)
     )
 
-    # Set before numpy loads. Threaded BLAS would make the last digits depend on --cores.
-    os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_VARIABLES})
+    os.environ.update(ONE_THREAD)
     started = time.time()
     try:
         _start_logging(job.log)
         exit_when_taken_over(job.log)
         folder = output_folder_of(job.log)
-        with Ledger(folder).recording(job.reads, job.writes) if folder else nullcontext():
-            _call(job, flags)
+        recording = Ledger(folder).recording(job.reads, job.writes) if folder else nullcontext({})
+        with recording as places:
+            _call(job, places)
         _record_cost(job, started)
     except (InputError, OSError) as error:
-        logger.error("Error: %s", error)
+        logger.error("Error: %s", re.sub(r"\.partial-[0-9a-f]{8}[/-]", "", str(error)))
     except MemoryError:
         logger.error("Error: %s ran out of memory.", job.step)
-    except KeyboardInterrupt:
-        logger.error("Error: the run was interrupted. The same command goes on from here.")
     except Exception:
         logger.exception("Error: %s failed.", job.step)
     else:
@@ -97,38 +97,26 @@ def _start_logging(log: Path) -> None:
     logger.setLevel(logging.INFO)
 
 
-def _call(job: argparse.Namespace, flags: list[str]) -> None:
-    module, _, function = job.step.rpartition(".")
+def load_step(name: str) -> Callable[..., None]:
+    module, _, function = name.rpartition(".")
     gc.disable()  # imports make many objects, and no garbage
-    step: Callable[..., None] = getattr(import_module(f"mtmkl.steps.{module}"), function)
-    gc.freeze()
-    gc.enable()
+    try:
+        return getattr(import_module(f"mtmkl.steps.{module}"), function)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _call(job: argparse.Namespace, places: dict[str, str]) -> None:
+    step = load_step(job.step)
     parameters = inspect.signature(step, eval_str=True).parameters
-    if "threads" in parameters:
-        job.settings["threads"] = job.threads
-    parser = argparse.ArgumentParser(prog=job.step, argument_default=argparse.SUPPRESS)
-    for name, parameter in parameters.items():
-        if parameter.annotation in FLAG_OF_TYPE:
-            parser.add_argument(_flag(name), **FLAG_OF_TYPE[parameter.annotation])
-    for name, *values in (*job.wildcard, *job.input, *job.output):
-        if name in parameters and name not in job.settings:
-            flags = [*flags, _flag(name), *values]
-    given = vars(parser.parse_args(flags))
-    started = time.time()  # OLD
-    step(**given, **job.settings)
-    if not job.output and (folder := output_folder_of(job.log)):  # OLD
-        lists = (value if isinstance(value, list) else [value] for value in given.values())
-        files = [
-            f for v in lists for f in v if isinstance(f, Path) and f.exists() and f.name != "logs"
-        ]
-        job.reads = [str(file) for file in files if file.stat().st_mtime < started - 0.01]
-        job.writes = [str(file) for file in files if str(file) not in job.reads]
-        with Ledger(folder).recording(job.reads, job.writes):
-            pass
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+    outputs = ([name, *(places.get(file, file) for file in files)] for name, *files in job.output)
+    given = {
+        name: FROM_WORDS[parameters[name].annotation](words)
+        for name, *words in (*job.wildcard, *job.input, *outputs)
+        if name in parameters and name not in job.settings
+    }
+    step(**given, **job.settings, **({"threads": job.threads} if "threads" in parameters else {}))
 
 
 def _record_cost(job: argparse.Namespace, started: float) -> None:
@@ -145,3 +133,13 @@ def _record_cost(job: argparse.Namespace, started: float) -> None:
         "writes": job.writes,
     }
     replace_json(job.log.with_suffix(".json"), cost)
+
+
+def recorded_costs(logs: Path) -> list[dict[str, Any]]:
+    """What each job noted beside its log. A user's own files may lie among them."""
+    costs = []
+    for file in logs.rglob("[!.]*.json"):
+        with suppress(OSError, ValueError, TypeError):
+            if "requested_mb" in (cost := json.loads(file.read_bytes())):
+                costs.append(cost)
+    return costs
