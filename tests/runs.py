@@ -50,7 +50,7 @@ class Project:
         (self.folder / "settings.json").write_text(json.dumps(merged(TINY, settings)))
         options = ["--out", self.out_name, *([f"--cores={cores}"] if cores else [])]
         forwarded = [
-            *(arguments or ["kernels", "stage1", "fits", "tables/ap.csv"]),
+            *(arguments or ["tables/ap.csv"]),
             "--configfile",
             "settings.json",
         ]

@@ -41,10 +41,12 @@ def test_the_user_overrides_the_preset_and_the_preset_the_defaults():
     assert (features["step"], features["words"], features["max_side"]) == (9, [200], 500)
 
 
-@pytest.mark.parametrize(("preset", "kernels"), [("voc", 15), ("caltech", 39)])
-def test_the_papers_presets_have_their_number_of_kernels(preset, kernels):
-    sizes = {"images_digest": "some", "tables": {}, "items": 10}
-    assert len(make_plan(sizes, load_config({"preset": preset})["features"])["kernels"]) == kernels
+@pytest.mark.parametrize(
+    ("preset", "task", "kernels"), [("voc", "multilabel", 15), ("caltech", "multiclass", 39)]
+)
+def test_the_papers_presets_have_their_number_of_kernels(preset, task, kernels):
+    sizes = {"images_digest": "some", "tables": {}, "items": 10, "task": task, "classes": 2}
+    assert len(make_plan(sizes, load_config({"preset": preset}))["kernels"]) == kernels
 
 
 def test_the_schema_offers_what_the_library_has():

@@ -5,6 +5,8 @@ import pytest
 from mtmkl import sources
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.launch import fingerprints
+from mtmkl.launch.ledger import Ledger
+from mtmkl.launch.release import KEPT_STEPS
 
 
 @pytest.mark.parametrize(
@@ -22,16 +24,28 @@ def test_code_counts_through_imports_but_comments_do_not(edited, noticed, tmp_pa
     assert (hashes[0] != hashes[1]) == noticed
 
 
-def test_files_count_but_a_runs_own_folder_does_not(tmp_path):
+def test_files_count_but_those_of_a_run_among_them_do_not(tmp_path):
     (tmp_path / "a.jpg").write_text("one")
     (tmp_path / "loop").symlink_to(tmp_path)
     before = fingerprints.files_fingerprint([str(tmp_path)])
     (tmp_path / "out").mkdir()
-    for name in (OUTPUT_MARK, "figure.png"):
+    for name in (OUTPUT_MARK, "report.html"):
         (tmp_path / "out" / name).touch()
+    Ledger(tmp_path / "out").enter("report.html", "a digest", {})
     assert fingerprints.files_fingerprint([str(tmp_path)]) == before
     os.utime(tmp_path / "a.jpg", (0, 0))
-    assert fingerprints.files_fingerprint([str(tmp_path)]) != before
+    changed = fingerprints.files_fingerprint([str(tmp_path)])
+    (tmp_path / "out/b.jpg").touch()  # a label file may name it
+    assert len({before, changed, fingerprints.files_fingerprint([str(tmp_path)])}) == 3
+
+
+@pytest.mark.parametrize("step", KEPT_STEPS)
+def test_the_costly_steps_rest_on_no_fitting_code(step):
+    module = f"mtmkl.steps.{step.partition('.')[0]}"
+    files = sources.sources_of(module, fingerprints.WITHOUT_EFFECT)
+    parts = {file.relative_to(sources.PACKAGE).parts[0] for file in files}
+    assert "steps" in parts
+    assert not parts & {"methods", "solvers", "tasks", "model", "records.py", "registry.py"}
 
 
 @pytest.mark.parametrize(

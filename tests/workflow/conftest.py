@@ -2,6 +2,14 @@ import pytest
 from runs import Project
 
 
+@pytest.fixture(scope="session", autouse=True)
+def with_bytecode():
+    """As in an install. Otherwise each of the many runs would compile all of our modules."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     """An undisturbed run. Tests that change anything use `project`."""

@@ -29,13 +29,6 @@ on_a_cluster = pytest.mark.skipif(
 )
 
 
-def without(project, *folders):
-    """Leave a run with a few jobs to do: each one costs a scheduler a quarter of a minute."""
-    for folder in folders:
-        shutil.rmtree(project.out / folder)
-    return project
-
-
 @on_a_cluster
 def test_slurm(fresh, finished):
     if os.geteuid() != 0 or not all(map(shutil.which, slurm.PROGRAMS)):
@@ -51,7 +44,7 @@ def test_slurm(fresh, finished):
             "tables/ap.csv", "--profile=slurm", *impatient, *SITE, program=program, cores=None
         )
         jobs = Path(state, "jobs.txt").read_text().splitlines()
-    assert len(jobs) == 8  # the check, the features, two stores and three fits; the rest is local
+    assert len(jobs) == 7  # the check, words, features, two stores, the fits and their tables
     assert all("JobState=COMPLETED" in job and "Account=lab" in job for job in jobs)
     assert fresh.table() == finished.table()
 
@@ -82,22 +75,17 @@ def as_a_module(project, *arguments):
     return subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
 
 
-def test_as_a_module_it_keeps_the_parents_default_target_and_takes_its_lock(fresh, finished):
+def test_as_a_module_it_keeps_the_parents_target_its_lock_and_its_local_rules(fresh, finished):
     result = as_a_module(fresh)
     assert result.returncode == 0, result.stderr[-4000:]
     assert (fresh.folder / "mine.csv").read_text() == finished.table()
     assert not (fresh.folder / "inner/report.html").exists()
     with locked(fresh.folder / "inner"):
         assert "Another run is working" in as_a_module(fresh).stderr
-
-
-@on_a_cluster
-def test_as_a_module_its_local_rules_stay_local(fresh):
-    cluster = ("--executor=cluster-generic", "--cluster-generic-submit-cmd=false", "--jobs=1")
-    assert as_a_module(fresh, "mtmkl_check").returncode == 0
-    (fresh.folder / "inner/work/plan.json").unlink()
-    assert as_a_module(fresh, "mtmkl_check", *cluster).returncode == 0
-    assert (fresh.folder / "inner/work/plan.json").exists()
+    (fresh.folder / "inner/tables/ap.csv").unlink()
+    no_cluster = ("--executor=cluster-generic", "--cluster-generic-submit-cmd=false", "--jobs=1")
+    assert as_a_module(fresh, "inner/tables/ap.csv", *no_cluster).returncode == 0
+    assert (fresh.folder / "inner/tables/ap.csv").read_text() == finished.table()
 
 
 def test_the_steps_in_a_conda_environment(fresh, finished):
@@ -128,7 +116,9 @@ def environment():
     return {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
 
 
-def test_a_wheel_does_the_main_job_outside_the_checkout(fresh, finished, tmp_path, environment):
+def test_a_wheel_makes_both_reports_and_knows_each_result_by_name(
+    fresh, finished, tmp_path, environment
+):
     build = ["pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, WORKFLOW_ROOT]
     subprocess.run([sys.executable, "-m", *build], check=True)
     program = installed(next(tmp_path.glob("*.whl")), tmp_path / "an environment")
@@ -136,10 +126,17 @@ def test_a_wheel_does_the_main_job_outside_the_checkout(fresh, finished, tmp_pat
     assert fresh.table() == finished.table()
     assert all((fresh.out / name).is_file() for name in ("report.html", "model.h5"))
 
+    fresh.run("--report", "all.html", program=program, env=environment)
+    assert "mean_ap" in (fresh.out / "all.html").read_text()
+    results = [path.relative_to(fresh.out) for path in fresh.out.glob("[tf]*s/*")]
+    assert Path("tables/weights.csv") in results
+    assert not fresh.run(*results, "findings.json", "model.h5", program=program, env=environment)
+
 
 def test_an_install_from_git_goes_on_with_a_run(project, finished, tmp_path, environment):
     if not (WORKFLOW_ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
     program = installed(f"git+{WORKFLOW_ROOT.as_uri()}", tmp_path / "environment")
-    assert without(project, "tables").run(program=program, env=environment)["tabulate_ap"] == 1
+    (project.out / "tables/ap.csv").unlink()
+    assert project.run(program=program, env=environment)["publish"] == 1
     assert project.table() == finished.table()

@@ -12,18 +12,16 @@ import numpy as np
 import pytest
 from runs import MTMKL
 
+from mtmkl.launch.metadata import FINISHED, UNFINISHED, read_metadata
+
 pytestmark = pytest.mark.slow
 
 STAGES = [
     "check_data.log",
-    "plan_run.log",
-    "learn_vocabulary/sift_grey_40.log",
     "describe_images/sift_grey_40-0.log",
     "compute_distances/sift_grey_40_2x2.log",
-    "fit_method/1-B_ave.log",
-    "score_stage_one/1.log",
-    "fit_method/1-M_2mkl.log",
-    "tabulate_ap.log",
+    "fit_methods/1-all.log",
+    "tabulate_scores.log",
 ]
 
 
@@ -44,20 +42,32 @@ def running_until(project, log):
         run.wait()
 
 
+def finished_files(project):
+    """When each feature, store and fit was made."""
+    unfinished = {each.output for each in read_metadata(project.out / UNFINISHED)}
+    made = read_metadata(project.out / FINISHED)
+    return {
+        each.output: each.facts["endtime"]
+        for each in made
+        if each.output.count("/") > 1 and each.output not in unfinished
+    }
+
+
 def test_a_kill_in_every_stage_loses_no_finished_work(fresh, finished):
-    done = set()
+    done = {}
     for log in STAGES:
         with running_until(fresh, log):
-            assert done <= fresh.finished_jobs()
-            done = fresh.finished_jobs()
-    (fresh.out / "work/fits/.partial-01234567-B_ave.h5").write_text("half a file")
-    assert fresh.run() == {"tabulate_ap": 1}
+            done = finished_files(fresh) | done
+    (fresh.out / "work/fits/.partial-01234567-all.h5").write_text("half a file")
+    fresh.run()
+    assert "work/fits/1/all.h5" in done
+    assert done.items() <= finished_files(fresh).items()
     assert fresh.table() == finished.table()
     assert not list(fresh.out.rglob(".partial-*"))
 
 
 def test_a_second_run_is_refused_while_the_first_is_alive(fresh, finished):
-    with running_until(fresh, STAGES[2]) as first:
+    with running_until(fresh, STAGES[1]) as first:
         second = fresh.attempt()
         os.killpg(first.pid, signal.SIGCONT)
         assert first.wait() == 0
@@ -79,43 +89,54 @@ def test_a_job_that_outlives_its_run_ends_when_the_next_one_starts(tmp_path):
         assert orphan.wait() == 1
 
 
-@pytest.mark.parametrize("damage", ["truncated", "overwritten"])
-def test_a_damaged_store_is_named_with_its_cure(project, finished, damage):
+def test_a_damaged_store_is_named_with_its_cure(project, finished):
     store = project.out / "work/distances/sift_grey_40_1x1.h5"
     whole = store.read_bytes()
-    start, end = whole[:20_000], whole[60_000:]
-    store.write_bytes(start if damage == "truncated" else start + b"\1" * 40_000 + end)
-    result = project.attempt()
-    assert result.returncode != 0
-    assert "sift_grey_40_1x1.h5 is damaged" in result.stderr
-    assert "Delete it and run the same command again" in result.stderr
+    for damaged in (whole[:20_000], whole[:20_000] + b"\1" * 40_000 + whole[60_000:]):
+        store.write_bytes(damaged)
+        result = project.attempt()
+        assert result.returncode != 0
+        assert "sift_grey_40_1x1.h5 is damaged" in result.stderr
+        assert "Delete it and run the same command again" in result.stderr
     store.unlink()
     assert project.run()["compute_distances"] == 1
     assert project.table() == finished.table()
 
 
 def test_deleted_intermediate_files_are_rebuilt(project, finished):
-    for name in ("work/stage1/1.h5", "work/fits/1/M_2mkl.h5", "work/images.json", "tables/ap.csv"):
+    for name in ("work/fits/1/all.h5", "work/images.json", "work/plan.json"):
         (project.out / name).unlink()
-    assert "describe_images" not in project.run()
+    ran = project.run()
+    assert (ran["describe_images"], ran["fit_methods"]) == (0, 1)
     assert project.table() == finished.table()
 
 
-def test_a_full_disk_is_named_with_its_cure(fresh, finished):
-    stores = fresh.out / "work/distances"
-    stores.mkdir(parents=True)
+def test_a_full_disk_is_named_with_its_cure_and_leaves_no_old_table_as_current(project, finished):
+    stores, fewer_words = project.out / "work/distances", {"features": {"words": [30]}}
     # A small file system that only this one command sees.
     mount = 'mount -t tmpfs -o size=64k tmpfs "$0" && exec "$@"'
     small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, stores]
     if sys.platform != "linux" or subprocess.run([*small_disk, "true"]).returncode:
         pytest.skip("a private mount needs Linux user namespaces")
-    command = [*small_disk, *fresh.command()]
-    result = subprocess.run(command, cwd=fresh.folder, capture_output=True, text=True)
+    result = project.attempt(program=[*small_disk, *MTMKL], **fewer_words)
     assert result.returncode != 0
-    assert "Cannot write work/distances/sift_grey_40" in result.stderr
+    assert "Cannot write work/distances/sift_grey_30" in result.stderr
     assert "the disk is full. Free some space" in result.stderr
-    assert "describe_images" not in fresh.run()
-    assert fresh.table() == finished.table()
+    ran = project.run(**fewer_words)
+    assert (ran["describe_images"], ran["fit_methods"]) == (0, 1)
+    assert project.table() != finished.table()
+
+
+def test_a_users_own_files_are_refused_by_name_and_kept(tmp_path):
+    own = ["data/photo.jpg", "model.h5", "report.html", "tables/weights.csv", "logs/plan_run.log"]
+    for name in own:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    command = [*MTMKL, "run", "--preset=demo", "--out=."]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode != 0
+    assert result.stderr.startswith(f"Error: The run would replace {tmp_path}/data (and 4 more), ")
+    assert all((tmp_path / name).read_text() == "mine" for name in own)
 
 
 @pytest.mark.parametrize(("limit", "advice"), [("memory_gb", "max_items"), ("disk_gb", "fewer")])

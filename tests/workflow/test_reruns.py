@@ -1,15 +1,18 @@
 """A change reruns what depends on it, and nothing else."""
 
+import os
 import shutil
 
 import pytest
 
+from mtmkl.launch import WORKFLOW_ROOT
+
 FEATURES = {"learn_vocabulary", "describe_images", "compute_distances"}
 CHECKS = {"check_data", "plan_run"}
+FITS = {"fit_methods", "tabulate", "publish"}
 
 
-def test_a_second_run_does_nothing_even_in_a_moved_folder(finished, tmp_path):
-    project = finished.copy(tmp_path)
+def test_a_second_run_does_nothing_even_in_a_moved_folder(project, finished, tmp_path):
     assert set(project.run()) <= CHECKS  # the data has moved as well
     project.out_name = project.out.rename(tmp_path / "moved").name
     assert not project.run()
@@ -18,7 +21,7 @@ def test_a_second_run_does_nothing_even_in_a_moved_folder(finished, tmp_path):
 
 def test_more_splits_recompute_no_old_one(project, finished):
     ran = project.run(splits=2)
-    assert (ran["draw_split"], ran["score_stage_one"], ran["fit_method"]) == (1, 1, 2)
+    assert (ran["draw_split"], ran["fit_methods"]) == (1, 1)
     assert not FEATURES & set(ran)
     assert project.table().startswith(finished.table())
     assert project.table() != finished.table()
@@ -26,15 +29,21 @@ def test_more_splits_recompute_no_old_one(project, finished):
 
 @pytest.mark.slow
 def test_a_solver_setting_reruns_only_the_fits(project):
-    ran = project.run(Cs=[1])
-    assert set(ran) - CHECKS == {"fit_method", "score_stage_one", "tabulate_ap"}
+    assert set(project.run(Cs=[1])) - CHECKS == FITS
 
 
 @pytest.mark.slow
-def test_a_job_that_failed_under_new_settings_is_not_forgotten(project):
-    project.run("model")
-    assert project.attempt("model", model={"method": "M_9mkl"}).returncode != 0
-    assert set(project.run("model", model={"method": "B_ave"})) >= {"refit", "export_model"}
+def test_an_edit_of_the_fitting_code_reruns_the_fits_and_no_feature(project, tmp_path):
+    clone = tmp_path / "clone"
+    for name in ("src", "workflow", "envs"):  # with the compiled loops
+        shutil.copytree(WORKFLOW_ROOT / name, clone / name)
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copy(WORKFLOW_ROOT / name, clone)
+    for name in ("records.py", "methods/trial.py"):
+        with (clone / "src/mtmkl" / name).open("a") as code:
+            code.write("EDITED = True\n")
+    ran = project.run(env=os.environ | {"PYTHONPATH": str(clone / "src")})
+    assert set(ran) - CHECKS - {"draw_split"} == FITS
 
 
 @pytest.mark.slow
@@ -44,14 +53,8 @@ def test_another_colour_set_leaves_the_first_alone(project):
 
 
 @pytest.mark.slow
-def test_a_figure_setting_redraws_only_that_figure(project):
-    targets = ("figures/beta.pdf", "figures/relation_graph.pdf")
-    project.run(*targets)
-    times = {name: (project.out / name).stat().st_mtime_ns for name in targets}
-    ran = project.run(*targets, results={"relations": 3})
-    redrawn = [name for name in targets if (project.out / name).stat().st_mtime_ns != times[name]]
-    assert redrawn == ["figures/relation_graph.pdf"]
-    assert ran.total() == 2  # its table, and the drawing
+def test_a_setting_of_the_results_refits_nothing(project):
+    assert set(project.run(results={"relations": 3})) - CHECKS == FITS - {"fit_methods"}
 
 
 @pytest.mark.slow
@@ -59,7 +62,7 @@ def test_a_corrected_label_recomputes_no_feature(project, finished):
     listing = project.folder / "data/ImageSets/Main/ball_trainval.txt"
     listing.write_text(listing.read_text().replace("-1", " 1", 10))
     ran = project.run()
-    assert ran["fit_method"] == 2
+    assert ran["fit_methods"] == 1
     assert not FEATURES & set(ran)
     assert project.table() != finished.table()
 
@@ -86,5 +89,6 @@ def test_the_tables_do_not_depend_on_cores_or_on_images_per_job(fresh, finished)
     assert fresh.table() == finished.table()
 
 
-def test_a_dry_run_of_unchecked_data_runs_nothing(fresh):
-    assert not fresh.run("all", "--dry-run")
+def test_a_dry_run_writes_nothing_even_with_work_to_reuse(fresh, finished):
+    assert not fresh.run("all", "--dry-run", reuse=str(finished.out))
+    assert [path.name for path in fresh.out.iterdir()] == [".snakemake"]
