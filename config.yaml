@@ -2,7 +2,7 @@
 # and --configfile and --config override the preset:
 #   snakemake --cores 4 --config preset=voc splits=3 features="{words: 1000}"
 
-# demo, quick, voc, voc-extended, voc-dinov2 or caltech.
+# demo, quick, voc, voc-extended, voc-fisher, voc-dinov2, caltech, caltech-fisher or caltech-dinov2.
 preset: demo
 # A folder of images, a VOC devkit, an archive or a feature table. Without it the preset
 # downloads or generates its own.
@@ -42,7 +42,8 @@ features:
   colour_sets: [grey, rgb, normalised_rgb, opponent, normalised_opponent]
   # One vocabulary for each colour set and size.
   words: [4000]
-  # k-means, without labels, on descriptors from a sample of the images.
+  # k-means, without labels, on descriptors from a sample of the images. The Gaussians of Fisher
+  # vectors are learnt on the same images, with the same seed.
   vocabulary:
     images: 500
     descriptors_per_word: 50
@@ -57,6 +58,13 @@ features:
   tilings: [1x1, 2x2, 3x1]
   # Add a kernel for each feature over all of its tilings together.
   pyramid_kernels: false
+  # Fisher vectors, with one linear kernel for each of their own tilings (docs/features.md).
+  fisher:
+    # Any of sift (grey RootSIFT) and colour (local means and deviations).
+    descriptors: []
+    # A cell's vector takes up to 2 x gaussians x (axes + 2) bytes an image.
+    sift: {gaussians: 256, axes: 80, step: 6, bin_sizes: [4, 6, 8, 12, 18], tilings: [1x1, 3x1]}
+    colour: {gaussians: 128, axes: 48, step: 8, bin_sizes: [4, 8], tilings: [1x1, 3x1]}
   images_per_job: 1000
 
 # Random splits into training, validation and test parts. The seed changes no feature.

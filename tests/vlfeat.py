@@ -1,4 +1,4 @@
-"""VLFeat's dense SIFT through ctypes: the peer of the tests and of the benchmark."""
+"""VLFeat's dense SIFT and Fisher vectors through ctypes: the peer of tests and benchmarks."""
 
 import ctypes
 import ctypes.util
@@ -43,3 +43,16 @@ def dense_sift(gray, step=6, bin_sizes=(4, 6, 8)):
         positions.append(np.ctypeslib.as_array(sift.frames, (sift.count, 4))[:, :2].copy())
         vl.vl_dsift_delete(pointer)
     return np.concatenate(descriptors), np.concatenate(positions)
+
+
+def fisher_vector(points, mixture):
+    """Plain gradients, as a mean over the points: those by the means, then by the deviations."""
+    vl = ctypes.CDLL(LIBRARY)
+    vl.vl_set_num_threads(ctypes.c_size_t(1))
+    arrays = mixture.means, mixture.variances, mixture.weights, points
+    means, variances, weights, data = (np.ascontiguousarray(each, np.float32) for each in arrays)
+    size, d, count = map(ctypes.c_size_t, (*means.shape, len(data)))
+    vector, as_float, no_flags = np.empty(2 * means.size, np.float32), 1, 0
+    model = means.ctypes, d, size, variances.ctypes, weights.ctypes
+    vl.vl_fisher_encode(vector.ctypes, as_float, *model, data.ctypes, count, no_flags)
+    return vector

@@ -49,12 +49,27 @@ properties:
         uniqueItems: true
         items: {enum: [phog360, phog180, covariance, lbp, gabor]}
       pretrained: {type: array, uniqueItems: true, items: {type: string, minLength: 1}}
-      tilings:
+      tilings: &tilings
         type: array
         minItems: 1
         uniqueItems: true
         items: {type: string, pattern: "^[1-9][0-9]?x[1-9][0-9]?$"}
       pyramid_kernels: {type: boolean}
+      fisher:
+        type: object
+        additionalProperties: false
+        properties:
+          descriptors: {type: array, uniqueItems: true, items: {enum: [sift, colour]}}
+          sift: &fisher_vector
+            type: object
+            additionalProperties: false
+            properties:
+              gaussians: *count
+              axes: {type: integer, minimum: 1, maximum: 96}
+              step: *count
+              bin_sizes: *counts
+              tilings: *tilings
+          colour: *fisher_vector
       images_per_job: *count
   splits: *count
   shares:

@@ -8,6 +8,8 @@ import numpy as np
 from mtmkl.features import sift
 from mtmkl.features.colour import CHANNELS, COLOUR_SETS, colour_planes
 from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.features.fisher import FisherEncoder
+from mtmkl.features.local import LOCAL_DESCRIPTORS
 from mtmkl.features.pretrained import Embedder
 from mtmkl.features.pyramid import count_words
 from mtmkl.features.words import WordIndex
@@ -15,10 +17,10 @@ from mtmkl.features.words import WordIndex
 
 @dataclass(frozen=True)
 class Feature:
-    """SIFT words on one colour set, a descriptor that needs no vocabulary, or a model's vector."""
+    """SIFT words, a Fisher vector, a descriptor that needs no vocabulary, or a model's vector."""
 
     kind: str
-    """A key of `COLOUR_SETS` or of `DESCRIPTORS`, or "pretrained"."""
+    """A key of `COLOUR_SETS`, `LOCAL_DESCRIPTORS` or `DESCRIPTORS`, or "pretrained"."""
     max_side: int
     tilings: Sequence[str] = ()
     """Each as "ROWSxCOLUMNS"."""
@@ -28,11 +30,19 @@ class Feature:
     """A pretrained model's name on Hugging Face, or its folder."""
     revision: str | None = None
     """What tells one state of the model's files from another."""
+    axes: int = 0
+    """How many principal axes a Fisher vector's descriptors keep."""
+
+    @property
+    def is_fisher(self) -> bool:
+        return self.kind in LOCAL_DESCRIPTORS
 
     @property
     def distance(self) -> str:
         if self.model:
             return "euclidean"
+        if self.is_fisher:
+            return "cosine"
         return "chi2" if self.kind in COLOUR_SETS else DESCRIPTORS[self.kind].distance
 
 
@@ -43,12 +53,24 @@ def colour_sift(image: np.ndarray, feature: Feature) -> np.ndarray:
     return np.hstack([sift.describe(each, feature.step, feature.bin_sizes) for each in channels])
 
 
+def local_descriptors(image: np.ndarray, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
+    """What a feature's vocabulary is learnt from and applied to, and the (x, y) of each."""
+    positions = sift.grid_positions(image.shape[:2], feature.step, feature.bin_sizes)
+    if feature.is_fisher:
+        return LOCAL_DESCRIPTORS[feature.kind](image, feature.step, feature.bin_sizes), positions
+    return colour_sift(image, feature), positions
+
+
 class Extractor:
     """Turns a uint8 RGB image into one vector for each of a feature's tilings."""
 
     def __init__(self, feature: Feature, vocabulary: np.ndarray | None = None) -> None:
         self._feature = feature
-        self._index = None if vocabulary is None else WordIndex(vocabulary)
+        self._index = self._encode = None
+        if vocabulary is not None and feature.is_fisher:
+            self._encode = FisherEncoder.from_array(vocabulary)
+        elif vocabulary is not None:
+            self._index = WordIndex(vocabulary)
         self._embed = Embedder(feature.model, feature.revision) if feature.model else None
         sides = (tiling.split("x") for tiling in feature.tilings)
         self._tilings = [(int(rows), int(columns)) for rows, columns in sides]
@@ -56,11 +78,14 @@ class Extractor:
     def __call__(self, image: np.ndarray) -> list[np.ndarray]:
         if self._embed:
             return [self._embed(image)]
+        if self._encode:
+            return self._encode(
+                *local_descriptors(image, self._feature), image.shape, self._tilings
+            )
         if self._index is None:
             return self._describe(image)
-        feature = self._feature
-        words = self._index.nearest(colour_sift(image, feature))
-        positions = sift.grid_positions(image.shape[:2], feature.step, feature.bin_sizes)
+        descriptors, positions = local_descriptors(image, self._feature)
+        words = self._index.nearest(descriptors)
         counts = (
             count_words(words, positions, image.shape, tiling, self._index.size)
             for tiling in self._tilings

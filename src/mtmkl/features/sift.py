@@ -60,7 +60,7 @@ def dense_sift(
 
 def describe(image: np.ndarray, step: int, bin_sizes: Sequence[int]) -> np.ndarray:
     """The descriptors of `dense_sift`, for a contiguous float32 image that needs no checks."""
-    grids = [_grid_shape(image.shape, step, size) for size in bin_sizes]
+    grids = [grid_shape(image.shape, step, size) for size in bin_sizes]
     descriptors = np.empty((sum(rows * columns for rows, columns in grids), LENGTH), np.uint8)
     start = 0
     for size, (rows, columns) in zip(bin_sizes, grids, strict=True):
@@ -75,12 +75,12 @@ def grid_positions(shape: tuple[int, ...], step: int, bin_sizes: Sequence[int]) 
     """The (x, y) centres of the descriptors of an image of this shape."""
     scales = []
     for size in bin_sizes:
-        y, x = np.indices(_grid_shape(shape, step, size), np.float32).reshape(2, -1)
+        y, x = np.indices(grid_shape(shape, step, size), np.float32).reshape(2, -1)
         scales.append(np.column_stack([x, y]) * step + size * (BINS_A_SIDE - 1) / 2)
     return np.concatenate(scales)
 
 
-def _grid_shape(shape: tuple[int, ...], step: int, bin_size: int) -> tuple[int, int]:
+def grid_shape(shape: tuple[int, ...], step: int, bin_size: int) -> tuple[int, int]:
     span = bin_size * (BINS_A_SIDE - 1)
     rows, columns = (max(0, (side - 1 - span) // step + 1) for side in shape)
     return rows, columns

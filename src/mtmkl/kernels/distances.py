@@ -7,10 +7,16 @@ import numpy as np
 from mtmkl.kernels.chi2 import chi2_distances
 
 _ROWS_PER_STRIP = 512
+_COLUMNS_PER_STRIP = 4096
 
 
 def distances(kind: str, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
-    """float32 "chi2" distances of L1-normalised histograms, or squared "euclidean" ones."""
+    """float32 "chi2" distances of L1-normalised histograms, or squared "euclidean" ones.
+
+    "cosine" is no distance but a kernel already: the linear one on the directions of int8 vectors.
+    """
+    if kind == "cosine":
+        return _cosines(rows, rows if columns is None else columns)
     if kind == "chi2":
         return chi2_distances(_shares(rows), None if columns is None else _shares(columns))
     left = rows.astype(np.float64)
@@ -30,6 +36,21 @@ def squared_distances(rows: np.ndarray, columns: np.ndarray, dtype: np.dtype) ->
         found *= found > 1e-12 * lengths
         squared[first : first + len(strip)] = abs(found)
     return squared
+
+
+def _cosines(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Only a strip is ever held as floats. Its sums of small whole numbers are exact in float32."""
+    products = np.zeros((len(rows), len(columns)))
+    row_squares, column_squares = np.zeros(len(rows)), np.zeros(len(columns))
+    for first in range(0, rows.shape[1], _COLUMNS_PER_STRIP):
+        strip = np.s_[:, first : first + _COLUMNS_PER_STRIP]
+        left = rows[strip].astype(np.float32)
+        right = left if columns is rows else columns[strip].astype(np.float32)
+        products += left @ right.T
+        row_squares += np.einsum("ij,ij->i", left, left)
+        column_squares += np.einsum("ij,ij->i", right, right)
+    lengths = np.sqrt(np.outer(row_squares, column_squares))
+    return (products / lengths.clip(min=1)).astype(np.float32)
 
 
 def _shares(histograms: np.ndarray) -> np.ndarray:

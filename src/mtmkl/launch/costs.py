@@ -57,6 +57,8 @@ def vocabulary(plan: Plan, config: Config, feature: str) -> Cost:
     sample, words = config["features"]["vocabulary"], plan["features"][feature]["words"] or 0
     descriptors = words * sample["descriptors_per_word"]
     sampling = min(sample["images"], plan["items"]) * _sift_seconds(plan, feature)
+    if _is_fisher(plan, feature):  # 25 rounds on 500 descriptors a Gaussian
+        return job(sampling + 25 * 500 * words * _gaussian_seconds(plan, feature), 1.5e6 * words)
     k_means = sample["rounds"] * descriptors * _word_seconds(words)
     return job(sampling + k_means, 5 * descriptors * 128 * _channels(plan, feature))
 
@@ -69,6 +71,10 @@ def features(plan: Plan, config: Config, feature: str) -> Cost:
         return job(images * PRETRAINED_SECONDS, PRETRAINED_MB * BYTES_PER_MB, 4 * values)
     if words is None:
         return job(images * 1.5e-7 * _pixels(plan, feature), 8 * values, 3 * values)
+    if _is_fisher(plan, feature):
+        encoding = 2 * _descriptors(plan, feature) * _gaussian_seconds(plan, feature)
+        seconds = images * (_sift_seconds(plan, feature) + encoding) + 5e-8 * values
+        return job(seconds, 1e8 + 2 * values, 0.55 * values)
     searching = _descriptors(plan, feature) * _word_seconds(words)
     return job(images * (_sift_seconds(plan, feature) + searching), 5 * values, 0.5 * values)
 
@@ -82,6 +88,9 @@ def distances(plan: Plan, config: Config, kernel: str) -> Cost:
         return job(3e-8 * items**2, 2e8 + 12 * items**2, store)
     feature = source["feature"]
     length = _length(plan, feature, source["tiling"])
+    if _is_fisher(plan, feature):
+        block_values = max(4e7, min(items, config["features"]["images_per_job"]) * length)
+        return job(items**2 * 1.5e-11 * length, 2e8 + 3 * block_values, store)
     filled = min(length, 0.4 * _descriptors(plan, feature) or length)
     block_values = min(items * length, max(4e7, config["features"]["images_per_job"] * length))
     return job(items**2 * (1e-10 * filled + 1e-8), 1e8 + 20 * block_values, store)
@@ -130,6 +139,9 @@ def model(plan: Plan, config: Config) -> Cost:
     if plan["task"] == registry.MULTICLASS:  # larger sets of kernels are read one at a time
         memory = min(memory, 4e9 + 32 * items**2)
     seconds = max(need.seconds for need in needs) + _reading_seconds(plan, items, items)
+    images = (each for each in plan["kernels"].values() if "feature" in each)
+    longest = max((_length(plan, each["feature"], each["tiling"]) for each in images), default=0)
+    memory += 2 * items * longest  # one view's vectors, as they are gathered for the file
     return job(seconds + stored / 2e7, memory + _table_bytes(plan), stored)
 
 
@@ -182,7 +194,16 @@ def _settings(plan: Plan, feature: str) -> Mapping[str, Any]:
 
 
 def _channels(plan: Plan, feature: str) -> int:
-    return 1 if _settings(plan, feature)["kind"] == "grey" else 3
+    return 1 if _settings(plan, feature)["kind"] in ("grey", "fisher_sift") else 3
+
+
+def _is_fisher(plan: Plan, feature: str) -> bool:
+    return "axes" in _settings(plan, feature)
+
+
+def _gaussian_seconds(plan: Plan, feature: str) -> float:
+    """To share one descriptor among the Gaussians."""
+    return 2e-7 + 5e-11 * _length(plan, feature, "1x1") / 2
 
 
 def _pixels(plan: Plan, feature: str) -> float:
@@ -202,7 +223,9 @@ def _length(plan: Plan, feature: str, tiling: str) -> int:
     if "model" in _settings(plan, feature):
         return PRETRAINED_LENGTH
     rows, columns = map(int, tiling.split("x"))
-    return rows * columns * (plan["features"][feature]["words"] or OTHER_DESCRIPTOR_LENGTH)
+    per_word = 2 * (_settings(plan, feature)["axes"] + 2) if _is_fisher(plan, feature) else 1
+    words = plan["features"][feature]["words"]
+    return rows * columns * (words * per_word if words else OTHER_DESCRIPTOR_LENGTH)
 
 
 def _sift_seconds(plan: Plan, feature: str) -> float:

@@ -10,6 +10,7 @@ Config = Mapping[str, Any]
 
 class PlannedFeature(TypedDict):
     words: int | None
+    """Or Gaussians."""
     settings: dict[str, Any]
     """The fields of `mtmkl.features.extractor.Feature`."""
 

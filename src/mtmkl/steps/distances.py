@@ -43,8 +43,8 @@ def _from_images(shards: list[Path], out: Path, tiling: str, items: int) -> None
         return np.concatenate([read_vectors(each, tiling) for each in shards[first:][:per_block]])
 
     firsts = range(0, len(shards), per_block)
-    blocks = distance_blocks(kind, load, firsts)
-    write_store(out, out.stem, items, progress(blocks, out.stem, len(firsts) ** 2))
+    blocks = progress(distance_blocks(kind, load, firsts), out.stem, len(firsts) ** 2)
+    write_store(out, out.stem, items, blocks, is_distance=kind != "cosine")
 
 
 def _from_levels(levels: list[Path], out: Path) -> None:

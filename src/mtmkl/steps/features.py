@@ -9,7 +9,8 @@ import numpy as np
 from mtmkl.datasets.images import GreyRanges, load_image
 from mtmkl.errors import InputError
 from mtmkl.features import vocabulary as k_means
-from mtmkl.features.extractor import Extractor, Feature, colour_sift
+from mtmkl.features.extractor import Extractor, Feature, local_descriptors
+from mtmkl.features.fisher import SAMPLE_PER_GAUSSIAN, FisherEncoder, places
 from mtmkl.steps.runner import logger, progress
 from mtmkl.storage import Record, create_hdf5, create_rows, read_json
 
@@ -19,28 +20,38 @@ class Vocabulary(Record):
     """``work/vocabularies/{feature}.h5``"""
 
     words: np.ndarray
+    """For a Fisher vector, `FisherEncoder.as_array`."""
 
 
 def learn_vocabulary(
     images: Path, out: Path, feature: dict[str, Any], words: int, sample: dict[str, int]
 ) -> None:
-    """k-means on descriptors from a seeded sample of the images; labels play no part."""
+    """Words or Gaussians, from a seeded sample of the images; labels play no part."""
     settings, (paths, greys) = Feature(**feature), _image_paths(images)
     rng = np.random.default_rng(sample["seed"])
     chosen = np.sort(rng.permutation(len(paths))[: sample["images"]])
-    per_image = -(-words * sample["descriptors_per_word"] // len(chosen))
+    per_word = SAMPLE_PER_GAUSSIAN if settings.is_fisher else sample["descriptors_per_word"]
+    per_image = -(-words * per_word // len(chosen))
     parts = []
     for index in progress(chosen.tolist(), f"Sampling {settings.kind} descriptors"):
-        descriptors = colour_sift(load_image(paths[index], settings.max_side, greys), settings)
-        parts.append(descriptors[rng.permutation(len(descriptors))[:per_image]])
-    pool = np.concatenate(parts)
+        image = load_image(paths[index], settings.max_side, greys)
+        descriptors, positions = local_descriptors(image, settings)
+        some = rng.permutation(len(descriptors))[:per_image]
+        parts.append((descriptors[some], places(positions[some], image.shape)))
+    pool, pool_places = map(np.concatenate, zip(*parts, strict=True))
     if len(pool) == 0:
+        section = settings.kind.replace("_", ".") + "." if settings.is_fisher else ""
         raise InputError(
             f"The images are too small for SIFT, which needs {3 * min(settings.bin_sizes) + 1} "
-            "pixels a side. Lower features.bin_sizes."
+            f"pixels a side. Lower features.{section}bin_sizes."
         )
-    learnt = k_means.learn_vocabulary(pool, words, sample["rounds"], rng)
-    logger.info("%d %s words from %d descriptors", len(learnt), settings.kind, len(pool))
+    if settings.is_fisher:
+        encoder = FisherEncoder.learn(pool, pool_places, settings.axes, words, rng)
+        learnt, size = encoder.as_array(), len(encoder.mixture.weights)
+    else:
+        learnt = k_means.learn_vocabulary(pool, words, sample["rounds"], rng)
+        size = len(learnt)
+    logger.info("%d %s words from %d descriptors", size, settings.kind, len(pool))
     Vocabulary(learnt).save(out)
 
 

@@ -40,7 +40,8 @@ def make_plan(sizes: Sizes, config: dict[str, Any]) -> Plan:
             f"{name}_{tiling}": PlannedKernel(feature=name, tiling=tiling) for tiling in tilings
         }
         kernels |= levels
-        if settings["pyramid_kernels"] and len(levels) > 1:
+        # The levels of a Fisher vector are linear kernels, which every method adds up anyway.
+        if settings["pyramid_kernels"] and len(levels) > 1 and "axes" not in feature["settings"]:
             kernels[f"{name}_pyramid"] = {"sum_of": list(levels)}
     for name, table in sizes["tables"].items():
         taken = {kernel.get("name", key) for key, kernel in kernels.items()}
@@ -48,7 +49,8 @@ def make_plan(sizes: Sizes, config: dict[str, Any]) -> Plan:
         kernels[name] = table | {"name": f"{table['name']} ({name})" if clashes else table["name"]}
     if not kernels:
         raise InputError(
-            "There are no kernels: set colour_sets, descriptors or pretrained under features."
+            "There are no kernels: set colour_sets, fisher, descriptors or pretrained "
+            "under features."
         )
     items, per_job = sizes["items"], settings["images_per_job"]
     shards = [[first, min(first + per_job, items)] for first in range(0, items, per_job)]
@@ -62,6 +64,11 @@ def _image_features(settings: dict[str, Any]) -> dict[str, PlannedFeature]:
         for colours in settings["colour_sets"]
         for words in settings["words"]
     }
+    for name in settings["fisher"]["descriptors"]:
+        own = {"kind": f"fisher_{name}", "max_side": settings["max_side"]} | settings["fisher"][
+            name
+        ]
+        features[f"fisher_{name}"] = {"words": own.pop("gaussians"), "settings": own}
     for name in settings["descriptors"]:
         tilings = settings["tilings"][: DESCRIPTORS[name].levels]
         described = {"kind": name, "max_side": settings["max_side"], "tilings": tilings}
