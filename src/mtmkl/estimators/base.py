@@ -2,14 +2,17 @@
 
 import copy
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.arguments import Folds, Scoring
 from mtmkl.estimators.kernel_input import KernelEstimator
 from mtmkl.methods.machine import Machine
 from mtmkl.methods.mkl import MKL
@@ -21,17 +24,22 @@ from mtmkl.solvers.svm import Tasks
 class BaseMKL(KernelEstimator):
     """Fits one model for each task: a class against the rest, or a regression target."""
 
-    C: Any
+    C: float | Sequence[float]
     p: float
     shared_weights: bool = False
-    cv: Any
-    scoring: Any
+    cv: Folds
+    scoring: Scoring
     tol: float
     max_iter: int
     n_jobs: int | None
 
     def _fit_tasks(
-        self, stack: KernelStack, tasks: Tasks, y: np.ndarray, sample_weight: Any, groups: Any
+        self,
+        stack: KernelStack,
+        tasks: Tasks,
+        y: np.ndarray,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
     ) -> None:
         problem, Cs = self._problem(stack, tasks), self._grid()
         self.C_: Any = float(Cs[0])

@@ -1,15 +1,17 @@
 """lp-norm MKL for binary, multiclass and multilabel targets."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.arguments import ClassWeight, Data, Folds, Metrics, Scoring, Views
 from mtmkl.estimators.base import BaseMKL
 from mtmkl.estimators.targets import known_signs, read_classes
 from mtmkl.solvers.mkl import MAX_ITER, checked_sample_weight
@@ -20,12 +22,12 @@ from mtmkl.solvers.svm import Tasks
 class OneVsRestMKL(ClassifierMixin, BaseMKL):
     """Turns labels of any kind into ±1 tasks, and scores back into labels."""
 
-    class_weight: Any
+    class_weight: ClassWeight
     _label_codes: np.ndarray | None
     """How a multilabel y wrote absent and present; None for one label a sample."""
 
     def _fit_input(
-        self, X: Any, y: Any, sample_weight: Any
+        self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> tuple[KernelStack, np.ndarray, Tasks]:
         """The kernels, y as an array, and one task for each class."""
         if sample_weight is not None:
@@ -63,7 +65,7 @@ class OneVsRestMKL(ClassifierMixin, BaseMKL):
     def _is_binary(self) -> bool:
         return self._label_codes is None and len(self.classes_) == 2
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Data) -> np.ndarray:
         """Score new rows: (rows, k), or (rows,) in favour of `classes_[1]` if y was binary.
 
         X is features (rows, d), or the kernels between the new rows and the n training rows:
@@ -72,14 +74,14 @@ class OneVsRestMKL(ClassifierMixin, BaseMKL):
         scores = self._scores(X)
         return scores[:, -1] if self._is_binary else scores
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data) -> np.ndarray:
         """The class of each row, (rows,); or (rows, k), coded as y was, if y was multilabel."""
         scores = self.decision_function(X)
         if self._label_codes is not None:
             return self._label_codes[(scores > 0).astype(int)]
         return self.classes_[(scores > 0).astype(int) if self._is_binary else scores.argmax(axis=1)]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of rows that are right; with several labels, in all those that are known."""
         y, sample_weight = self._in_order(X, y, sample_weight)
         if self._label_codes is None:
@@ -195,14 +197,14 @@ class MKLClassifier(OneVsRestMKL):
         C: float | Sequence[float] = 1.0,
         p: float = 2.0,
         *,
-        views: Any = None,
-        kernel: Any = "rbf",
+        views: Views = None,
+        kernel: Metrics = "rbf",
         kernel_names: Sequence[str] | None = None,
         normalize: bool = True,
         shared_weights: bool = False,
-        class_weight: Any = None,
-        cv: Any = 5,
-        scoring: Any = None,
+        class_weight: ClassWeight = None,
+        cv: Folds = 5,
+        scoring: Scoring = None,
         tol: float = 1e-3,
         max_iter: int = MAX_ITER,
         n_jobs: int | None = None,
@@ -221,7 +223,13 @@ class MKLClassifier(OneVsRestMKL):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Learn the kernel weights and the classifiers.
 
         y is (n,) labels of any type, or multilabel (n, k): 0 and 1, or 1 and −1 with 0 for

@@ -3,13 +3,15 @@
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.arguments import Data, Metrics
 from mtmkl.estimators.inputs import ViewEstimator, distinct
 from mtmkl.estimators.precomputed import refuse_if_too_large, row_ids
 from mtmkl.kernels.checks import as_float_matrix, check_finite
@@ -26,13 +28,13 @@ _ENTRIES_PER_BLOCK = 2**24
 class KernelEstimator(ViewEstimator):
     """Turns X into kernels. Subclasses take `views`, `kernel_names` and the two settings below."""
 
-    kernel: Any
+    kernel: Metrics
     normalize: bool
     weights_: np.ndarray
     dual_coef_: np.ndarray
     intercept_: np.ndarray
 
-    def _fit_kernels(self, X: Any, sample_weight: Any = None) -> KernelStack:
+    def _fit_kernels(self, X: Data, sample_weight: ArrayLike | None = None) -> KernelStack:
         """The checked training kernels. Kernel j is `stack.scales[j] * stack.kernels[j]`."""
         parts = self._training_parts(X)
         self._kernels, blocks = ViewKernels(()), list(parts.values())
@@ -70,7 +72,7 @@ class KernelEstimator(ViewEstimator):
         return {name: positions for name, _, positions in found}
 
     def _on_features(
-        self, parts: dict[str, Any], sample_weight: Any
+        self, parts: dict[str, Any], sample_weight: ArrayLike | None
     ) -> tuple[ViewKernels, list[np.ndarray]]:
         tables = {name: _finite(name, part).copy() for name, part in parts.items()}
         size = max(map(len, tables.values()), default=1)
@@ -91,7 +93,7 @@ class KernelEstimator(ViewEstimator):
             fitted.append(Kernel.fit(view, unit_variance=False, shares=shares))
         return ViewKernels(tuple(each for each, _ in fitted)), [block for _, block in fitted]
 
-    def _kernel_blocks(self, X: Any) -> Iterator[np.ndarray]:
+    def _kernel_blocks(self, X: Data) -> Iterator[np.ndarray]:
         """The normalised (rows, n) block of each kernel in turn: X against the training rows."""
         parts = self._new_parts(X)
         blocks = iter(parts.values())
@@ -104,15 +106,17 @@ class KernelEstimator(ViewEstimator):
     def _machine(self) -> Machine:
         return Machine(self._kernels, self.weights_, self.dual_coef_, self.intercept_)
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: Data) -> np.ndarray:
         """(rows, tasks). Many rows of features go in batches, to keep their kernel blocks small."""
         check_is_fitted(self, "weights_")
         batch = max(1, _ENTRIES_PER_BLOCK // self.dual_coef_.shape[-1])
         count = 0 if self._view_columns is None else (*getattr(X, "shape", ()), 0)[0]
-        batches = [X] if count <= batch else (X[at : at + batch] for at in range(0, count, batch))
-        return np.vstack([self._machine().score_blocks(self._kernel_blocks(X)) for X in batches])
+        rows = cast(np.ndarray, X)
+        batches = [rows[at : at + batch] for at in range(0, count, batch)] if count > batch else [X]
+        machine = self._machine()
+        return np.vstack([machine.score_blocks(self._kernel_blocks(each)) for each in batches])
 
-    def _admit_rows(self, X: Any, row_count: int, may_repeat: bool) -> np.ndarray:
+    def _admit_rows(self, X: Data, row_count: int, may_repeat: bool) -> np.ndarray:
         """The kernels (m, rows, seen + rows) of the rows of X, which become training rows.
 
         With `may_repeat`, an X that is all the rows so far adds none, and gives (m, seen, seen).
@@ -120,8 +124,8 @@ class KernelEstimator(ViewEstimator):
         """
         grown = copy.copy(self)
         if self._view_columns is None:
-            first = next(iter(X.values() if isinstance(X, Mapping) else X))
-            width = np.shape(first)[-1] if isinstance(X, Mapping | list | tuple) else X.shape[1]
+            given = cast(np.ndarray, list(X.values()) if isinstance(X, Mapping) else X)
+            width = np.shape(given[0])[-1] if isinstance(given, list | tuple) else given.shape[1]
             if not (may_repeat and width == self.n_features_in_):
                 grown.n_features_in_ += row_count
                 seen, new = self._training_ids, row_ids(X)

@@ -1,11 +1,13 @@
 """LP-β as a scikit-learn classifier."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.arguments import Data, Folds, Metrics, Seed, Views
 from mtmkl.estimators.multiclass import MulticlassEstimator, positive_grid
 from mtmkl.estimators.targets import folds_of, read_classes, single_labels
 from mtmkl.methods.lp_beta import LPBeta
@@ -54,12 +56,12 @@ class LPBetaClassifier(MulticlassEstimator):
         C: float | Sequence[float] = 10.0,
         nu: float | Sequence[float] = (0.1, 0.3, 0.5, 0.7, 0.9),
         *,
-        views: Any = None,
-        kernel: Any = "rbf",
+        views: Views = None,
+        kernel: Metrics = "rbf",
         kernel_names: Sequence[str] | None = None,
         normalize: bool = True,
-        cv: Any = 5,
-        random_state: Any = 0,
+        cv: Folds = 5,
+        random_state: Seed = 0,
         tol: float = 1e-2,
     ) -> None:
         self.C = C
@@ -72,7 +74,7 @@ class LPBetaClassifier(MulticlassEstimator):
         self.random_state = random_state
         self.tol = tol
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Data, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from labels y (n,) of any type. No fold cuts one of the `groups` (n,)."""
         Cs, nus = positive_grid("C", self.C), positive_grid("nu", self.nu)
         if nus[-1] > 1:

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.arguments import Data
 from mtmkl.estimators.inputs import ScoreInOrder
 from mtmkl.estimators.kernel_input import KernelEstimator
 from mtmkl.methods.machine import Machine
@@ -16,7 +17,7 @@ class MulticlassEstimator(ScoreInOrder, ClassifierMixin, KernelEstimator):
     classes_: np.ndarray
     tol: float
 
-    def _training_kernels(self, X: Any) -> Scaled:
+    def _training_kernels(self, X: Data) -> Scaled:
         if not 0 < self.tol < 1:
             raise InputError(f"tol is {self.tol}; a relative duality gap lies between 0 and 1.")
         stack = self._fit_kernels(X)
@@ -26,7 +27,7 @@ class MulticlassEstimator(ScoreInOrder, ClassifierMixin, KernelEstimator):
         self.weights_ = machine.weights
         self.dual_coef_, self.intercept_ = machine.coefficients, machine.intercepts
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Data) -> np.ndarray:
         """Score new rows: (rows, k), or (rows,) in favour of `classes_[1]` if there are two.
 
         X is features (rows, d), or the kernels between the new rows and the n training rows:
@@ -35,7 +36,7 @@ class MulticlassEstimator(ScoreInOrder, ClassifierMixin, KernelEstimator):
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data) -> np.ndarray:
         """The class with the highest score, for each row."""
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]

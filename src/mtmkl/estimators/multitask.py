@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.arguments import ClassWeight, Data, Folds, Metrics, Seed, Views
 from mtmkl.estimators.base import best_on_grid
 from mtmkl.estimators.classifier import OneVsRestMKL
 from mtmkl.estimators.targets import folds_of
@@ -74,13 +76,13 @@ class MultiTaskMKL(OneVsRestMKL):
         *,
         outputs: str = "tuned",
         first_stage_C: float | None = None,
-        views: Any = None,
-        kernel: Any = "rbf",
+        views: Views = None,
+        kernel: Metrics = "rbf",
         kernel_names: Sequence[str] | None = None,
         normalize: bool = True,
-        class_weight: Any = None,
-        cv: Any = 5,
-        random_state: Any = 0,
+        class_weight: ClassWeight = None,
+        cv: Folds = 5,
+        random_state: Seed = 0,
         tol: float = 1e-3,
         max_iter: int = MAX_ITER,
         n_jobs: int | None = None,
@@ -100,7 +102,13 @@ class MultiTaskMKL(OneVsRestMKL):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Run both stages.
 
         y is multilabel (n, k), as 0 and 1 or as 1 and −1 with 0 for unknown; a DataFrame names
@@ -125,7 +133,12 @@ class MultiTaskMKL(OneVsRestMKL):
         return self
 
     def _first_stage(
-        self, features: KernelStack, tasks: Tasks, folds: np.ndarray, weights: Any, groups: Any
+        self,
+        features: KernelStack,
+        tasks: Tasks,
+        folds: np.ndarray,
+        weights: ArrayLike | None,
+        groups: ArrayLike | None,
     ) -> Stage:
         is_tuned, C = self.outputs == "tuned", self.first_stage_C
         C = (RIDGE_C if is_tuned else 1.0) if C is None else C
@@ -143,7 +156,9 @@ class MultiTaskMKL(OneVsRestMKL):
         # Under the p-norm, m like kernels weigh as much as one that is this much larger.
         return first, outputs.scaled(variance * len(features) ** (1 - 1 / self.p))
 
-    def _search(self, problem: MKL, folds: np.ndarray, sample_weight: Any) -> np.ndarray:
+    def _search(
+        self, problem: MKL, folds: np.ndarray, sample_weight: ArrayLike | None
+    ) -> np.ndarray:
         Cs, labels = self._grid(), np.sign(problem.tasks.box.sum(axis=1))
         weights = checked_sample_weight(sample_weight, len(folds))
         self.cv_scores_ = np.full((len(np.unique(folds)), len(Cs), len(labels)), np.nan)

@@ -3,16 +3,18 @@
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.arguments import Data, Metrics, Seed, Views
 from mtmkl.estimators.multiclass import MulticlassEstimator, positive_grid
 from mtmkl.estimators.targets import read_classes, single_labels
 from mtmkl.methods.machine import Machine
@@ -89,10 +91,10 @@ class ObscureClassifier(MulticlassEstimator):
         *,
         block_norm: float | None = None,
         loss: str = "hinge",
-        costs: Any = None,
+        costs: ArrayLike | Mapping[str, str] | None = None,
         solver: str = "auto",
-        views: Any = None,
-        kernel: Any = "rbf",
+        views: Views = None,
+        kernel: Metrics = "rbf",
         kernel_names: Sequence[str] | None = None,
         normalize: bool = True,
         tol: float = 1e-2,
@@ -100,7 +102,7 @@ class ObscureClassifier(MulticlassEstimator):
         online_epochs: int = 100,
         epochs: int = 30,
         max_seconds: float | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.C = C
         self.p = p
@@ -119,7 +121,7 @@ class ObscureClassifier(MulticlassEstimator):
         self.max_seconds = max_seconds
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, monitor: tuple[Any, Any] | None = None) -> Self:
+    def fit(self, X: Data, y: ArrayLike, monitor: tuple[Data, ArrayLike] | None = None) -> Self:
         """Learn from labels y (n,) of any type. An interrupted fit keeps its last model.
 
         `monitor` is a pair (X, y) as for `score`. It is only recorded, in `history_`.
@@ -144,7 +146,7 @@ class ObscureClassifier(MulticlassEstimator):
             self.history_ = pd.DataFrame(history)
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Data, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Take one step of the online stage for each row. That stage has no use for C.
 
         The first call sets the kernels' widths and scales, and needs all `classes` if y lacks
@@ -171,7 +173,7 @@ class ObscureClassifier(MulticlassEstimator):
         return self
 
     @available_if(lambda self: self.loss == "logistic")
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Data) -> np.ndarray:
         """The probability of each class, (rows, k); for the logistic loss only."""
         return softmax(self._scores(X), axis=1)
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.arguments import Data, Folds, Metrics, Scoring, Views
 from mtmkl.estimators.base import BaseMKL
 from mtmkl.estimators.inputs import ScoreInOrder
 from mtmkl.estimators.targets import checked_targets
@@ -46,13 +48,13 @@ class MKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseMKL):
         p: float = 2.0,
         *,
         epsilon: float = 0.1,
-        views: Any = None,
-        kernel: Any = "rbf",
+        views: Views = None,
+        kernel: Metrics = "rbf",
         kernel_names: Sequence[str] | None = None,
         normalize: bool = True,
         shared_weights: bool = False,
-        cv: Any = 5,
-        scoring: Any = None,
+        cv: Folds = 5,
+        scoring: Scoring = None,
         tol: float = 1e-3,
         max_iter: int = MAX_ITER,
         n_jobs: int | None = None,
@@ -71,7 +73,13 @@ class MKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseMKL):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Learn the kernel weights and the regressors.
 
         y is (n,) or (n, k). `sample_weight` (n,) multiplies C, and `groups` (n,) goes to the `cv`
@@ -89,7 +97,7 @@ class MKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseMKL):
         self._fit_tasks(stack, tasks, y, sample_weight, groups)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data) -> np.ndarray:
         """The targets of new rows, (rows,) or (rows, k).
 
         X is features (rows, d), or the kernels between the new rows and the n training rows:

@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from mtmkl import registry
+from mtmkl.estimators.arguments import Data, Views
 from mtmkl.estimators.inputs import ViewEstimator
 from mtmkl.estimators.precomputed import row_ids
 from mtmkl.estimators.targets import checked_targets, read_classes
@@ -57,7 +59,7 @@ class WorkflowMethod(ViewEstimator):
         self,
         method: str = "M_tuned",
         *,
-        views: Any = None,
+        views: Views = None,
         distances: bool = False,
         task: str | None = None,
         preset: str = "quick",
@@ -74,7 +76,9 @@ class WorkflowMethod(ViewEstimator):
         self.split = split
         self.kernel_names = kernel_names
 
-    def fit(self, X: Any, y: Any, groups: Any = None, parts: Any = None) -> Self:
+    def fit(
+        self, X: Data, y: ArrayLike, groups: ArrayLike | None = None, parts: ArrayLike | None = None
+    ) -> Self:
         """Search and fit. `parts` (n,) is your own split: 0 training, 1 validation, 2 test."""
         config = load_config({"preset": self.preset, "data": ".", **(self.settings or {})})
         y, groups, parts = self._in_order(X, y, groups, parts)
@@ -112,7 +116,7 @@ class WorkflowMethod(ViewEstimator):
         return self
 
     def _targets(
-        self, y: Any, count: int, estimators: Mapping[str, object]
+        self, y: ArrayLike, count: int, estimators: Mapping[str, object]
     ) -> tuple[str, np.ndarray]:
         tasks = registry.row(self.method, self.task, estimators).tasks
         values = checked_targets(self, y, count, allow_gaps=True)
@@ -127,12 +131,12 @@ class WorkflowMethod(ViewEstimator):
         is_multiclass = self._codes is None and registry.MULTICLASS in tasks
         return self.task or (registry.MULTICLASS if is_multiclass else registry.MULTILABEL), signs
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Data) -> np.ndarray:
         """The scores (rows, k), with a column for each class or target, also if there are two."""
         check_is_fitted(self, "choice_")
         return self._fit.score(self._new_views(X))
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data) -> np.ndarray:
         """The class of each row, its labels coded as y was, or a regression's values."""
         scores = self.decision_function(X)
         if self._is_regression:

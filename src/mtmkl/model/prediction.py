@@ -10,9 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mtmkl.datasets.files import kind_of
 from mtmkl.datasets.frames import source_column
 from mtmkl.datasets.images import find_images, load_image
+from mtmkl.datasets.numeric.arrays import ARRAY_SUFFIXES
 from mtmkl.datasets.options import ReadOptions
+from mtmkl.datasets.tables.reading import TABLE_SUFFIXES
 from mtmkl.datasets.unlabelled import read_unlabelled
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
@@ -20,7 +23,6 @@ from mtmkl.model.model import FAR, SEEN, Model
 from mtmkl.model.tables import Tables, table_vectors
 
 ITEMS_PER_BATCH = 256
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".npy", ".npz", ".mat", ".arff")
 PathLike = str | os.PathLike[str]
 
 
@@ -100,12 +102,13 @@ def images_and_tables(
     """What the model needs of these files and folders."""
     if model.max_side is None:
         return [], read_tables(model, places, options)
-    tables = [each for each in places if model.tables and each.suffix.lower() in TABLE_SUFFIXES]
+    suffixes = {".txt", *TABLE_SUFFIXES, *ARRAY_SUFFIXES} if model.tables else set()
+    tables = [each for each in places if kind_of(each) in suffixes]
     images = image_files(each for each in places if each not in tables)
     return images, read_tables(model, tables, options) if tables else {}
 
 
-def read_tables(model: Model, paths: list[Path], options: ReadOptions) -> Tables:
+def read_tables(model: Model, paths: list[Path], options: ReadOptions) -> dict[str, pd.DataFrame]:
     return read_unlabelled(paths, {name: model.columns(name) for name in model.tables}, options)
 
 

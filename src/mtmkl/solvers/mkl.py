@@ -1,13 +1,13 @@
 """lp-norm multiple kernel learning along a path of C, for one problem or many."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
 from threading import Event
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtmkl.errors import InputError
 from mtmkl.solvers.path import MKLSolution, PathSolver
@@ -20,13 +20,13 @@ MAX_ITER = 200
 
 
 def mkl_path(
-    kernels: Any,
-    y: Any,
-    Cs: Any,
+    kernels: Iterable[ArrayLike] | KernelStack,
+    y: ArrayLike,
+    Cs: ArrayLike,
     p: float = 2.0,
     tol: float = 1e-3,
     *,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     max_iter: int = MAX_ITER,
 ) -> list[MKLSolution]:
     """Solve binary lp-norm MKL for each C, each solve starting from the last.
@@ -64,15 +64,15 @@ def mkl_path(
 
 
 def mkl_paths(
-    kernels: Any,
-    labels: Any,
-    Cs: Any,
+    kernels: Iterable[ArrayLike] | KernelStack,
+    labels: ArrayLike,
+    Cs: ArrayLike,
     p: float = 2.0,
     tol: float = 1e-3,
     *,
-    allowed: Any = None,
+    allowed: ArrayLike | None = None,
     n_jobs: int | None = 1,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     max_iter: int = MAX_ITER,
 ) -> list[list[MKLSolution]]:
     """Solve k binary problems over the same kernels, each as `mkl_path` does.
@@ -107,11 +107,11 @@ def mkl_paths(
 def solve_paths(
     stack: KernelStack,
     tasks: Tasks,
-    Cs: Any,
+    Cs: ArrayLike,
     p: float,
     tol: float,
     *,
-    allowed: Any = None,
+    allowed: ArrayLike | None = None,
     shared: bool = False,
     n_jobs: int | None = 1,
     max_iter: int = MAX_ITER,
@@ -176,7 +176,7 @@ def _failure(solutions: Sequence[MKLSolution], tol: float, scores_only: bool) ->
     return None
 
 
-def checked_labels(labels: Any, n_samples: int) -> np.ndarray:
+def checked_labels(labels: ArrayLike, n_samples: int) -> np.ndarray:
     """Labels (n, k) in {1, −1, 0}."""
     labels = np.asarray(labels)
     if labels.ndim != 2 or len(labels) != n_samples or not labels.size:
@@ -189,7 +189,7 @@ def checked_labels(labels: Any, n_samples: int) -> np.ndarray:
     return labels
 
 
-def checked_sample_weight(sample_weight: Any, n_samples: int) -> np.ndarray:
+def checked_sample_weight(sample_weight: ArrayLike | None, n_samples: int) -> np.ndarray:
     """Weights (n,) that are finite, not negative and not all zero; ones if there are none."""
     if sample_weight is None:
         return np.ones(n_samples)
@@ -214,16 +214,16 @@ def check_settings(p: float, tol: float, max_iter: int) -> None:
         raise InputError(f"max_iter is {max_iter}; it must be a whole number, at least 1.")
 
 
-def _checked_grids(Cs: Any, n_tasks: int) -> np.ndarray:
+def _checked_grids(Cs: ArrayLike, n_tasks: int) -> np.ndarray:
     grids = np.atleast_2d(np.asarray(Cs, dtype=np.float64))
     if grids.ndim != 2 or len(grids) not in (1, n_tasks) or not grids.size:
         raise InputError(f"Cs has shape {np.shape(Cs)}; expected (c,) or ({n_tasks}, c), c ≥ 1.")
     if not (np.isfinite(grids) & (grids > 0)).all():
-        raise InputError(f"Every C must be positive and finite; got {Cs}.")
+        raise InputError(f"Every C must be positive and finite; got {Cs!s}.")
     return np.broadcast_to(grids, (n_tasks, grids.shape[1]))
 
 
-def _checked_mask(allowed: Any, n_tasks: int, n_kernels: int) -> np.ndarray:
+def _checked_mask(allowed: ArrayLike | None, n_tasks: int, n_kernels: int) -> np.ndarray:
     shape = (n_tasks, n_kernels)
     mask = np.ones(shape, dtype=bool) if allowed is None else np.asarray(allowed, dtype=bool)
     if mask.shape != shape:

@@ -1,8 +1,7 @@
 """The parts of multi-task MKL: held-out scores, and the kernels of the second stage."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtmkl.kernels.output import OutputKernels
 from mtmkl.solvers.mkl import solve_paths
@@ -12,7 +11,12 @@ from mtmkl.solvers.svm import Tasks
 
 
 def held_out_svm_scores(
-    kernel: KernelStack, tasks: Tasks, Cs: Any, folds: np.ndarray, tol: float, n_jobs: int | None
+    kernel: KernelStack,
+    tasks: Tasks,
+    Cs: ArrayLike,
+    folds: np.ndarray,
+    tol: float,
+    n_jobs: int | None,
 ) -> np.ndarray:
     """Score each training row (n, k) with SVMs that never saw its fold; unknown labels too."""
     scores = np.empty((kernel.n_samples, len(tasks)))

@@ -12,9 +12,10 @@ import pandas as pd
 
 from mtmkl.datasets.archives import is_archive, unpacked
 from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.files import kind_of
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.reading import read_dataset
-from mtmkl.datasets.tables.reading import read_table
+from mtmkl.datasets.tables.reading import TABLE_SUFFIXES, read_table
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 from mtmkl.launch.ledger import Ledger
@@ -27,7 +28,6 @@ from mtmkl.report.findings import Findings
 
 # Not a run's ledger, so that a run and an evaluation refuse to replace each other's files.
 LEDGER = ".mtmkl-evaluation"
-NAMED_COLUMNS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 
 
 def evaluate_model(
@@ -105,7 +105,7 @@ def _replacing(out: Path, files: list[str]) -> Iterator[None]:
 
 def _label_columns(model: Model, file: Path, options: ReadOptions) -> tuple[str, ...]:
     """The columns of a table that are called as the model's labels were."""
-    if not file.is_file() or file.suffix.lower() not in NAMED_COLUMNS:
+    if not file.is_file() or kind_of(file) not in TABLE_SUFFIXES:
         return ()
     known = [] if model.task.name == MULTICLASS else model.classes
     known = list(dict.fromkeys([*known, *model.description.get("label_columns", [])]))
