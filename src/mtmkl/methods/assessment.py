@@ -9,7 +9,7 @@ from mtmkl.kernels.neighbours import Neighbours, joined
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.method import Search
 from mtmkl.records import Assessment
-from mtmkl.registry import MULTILABEL
+from mtmkl.registry import MULTILABEL, REGRESSION
 from mtmkl.tasks.calibration import best_thresholds
 
 FEWEST_CLUSTERS = 4
@@ -21,7 +21,7 @@ def assess(run: Experiment, searches: Mapping[str, Sequence[Search]]) -> Assessm
     calibration = task.calibrate(data.labels, scores)
     predictions = task.predictions(scores, calibration)
     neighbours = Neighbours.of(run.views)
-    clusters = neighbours.clusters()
+    clusters = neighbours.clusters(None if data.task == REGRESSION else data.labels == 1)
     together = joined(clusters, data.units)
     can_measure_new = any(view.is_distance for view in run.views)
     found = Assessment(
