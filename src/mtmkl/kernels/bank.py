@@ -27,7 +27,7 @@ Shapes = Mapping[str, tuple[str, ...]]
 
 SHAPES = {
     "standard": ("linear",),
-    "robust": ("gaussian", "narrow", "exponential"),
+    "robust": ("linear", "gaussian", "narrow", "exponential"),
     "counts": ("linear", "gaussian"),
     "cosine": ("linear", "gaussian"),
     "steps": ("linear", "gaussian"),
@@ -37,7 +37,13 @@ SHAPES = {
     "distance": ("gaussian", "narrow"),
     "kernel": ("linear",),
 }
-LINEAR_SHAPES = dict.fromkeys(("standard", "counts", "distance", "kernel"), ("linear",))
+LINEAR_SHAPES = dict.fromkeys(
+    ("standard", "robust", "counts", "chosen standard", "distance", "kernel"), ("linear",)
+)
+FEW_SHAPES = {
+    **dict.fromkeys(("standard", "counts", "steps", "chosen standard", "kernel"), ("linear",)),
+    **dict.fromkeys(("robust", "distance"), ("gaussian",)),
+}
 _MOST_ANCHORS = 256
 _FLOAT64_UP_TO = 150  # training items; so few cost nothing, and scores then repeat to the last bit
 _FARTHEST = 20  # in mean distances; beyond it exp() gives subnormal numbers, which are slow

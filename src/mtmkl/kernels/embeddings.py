@@ -77,7 +77,9 @@ class Chosen:
         return cls(at, Scaled(scaled.kind, *constants, is_sparse=False), weights[at])
 
     def __call__(self, values: Matrix, dtype: Any = np.float64) -> np.ndarray:
-        return (self.scaled(values[:, self.columns]) * self.weights).astype(dtype, copy=False)
+        return (self.scaled(_columns(values, self.columns)) * self.weights).astype(
+            dtype, copy=False
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +115,7 @@ class Steps:
         return cls(columns[at], starts, widths, means, heights)
 
     def __call__(self, values: Matrix, dtype: Any = np.float64) -> np.ndarray:
-        ramps = dense(values[:, self.columns]) - self.starts
+        ramps = _columns(values, self.columns) - self.starts
         ramps /= self.widths
         ramps = ramps.clip(0, 1, out=ramps).astype(dtype, copy=False)
         ramps -= self.means.astype(dtype)
@@ -149,7 +151,7 @@ def learn_scalings(values: Matrix) -> dict[str, Scaled]:
     found = {"standard": Scaled("standard", means, means * is_full, factors, is_sparse)}
 
     # In text and links, a distance that is not scaled to the row mostly measures its length.
-    if is_full.any() or not is_sparse:
+    if not is_sparse or used[is_full].sum() > used.sum() / 4:
         found["robust"] = _despite_outliers(found["standard"], values, is_full & varies)
     if is_sparse or _are_counts(filled):
         rarity = np.log((1 + n) / (1 + used)) + 1
@@ -232,10 +234,14 @@ def _despite_outliers(standard: Scaled, values: Matrix, full: np.ndarray) -> Sca
     return replace(standard, kind="robust", means=means, centre=centre, factors=factors)
 
 
+def _columns(values: Matrix, at: np.ndarray) -> np.ndarray:
+    return values[:, at].toarray() if sparse.issparse(values) else values.take(at, axis=1)
+
+
 def _sample(values: Matrix, columns: np.ndarray) -> np.ndarray:
     """These columns, dense, for enough of the rows that have the view."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(has_values(values)))
-    return dense(values[rows[:_QUANTILE_ROWS]][:, columns]).astype(np.float64)
+    return _columns(values[rows[:_QUANTILE_ROWS]], columns).astype(np.float64)
 
 
 def _quantiles(sample: np.ndarray, levels: np.ndarray) -> np.ndarray:

@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mtmkl.kernels.embeddings import learn_scalings, tamest
+from mtmkl.kernels.embeddings import Chosen, learn_scalings, tamest
 from mtmkl.kernels.relevance import association
 from mtmkl.kernels.views import Table
 from mtmkl.methods import weighing
 from mtmkl.methods.machine import Machine
+from mtmkl.methods.ridge import Mixture
 from mtmkl.methods.training import Training
 from mtmkl.registry import REGRESSION
 
 TOP_COLUMNS = 10
-_TRIED_COLUMNS = 25  # in each fold; of a wider table, those most associated with the targets
-_SCORED_ITEMS = 200
+_TRIED_COLUMNS = 20  # in each fold; of a wider table, those most associated with the targets
+_SCORED_ITEMS = 100
+_LEAST_SHARE = 0.05  # of the most important column's
 
 
 def column_shares(
@@ -30,9 +32,13 @@ def column_shares(
     new = everything.only(np.random.default_rng(0).permutation(held_out)[:_SCORED_ITEMS])
     table = next(view for view in new.views if view.name == train.name)
     assert isinstance(train, Table) and isinstance(table, Table)
+    assert isinstance(alone.kernels, Mixture)
 
     points = tamest(learn_scalings(train.values))(train.values)
     strengths = association(points, weighing.deviations_of(fitted), weighing.groups_of(fitted))
+    for family in alone.kernels.bank.families:
+        if isinstance(family.embedding, Chosen):  # these may tell only beside each other
+            strengths[family.embedding.columns] += strengths.max()
     tried = np.argsort(-strengths, kind="stable")[:_TRIED_COLUMNS]
 
     # One copy of the items as they are, then one for each column.
@@ -58,6 +64,7 @@ def top_columns(folds: list[pd.DataFrame]) -> pd.DataFrame:
     sums = pd.concat(folds).groupby(["view", "column"], sort=False, as_index=False).sum()
     signals = sums.groupby("view")["signal"].transform("sum")
     sums = sums.assign(share=sums["lost"] / signals)[(sums["lost"] > 0) & (signals > 0)]
+    sums = sums[sums["share"] > _LEAST_SHARE * sums.groupby("view")["share"].transform("max")]
     best = sums.assign(place=pd.factorize(sums["view"])[0])
     best = (
         best.sort_values(["place", "share"], ascending=[True, False])

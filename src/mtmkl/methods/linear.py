@@ -1,10 +1,12 @@
-"""The baseline: a linear model on all views, with its penalty chosen by exact held-out loss.
+"""The baseline: a linear model on all views, with its penalties chosen by exact held-out loss.
 
-Each view counts the same. Counts come both scaled and as TF-IDF, in a mixture that is tuned too.
+A table comes standardised, with its tails tamed, as TF-IDF if it holds counts, and as the columns
+that clearly matter. Each of these has a penalty of its own.
 A view of distances enters through the points that would lie at those distances.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
@@ -18,20 +20,18 @@ from mtmkl.methods.method import Choice, Method
 from mtmkl.methods.ridge import Fitted
 from mtmkl.methods.training import Training
 from mtmkl.registry import MULTICLASS
-from mtmkl.solvers.held_out_weights import Prior, Problem, Weights
+from mtmkl.solvers.held_out_weights import Prior, Problem
 
-_OF_KIND = 2.0
 _MIXING_PRIOR = 0.3  # times the classes: the precision of each entry, for scores of unit variance
 
 
-def _level_views(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
-    shares = 1 / np.bincount(bank.view_of)[bank.view_of]
-    centre = Weights(shares / shares.sum(), weighing.PENALTY)
-    return Prior(centre, _OF_KIND * weighing.indicators(bank.kinds), weighing.OF_PENALTY)
+def _without_products(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
+    prior = weighing.prior_of(bank, packed, problem)
+    return prior._replace(centre=prior.centre._replace(products=0), of_products=0)
 
 
 class Linear(Method):
-    recipe = Recipe(lambda training: Bank.learn(training.views, LINEAR_SHAPES), _level_views)
+    recipe = Recipe(partial(weighing.bank_of, shapes=LINEAR_SHAPES), _without_products)
 
     def fit(self, training: Training, choice: Choice) -> Machine:
         return fit_linear(training).machine

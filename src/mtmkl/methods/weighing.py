@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from mtmkl.kernels.bank import Bank
+from mtmkl.kernels.bank import FEW_SHAPES, SHAPES, Bank, Shapes
 from mtmkl.kernels.embeddings import Matrix
 from mtmkl.kernels.relevance import relevance
 from mtmkl.kernels.views import Rows, Table
@@ -27,6 +27,7 @@ SAMPLE_ITEMS = 1000  # a few dozen weights gain little from more, and the time i
 SAMPLE_BYTES = 400e6
 _ITEMS_A_CLASS, _MOST_ITEMS, _FEWEST_ITEMS = 15, 1600, 100
 _MOST_PATTERNS = 32
+_MANY_TABLES = 32  # beyond it each gets fewer kernels, which leaves room for more items
 
 # Deviations of the log weights: of a kernel, of a view's, and of one kind of kernel in all views.
 OWN, OF_VIEW, OF_KIND = 0.5, 0.5, 1.0
@@ -35,6 +36,8 @@ PRODUCTS, OF_PRODUCTS = 0.05, 2.0
 # A view that by itself agrees with the targets no more than by chance starts far lower, but with
 # a wider prior, so that it can still earn its place beside the others.
 _CHANCE, _SURE, _DOUBT, _OF_DOUBT = 2.0, 5.0, 5.0, 1.0
+# Columns look their best on the items that chose them, so their kernels start lower too.
+_FLATTERY, _OF_FLATTERY = 3.0, 1.0
 
 
 def targets_of(training: Training) -> np.ndarray:
@@ -134,15 +137,16 @@ def deviations_of(training: Training) -> np.ndarray:
     return found / np.maximum(found.std(axis=0), 1e-300)
 
 
-def bank_of(training: Training) -> Bank:
+def bank_of(training: Training, shapes: Shapes | None = None) -> Bank:
     """With kernels on the columns that clearly agree with the targets, where a table has any."""
     targets, groups = deviations_of(training), groups_of(training)
-    columns = sum(view.values.shape[1] for view in training.views if isinstance(view, Table))
+    widths = [view.values.shape[1] for view in training.views if isinstance(view, Table)]
+    shapes = shapes or (SHAPES if len(widths) <= _MANY_TABLES else FEW_SHAPES)
 
     def choose(points: Matrix) -> np.ndarray:
-        return relevance(points, targets, groups, columns)
+        return relevance(points, targets, groups, sum(widths))
 
-    return Bank.learn(training.views, choose=choose)
+    return Bank.learn(training.views, shapes, choose)
 
 
 def prior_of(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
@@ -153,11 +157,13 @@ def prior_of(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
     doubt = np.clip((_SURE - agreement) / (_SURE - _CHANCE), 0, 1)
     # However many views are in doubt, together they start as low as a few.
     depth = _DOUBT + np.log(max(doubt.sum() / 3, 1))
-    shares = np.exp(-depth * doubt[view_of]) * bank.varies + 1e-20
+    chosen = np.char.startswith(bank.kinds, "chosen")
+    shares = np.exp(-depth * doubt[view_of] - _FLATTERY * chosen) * bank.varies + 1e-20
     spreads = [
         OWN * sparse.eye_array(len(view_of)),
         indicators(view_of) * (OF_VIEW + _OF_DOUBT * doubt),
         indicators(bank.kinds) * OF_KIND,
+        sparse.csr_array(chosen[:, None] * _OF_FLATTERY),
     ]
     centre = Weights(shares / shares.sum(), PENALTY, PRODUCTS)
     return Prior(centre, sparse.hstack(spreads), OF_PENALTY, OF_PRODUCTS)
