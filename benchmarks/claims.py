@@ -2,7 +2,8 @@
 
     python benchmarks/claims.py [KIND ...] [--rows 300] [--sets 100] [--methods M_auto M_tuned]
 
-Each set goes through the splits, fits and verdicts of the quick preset.
+Each set goes through the splits, fits and verdicts of the quick preset. On noise, the model is the
+best of several methods on validation, as in a run, so that the luck of that choice counts too.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from scipy.special import ndtri
 from mtmkl.kernels.views import Table
 from mtmkl.launch.config import load_config
 from mtmkl.methods.experiment import Experiment
+from mtmkl.methods.method import Search
 from mtmkl.methods.trial import run_trial
 from mtmkl.records import Labels
 from mtmkl.registry import TASKS, row
@@ -24,6 +26,11 @@ from mtmkl.tasks.splitting import draw_split
 
 CLASSES = 4
 CONFIG = load_config({"preset": "quick", "data": ".", "multiclass": {"train_per_class": ["all"]}})
+RIVALS = {
+    "multilabel": ["B_ave", "B_tuned", "B_auto", "linear"],
+    "multiclass": ["average", "auto", "linear"],
+    "regression": ["auto", "linear"],
+}
 
 Generated = tuple[Labels, list[np.ndarray]]
 
@@ -67,7 +74,10 @@ def transfer(seed: int, rows: int) -> Generated:
     return data, views
 
 
-def scoreboard(data: Labels, tables: list[np.ndarray], methods: list[str]) -> Scoreboard:
+def scoreboard(
+    data: Labels, tables: list[np.ndarray], methods: list[str]
+) -> tuple[Scoreboard, str]:
+    """The test scores, and the method that validation chooses."""
     views = [Table(f"view {number}", table) for number, table in enumerate(tables)]
     experiment = Experiment(data, views, CONFIG)
     splits = [draw_split(data, number + 1, experiment.rules) for number in range(CONFIG["splits"])]
@@ -76,7 +86,8 @@ def scoreboard(data: Labels, tables: list[np.ndarray], methods: list[str]) -> Sc
         for split in splits
         for fit in run_trial(experiment, split, methods, ["all"])
     ]
-    return run_of(data, splits, fits, methods, CONFIG).board
+    searches = {name: [Search.of(fit) for fit in fits if fit.method == name] for name in methods}
+    return run_of(data, splits, fits, methods, CONFIG).board, experiment.choose(searches)[0].name
 
 
 def main() -> None:
@@ -96,12 +107,11 @@ def main() -> None:
         for seed in range(options.first_seed, options.first_seed + options.sets):
             data, views = kinds[kind](seed, options.rows)
             if kind == "noise":
-                method = "B_auto" if data.task == "multilabel" else "auto"
-                board = scoreboard(data, views, [method])
+                board, method = scoreboard(data, views, RIVALS[data.task])
                 made["beats chance"] += board.beats_chance(method)
                 gains["beats chance"] += board.score(method).value - board.chance
                 continue
-            board = scoreboard(data, views, [name for pair in pairs for name in pair[::-1]])
+            board, _ = scoreboard(data, views, [name for pair in pairs for name in pair[::-1]])
             for pair in pairs:
                 made[f"classes help ({pair[0]})"] += board.beats(*pair)
                 gains[f"classes help ({pair[0]})"] += board.gain(*pair).value

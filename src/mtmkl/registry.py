@@ -108,7 +108,7 @@ def _pair(
         label=f"{label}, two stages",
         arguments=own | {"second_stage": True},
         twin=first.name,
-        learns_relations=kind != "ave",
+        learns_relations=kind not in ("ave", "auto"),
         can_be_checked=kind != "auto",
     )
     return [first, second]

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from mtmkl.kernels.neighbours import Neighbours, joined
+from mtmkl.evaluation.groups import joined
+from mtmkl.kernels.neighbours import Neighbours
 from mtmkl.kernels.views import Table
 
 

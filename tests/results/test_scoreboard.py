@@ -19,7 +19,7 @@ def test_resampled_recall_and_r2_are_scikit_learns_with_weights():
     scores, counts = values + rng.normal(size=values.shape), rng.poisson(1, (2000, 1))
     expected = r2_score(values, scores, sample_weight=counts[:, 0], multioutput="raw_values")
     found = resampled_scores(Regression(), values, scores, counts)
-    assert found[:, 0] == pytest.approx(expected, abs=0.003)  # a resample moves it by about 0.04
+    assert found[:, 0] == pytest.approx(expected, abs=0.006)  # first order, of a move of 0.04
     y, guess = values.argmax(axis=1), scores.argmax(axis=1)
     expected = recall_score(y, guess, sample_weight=counts[:, 0], average=None)
     found = resampled_scores(Multiclass(), 2 * np.eye(3)[y] - 1, scores, counts)

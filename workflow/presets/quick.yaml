@@ -13,7 +13,7 @@ stable_splits: true
 shares: [0.5, 0.25, 0.25]
 methods: [B_ave, B_2mkl, B_1mkl, M_ave, M_2mkl, M_1mkl, B_tuned, M_tuned, B_auto, M_auto, linear]
 results:
-  method: M_tuned
+  method: M_auto
   resamples: 1000
   check_relations: true
 multiclass:

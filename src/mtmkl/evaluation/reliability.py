@@ -9,6 +9,7 @@ from mtmkl.evaluation import bootstrap
 from mtmkl.records import RelationCheck
 
 RELIABLE_SHARE = 0.8  # of the splits
+LEAST_EFFECT = 0.02  # standard deviations; a smaller one passes the tests only by luck
 
 
 def judge_relations(evidence: Sequence[RelationCheck], classes: Sequence[str]) -> pd.DataFrame:
@@ -31,6 +32,7 @@ def judge_relations(evidence: Sequence[RelationCheck], classes: Sequence[str]) -
     intervals = list(map(bootstrap.interval, losses.mean(axis=0), resampled))
     least_lost, most_lost = np.reshape(intervals, (-1, 2)).T
     passes = (beats_control.mean(axis=0) >= RELIABLE_SHARE) | (least_lost > 0)
+    passes &= abs(effects.mean(axis=0)) >= LEAST_EFFECT
     return pd.DataFrame(
         {
             "source": [classes[each] for each in sources],

@@ -14,8 +14,7 @@ from mtmkl.tables.names import label_of
 def tabulate(run: Run) -> pd.DataFrame:
     """Only the pairs that occur: most cells of a large matrix are zero."""
     classes = run.data.classes
-    truth = run.data.labels[np.concatenate(run.board.tests)].argmax(axis=1)
-    predicted = np.vstack(run.board.scores[run.model.method]).argmax(axis=1)
+    truth, predicted = run.data.labels.argmax(axis=1), run.tags.argmax(axis=1)
     shares = confusion_shares(truth, predicted, len(classes))
     cells = np.argwhere((shares > 0) | np.eye(len(classes), dtype=bool))
     rows = [
@@ -32,4 +31,4 @@ def draw(table: pd.DataFrame) -> Figure:
     was_tested = matrix.notna().any(axis=1)
     matrix[was_tested] = matrix[was_tested].fillna(0)
     predicted = f"Class predicted by {label_of(table['method'].iloc[0])}"
-    return draw_heatmap(matrix, "True class", predicted, "Share of the true class's test items")
+    return draw_heatmap(matrix, "True class", predicted, "Share of the true class's items")

@@ -1,6 +1,7 @@
 """What the figures of example images share: rows of thumbnails, each with a line under it."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 
 from mtmkl.figures.style import FONT_POINTS, INK, PAGE_WIDTH, note_figure
 from mtmkl.results.run import Run
-from mtmkl.tables.held_out import with_best_guess
+from mtmkl.tables.held_out import best_guesses
 from mtmkl.tables.names import label
 
 Images = Mapping[str, np.ndarray]
@@ -44,7 +45,9 @@ def draw_gallery(rows: list[tuple[str, str, list[tuple[np.ndarray, str]]]]) -> F
 
 def pick_examples(run: Run, cells: pd.DataFrame) -> pd.DataFrame:
     """The first of some rows of ``item, class, truth, prediction``, with no image twice."""
-    shown = with_best_guess(run, cells.drop_duplicates("item").head(PER_ROW * ROWS))
+    shown = cells.drop_duplicates("item").head(PER_ROW * ROWS)
+    if run.task == "multiclass":
+        shown = shown.join(best_guesses(run)["predicted"])
     return shown.rename(columns={"item": "image"}).assign(task=run.task)
 
 
@@ -57,7 +60,7 @@ def draw_examples(table: pd.DataFrame, images: Images, if_none: str) -> Figure:
     return draw_gallery([("", INK, examples[start : start + PER_ROW]) for start in starts])
 
 
-def _caption(row: dict) -> str:
+def _caption(row: Mapping[Hashable, Any]) -> str:
     name, truth, prediction = label(row["class"], 14), row["truth"], row["prediction"]
     if row["task"] == "regression":
         lines = f"{name}: {truth:.3g}", f"model: {prediction:.3g}"

@@ -16,7 +16,7 @@ COLOURS = {MODEL: BLUE, TOGETHER: VERMILION, "A linear model": SKY, "Guessing": 
 
 def tabulate(run: Run) -> pd.DataFrame:
     estimates = {MODEL: run.board.score(run.model.method)}
-    if run.together:
+    if run.together and run.is_inflated:
         estimates[TOGETHER] = run.together.score(run.model.method)
     if LINEAR in run.board.scores and run.model.method != LINEAR:
         estimates["A linear model"] = run.board.score(LINEAR)

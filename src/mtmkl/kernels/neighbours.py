@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
+from mtmkl.evaluation.groups import joined, linked
 from mtmkl.kernels.views import Table, View
 
 NEIGHBOURS = 200
@@ -103,7 +103,7 @@ class Neighbours:
         found, counts = np.arange(size), sorted({min(each, most) for each in HORIZONS})
         for is_copy in [*map(self._too_near, counts), self._before_a_gap()]:
             items, places = np.nonzero(is_copy)
-            wider = joined(found, _linked(items, self.nearest[items, places], size))
+            wider = joined(found, linked(items, self.nearest[items, places], size))
             if members is not None:
                 # Items that make up most of a class are alike because of it.
                 held = sparse.coo_array((np.ones(size), (wider, np.arange(size)))) @ members
@@ -146,14 +146,3 @@ class Neighbours:
         is_other = units[self.nearest] != units[:, None]
         to_other = np.where(is_other, self.distances, self.distances[:, -1:]).min(axis=1)
         return max(1.05 * float(np.quantile(to_other, 0.99)), SAME)
-
-
-def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The finest grouping of the items that cuts no group of either."""
-    left, right = (np.unique(each, return_inverse=True)[1] for each in (first, second))
-    return _linked(left, len(left) + right, 2 * len(left))[left]
-
-
-def _linked(starts: np.ndarray, ends: np.ndarray, size: int) -> np.ndarray:
-    links = sparse.coo_array((np.ones(len(starts)), (starts, ends)), (size, size))
-    return connected_components(links, directed=False)[1]

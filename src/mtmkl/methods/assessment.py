@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mtmkl.kernels.neighbours import Neighbours, joined
+from mtmkl.evaluation.groups import joined
+from mtmkl.kernels.neighbours import Neighbours
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.method import Search
 from mtmkl.records import Assessment

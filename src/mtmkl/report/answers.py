@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mtmkl.datasets.wording import counted
-from mtmkl.report.wording import named
+from mtmkl.report.wording import amount, named
 from mtmkl.results.measures import MEASURES
 
 Findings = Mapping[str, Any]
@@ -22,16 +22,17 @@ def summary(found: Findings) -> list[str]:
 
 
 def headline(found: Findings) -> str:
-    model, copies, show = found["model"], found["near_duplicates"], MEASURES[found["task"]].show
+    model, show = found["model"], MEASURES[found["task"]].show
     if model["score"] is None:
         return "These labels cannot judge the model: no class has items both with and without it."
     scores = f"scores {show(model['score'])}, where guessing scores {show(model['chance'])}"
-    if copies and copies["inflate_the_score"]:
-        apart, together = show(model["score"]), show(copies["together"]["score"])
+    if honest := _without_copies(found):
+        apart, together = show(model["score"]), show(honest["score"])
         return f"The model scores {apart}, but only {together} without the help of near-copies."
     if not found["beats_chance"]:
         return f"The model is not clearly better than chance: it {scores}."
-    if model["score"] - model["chance"] < SLIM_LEAD * (1 - model["chance"]):
+    best = max(model["score"], model["cross_validated"] or model["score"])
+    if best - model["chance"] < SLIM_LEAD * (1 - model["chance"]):
         return f"The model is only a little better than chance: it {scores}."
     return f"The model {scores}."
 
@@ -42,7 +43,7 @@ def answers(found: Findings) -> dict[str, str]:
         QUALITY: [*_quality(found), *_weak_classes(found)],
         VIEWS: _views(found),
         TRANSFER: _transfer(found),
-        ERRORS: [_commonest_error(found), *_suspects(found)],
+        ERRORS: [_commonest_error(found), _suspects(found)],
         TRUST: _trust(found),
     }
     return {question: " ".join(sentences) for question, sentences in given.items() if sentences}
@@ -52,19 +53,37 @@ def _nouns(found: Findings) -> tuple[str, str]:
     return ("target", "targets") if found["task"] == "regression" else ("class", "classes")
 
 
+def _without_copies(found: Findings) -> Findings | None:
+    """The score with near-copies kept together, if they inflate it."""
+    copies = found["near_duplicates"]
+    return copies["together"] if copies and copies["inflate_the_score"] else None
+
+
 def _quality(found: Findings) -> list[str]:
     model, linear, measure = found["model"], found["linear"], MEASURES[found["task"]]
     if model["score"] is None:
         return []
-    sentences = [f"The score is {measure.meaning}."]
+    sentences, show = [f"The score is {measure.meaning}."], measure.show
+    if honest := _without_copies(found):
+        verdict = "beats" if found["beats_chance"] else "does not clearly beat"
+        return [
+            *sentences,
+            f"Without near-copies it lies between {show(honest['low'])} and "
+            f"{show(honest['high'])}, which {verdict} guessing ({show(honest['chance'])}).",
+        ]
     if model["low"] is not None:
-        reach = f"{measure.show(model['low'])} and {measure.show(model['high'])}"
-        sentences.append(f"On new items like these, expect between {reach}.")
+        low, high, crossed = model["low"], model["high"], model["cross_validated"]
+        sentences.append(f"Allowing for luck, it lies between {show(low)} and {show(high)}.")
+        if crossed is not None and not low <= crossed <= high:
+            sentences.append(
+                f"That is after learning from {counted(model['train_items'], 'item')}; "
+                f"cross-validated on all {found['items']:,}, it scores {show(crossed)}."
+            )
     if linear:
         gain, verdict = linear["gain"], "not clearly different"
         if gain["low"] is not None and gain["low"] * gain["high"] > 0:
             verdict = "clearly less" if gain["value"] > 0 else "clearly more"
-        sentences.append(f"A plain linear model scores {measure.show(linear['score'])}, {verdict}.")
+        sentences.append(f"A plain linear model scores {show(linear['score'])}, {verdict}.")
     return sentences
 
 
@@ -112,22 +131,23 @@ def _views(found: Findings) -> list[str]:
 
 
 def _transfer(found: Findings) -> list[str]:
-    stage, show = found["second_stage"], MEASURES[found["task"]].show_finely
+    """It gives a change and no scores, since the two methods need not be the model's."""
+    stage = found["second_stage"]
     if not stage:
         return []
-    one, many = _nouns(found)
-    other = (
-        "the paper's baseline" if stage["is_papers_comparison"] else "the same method without them"
-    )
-    scores = (
-        f"When each {one} may use the predictions for the others, the score is "
-        f"{show(stage['score'])}; for {other} it is {show(stage['baseline_score'])}."
-    )
+    (one, many), gain = _nouns(found), stage["gain"]["value"]
+    shown = MEASURES[found["task"]].show_finely(abs(gain))
+    change = f"{'raises' if gain > 0 else 'lowers'} the score by {shown}"
+    if abs(gain) < 0.0005:
+        change = "hardly changes the score" if gain else "does not change the score"
+    effect = f"letting each {one} use the predictions for the others {change}"
+    if stage["is_papers_comparison"]:
+        effect += ", against the paper's baseline"
     if found["classes_help"]:
-        return [f"Yes, the {many} help each other.", scores]
-    if stage["gain"]["value"] > 0:
-        return [f"The {many} do not clearly help each other.", scores, "That may be luck."]
-    return [f"No, the {many} do not help each other.", scores]
+        return [f"Yes, the {many} help each other: {effect}."]
+    if gain >= 0.0005:
+        return [f"The {many} do not clearly help each other: {effect}, which may be luck."]
+    return [f"There is no sign that the {many} help each other: {effect}."]
 
 
 def _commonest_error(found: Findings) -> str:
@@ -139,46 +159,52 @@ def _commonest_error(found: Findings) -> str:
         other, items = named([error["taken_for"]]), counted(error["items"], "item")
         return f"Most often the model takes {name} for {other} ({items})."
     if found["task"] == "multilabel":
-        missed, false = counted(error["missed"], "item"), error["false"]
-        return f"The model errs most on {name}: it misses {missed} and wrongly tags {false:,}."
+        missed, false = counted(error["missed"], "item"), counted(error["false"], "wrong tag")
+        return f"The model errs most on {name}: it misses {missed} and gives {false}."
     worst = ", which it predicts worst," if found["classes"]["count"] > 1 else ""
     return (
-        f"For {name}{worst} the model is off by {error['mae']:.3g} on average; the values spread "
-        f"by {error['sd']:.3g}."
+        f"For {name}{worst} the model is off by {amount(error['mae'])} on average; the values "
+        f"spread by {amount(error['sd'])}."
     )
 
 
-def _suspects(found: Findings) -> list[str]:
+def _suspects(found: Findings) -> str:
     noun, count = "value" if found["task"] == "regression" else "label", found["suspects"]
     if not count:
-        return [f"No {noun} in the data stands out as wrong."]
-    return [f"{counted(count, noun)} in the data may be wrong (tables/suspects.csv)."]
+        return f"No {noun} in the data stands out as wrong."
+    return f"In the data, {counted(count, noun)} may be wrong (tables/suspects.csv)."
 
 
 def _trust(found: Findings) -> list[str]:
-    copies, show, sentences = found["near_duplicates"], MEASURES[found["task"]].show, []
-    if copies and (copies["share_of_test_items"] or copies["together"]):
-        sentences = [
-            f"{counted(copies['items'], 'item')} have a near-copy, and for "
-            f"{copies['share_of_test_items']:.0%} of the test items one was learnt from."
-        ]
-        if together := copies["together"]:
-            effect = (
-                "That inflates the score" if copies["inflate_the_score"] else "That matters little"
-            )
-            sentences.append(
-                f"{effect}: with near-copies kept together it is {show(together['score'])}."
-            )
-        else:
-            sentences.append(
-                "They are too alike to be split fairly, so the score may be far too high."
-            )
-    elif found["views"] is not None:  # a run, which looks for them
-        sentences = ["No test item has a near-copy among the items that were learnt from."]
+    sentences = _near_copies(found) if found["views"] is not None else []  # only a run looks
     units = found["model"]["tested_units"]
     if units < (FEW_GROUPS if found["groups"] else FEW_UNITS):
         tested = counted(units, "group" if found["groups"] else "item")
         sentences.append(f"With only {tested} tested, all figures are rough.")
     if few := found["classes"]["too_few"]:
-        sentences.append(f"There are too few items to judge {named(few)}.")
+        what = "items or groups" if found["groups"] else "items"
+        sentences.append(f"There are too few {what} to judge {named(few)}.")
     return sentences
+
+
+def _near_copies(found: Findings) -> list[str]:
+    copies, show = found["near_duplicates"], MEASURES[found["task"]].show
+    if not (copies and copies["share_of_test_items"]):
+        return ["No test item was found to have a near-copy among the items learnt from."]
+    share = copies["share_of_test_items"]
+    leak = (
+        f"Near-copies were found among {counted(copies['items'], 'item')}, and "
+        f"{f'{share:.0%}' if share >= 0.01 else 'under 1%'} of the test items have one on the "
+        "other side of the split."
+    )
+    if not copies["together"]:
+        return [leak, "They are too alike to be split fairly, so the score may be far too high."]
+    together, apart = show(copies["together"]["score"]), show(copies["score_apart"])
+    scores = f"cross-validation gives {together} with them kept together, and {apart} without"
+    if not copies["inflate_the_score"]:
+        return [leak, f"That is not shown to matter: {scores}."]
+    return [
+        f"Not the higher one. {leak} That inflates the score: {scores}.",
+        "The classes, views and errors on this page have their help too. For honest ones, run "
+        "again with --group-pattern or --group-column.",
+    ]

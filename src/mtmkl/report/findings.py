@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mtmkl.report.answers import summary
-from mtmkl.results.measures import MEASURES
+from mtmkl.results.measures import MEASURES, rate_classes
 from mtmkl.results.run import APART, LINEAR, Run
 from mtmkl.results.scoreboard import Scoreboard
 from mtmkl.tables import held_out
@@ -18,7 +18,6 @@ Findings = dict[str, Any]
 
 VERSION = 1
 SELDOM = 0.5  # a recall below this is worth a sentence
-INFLATED = 0.02  # and so is a score that near-copies raise by more than this
 
 
 def findings(run: Run, **more: object) -> Findings:
@@ -49,13 +48,21 @@ def findings(run: Run, **more: object) -> Findings:
 
 
 def _model(run: Run) -> Findings:
-    return {
+    found = {
         "method": run.model.method,
         "measure": MEASURES[run.task].name,
         **_against_chance(run, run.board),
         "splits": len(run.board.tests),
         "test_items": round(np.mean([len(test) for test in run.board.tests])),
         "tested_units": run.board.tested_units,
+    }
+    if not run.splits:
+        return found | {"train_items": None, "cross_validated": None}
+    return found | {
+        "train_items": round(np.mean([fit.train_items for fit in run.fits])),
+        "cross_validated": np.nanmean(
+            rate_classes(run.board.task, run.data.labels, run.model.scores)
+        ),
     }
 
 
@@ -124,6 +131,7 @@ def _second_stage(run: Run) -> Findings | None:
     return {
         "method": method,
         "baseline": baseline,
+        "related": run.comparison.related,
         "is_papers_comparison": run.settings["paper_comparison"],
         "score": run.board.by_split(method).mean(),
         "baseline_score": run.board.by_split(baseline).mean(),
@@ -134,24 +142,18 @@ def _second_stage(run: Run) -> Findings | None:
 def _near_duplicates(run: Run) -> Findings | None:
     if run.clusters is None:
         return None
-    cluster = np.unique(run.clusters, return_inverse=True)[1]
-    sizes = np.bincount(cluster)
-    leaked = [
-        (np.bincount(cluster[test], minlength=len(sizes)) < sizes)[cluster[test]].mean()
-        for test in run.board.tests
-    ]
+    sizes = np.bincount(run.clusters)
     found = {
         "items": sizes[sizes > 1].sum(),
         "clusters": (sizes > 1).sum(),
-        "share_of_test_items": np.mean(leaked),
+        "share_of_test_items": run.leaked_share,
     }
     if run.together is None:
         return found | {"score_apart": None, "together": None, "inflate_the_score": None}
-    inflation = run.together.gain(APART, run.model.method)
     return found | {
         "score_apart": run.together.by_split(APART).mean(),
         "together": _against_chance(run, run.together),
-        "inflate_the_score": inflation.value > INFLATED and inflation.low > 0,
+        "inflate_the_score": run.is_inflated,
     }
 
 

@@ -49,6 +49,7 @@ def _figure(name: str, needs: str, caption: str) -> tuple[str, Output]:
 TABLES = dict(
     [
         _table("held_out.predictions"),
+        _table("held_out.best_guesses", "multiclass"),
         _table("held_out.class_scores"),
         _table("held_out.suspects"),
         _table("held_out.mistakes"),
@@ -134,7 +135,7 @@ FIGURES = dict(
             "run",
             "What each view is worth. Blue marks one that matters: the score clearly falls without "
             "it, or it clearly beats chance alone. Two views that repeat each other are not "
-            "missed, but each does well alone.",
+            "missed, but each does well alone. The dotted line is guessing.",
         ),
         _figure(
             "suspect_gallery",
@@ -151,8 +152,8 @@ FIGURES = dict(
         _figure(
             "confusion",
             "multiclass",
-            "Which classes are taken for which. A row spreads one class's test items over the "
-            "predicted classes, for the model's method, over all splits.",
+            "Which classes are taken for which. A row spreads one class's items over the classes "
+            "that they were given by a fit that never saw them.",
         ),
         _figure(
             "class_gain",
@@ -212,7 +213,8 @@ FIGURES = dict(
             "method_comparison",
             "multilabel resamples",
             "All methods side by side. The intervals come from resampling the test items, the "
-            "same ones for every method and split, so a gain is known better than either AP. Blue "
+            "same ones for every method and split, so a gain is known better than either AP. They "
+            "hold for these training sets alone, and so are narrower than the table's. Blue "
             "marks a gain and red a loss whose interval excludes zero. A method's time includes "
             "its search and the stages that it builds on.",
         ),

@@ -18,5 +18,10 @@ def named(names: Iterable[str]) -> str:
     return listed(f"“{label(name)}”" for name in names)
 
 
+def amount(value: float) -> str:
+    """A value in the user's units: three digits, or all those before the point."""
+    return (f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:z.3g}").replace("-", "−")
+
+
 def signed(value: float, digits: int = 4) -> str:
     return f"{value:+z.{digits}f}".replace("-", "−")

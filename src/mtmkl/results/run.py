@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mtmkl.evaluation.groups import joined
 from mtmkl.records import Assessment, Fit, Importance, Labels, RelationCheck, ScaleSweep, Split
 from mtmkl.results.measures import tags_of
 from mtmkl.results.scope import Comparison
@@ -18,6 +19,7 @@ from mtmkl.tasks import task_named
 
 LINEAR = "linear"
 APART = "near-copies apart"
+INFLATED = 0.02  # of the score; near-copies that raise it by less are no cause for alarm
 
 
 @dataclass(frozen=True)
@@ -96,14 +98,28 @@ class Run:
         return self.assessment.clusters if self.assessment else None
 
     @cached_property
+    def leaked_share(self) -> float:
+        """Of the test items, those with a near-copy outside the test part."""
+        if self.clusters is None:
+            return 0.0
+        parts = [(self.clusters[at], np.delete(self.clusters, at)) for at in self.board.tests]
+        return float(np.mean([np.isin(*each).mean() for each in parts]))
+
+    @cached_property
     def together(self) -> Scoreboard | None:
         """The model, cross-validated with near-copies kept together, and as `APART` without."""
-        if self.assessment is None or self.assessment.clustered_scores is None:
+        if not self.leaked_share or not self.assessment or self.assessment.clustered_scores is None:
             return None
         assert self.clusters is not None
         scores = {self.model.method: [self.assessment.clustered_scores], APART: [self.model.scores]}
-        units, everything = _merged(self.data.units, self.clusters), np.arange(len(self.data.items))
+        units, everything = joined(self.data.units, self.clusters), np.arange(len(self.data.items))
         return Scoreboard(self.board.task, self.data.labels, units, [everything], scores, True)
+
+    @cached_property
+    def is_inflated(self) -> bool:
+        """Whether near-copies clearly raise the score."""
+        gain = self.together and self.together.gain(APART, self.model.method)
+        return gain is not None and gain.value > INFLATED and gain.low > 0
 
 
 def run_of(
@@ -132,13 +148,3 @@ def run_of(
         splits=splits,
         trials=[fit for fit in ordered if fit.method in place],
     )
-
-
-def _merged(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The finest grouping that cuts neither of two."""
-    merged = pd.Series(first)
-    while True:
-        wider = merged.groupby(second).transform("min").groupby(first).transform("min")
-        if wider.equals(merged):
-            return merged.to_numpy()
-        merged = wider

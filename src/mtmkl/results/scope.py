@@ -28,11 +28,13 @@ class Comparison:
         """If the run lacks a method that ``results`` names, the first of its kind stands in."""
         wanted, rows = config["results"], _rows(config, task)
         ours = [each for each in rows if each.can_be_saved and not each.is_rival]
-        two_stage = _first([each for each in ours if each.twin], wanted["method"])
+        # M_auto has no weight for each pair of classes. M_tuned, which has, is the most like it.
+        preferred = [wanted["method"], *["M_tuned"] * (wanted["method"] == "M_auto")]
+        two_stage = _first([each for each in ours if each.twin], *preferred)
         baseline = _first([each for each in ours if not each.twin], wanted["baseline"])
         if two_stage is None:
             return cls(baseline=baseline)
-        related = _first([each for each in ours if each.learns_relations], two_stage)
+        related = _first([each for each in ours if each.learns_relations], *preferred)
         twin = baseline if wanted["paper_comparison"] and baseline else row(two_stage).twin
         return cls(two_stage, twin, baseline, related)
 
@@ -62,6 +64,6 @@ def _rows(config: Config, task: str) -> list[Row]:
     return [row(name, task, config["estimators"]) for name in names]
 
 
-def _first(rows: list[Row], preferred: str) -> str | None:
+def _first(rows: list[Row], *preferred: str) -> str | None:
     names = [each.name for each in rows]
-    return preferred if preferred in names else next(iter(names), None)
+    return next((name for name in [*preferred, *names] if name in names), None)

@@ -1,6 +1,7 @@
 """Labels that held-out predictions contradict so clearly that they are likely wrong."""
 
 import numpy as np
+import pandas as pd
 
 from mtmkl.evaluation.bootstrap import mean_of_splits
 
@@ -19,9 +20,10 @@ def wrongness(task: str, truth: np.ndarray, predictions: np.ndarray) -> np.ndarr
     """
     if task == "regression":
         errors = abs(predictions - truth)
-        typical = MAD_TO_SD * np.ma.median(np.ma.masked_invalid(errors), axis=0).filled(np.nan)
         # Where most errors are next to nothing, as with counts of zero, the median says too little.
-        return errors / np.maximum(np.maximum(typical, mean_of_splits(errors)), 1e-300)
+        overall = np.maximum(MAD_TO_SD * pd.DataFrame(errors).median(), mean_of_splits(errors))
+        nearby = MAD_TO_SD * _median_nearby(errors, predictions)
+        return errors / np.fmax(nearby, overall.to_numpy()).clip(1e-300)
     absent = predictions if task == "multilabel" else np.nan
     return np.select([truth == 1, truth == -1], [1 - predictions, absent], np.nan)
 
@@ -36,6 +38,14 @@ def is_suspect(task: str, truth: np.ndarray, predictions: np.ndarray) -> np.ndar
     for marks, y, present in zip(suspect.T, truth.T, predictions.T, strict=True):
         marks[y != 0] = _confidently_wrong(y[y != 0] == 1, np.c_[1 - present, present][y != 0])
     return suspect
+
+
+def _median_nearby(errors: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    """Among the items with the closest predictions: large values tend to have large errors."""
+    order = predictions.argsort(axis=0)
+    in_order = pd.DataFrame(np.take_along_axis(errors, order, axis=0))
+    medians = in_order.rolling(max(9, len(errors) // 20), 4, center=True).median().to_numpy()
+    return np.take_along_axis(medians, order.argsort(axis=0), axis=0)
 
 
 def _confidently_wrong(given: np.ndarray, probabilities: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from mtmkl.tasks import Multilabel
 
 # With 20 items, a recall is known to about ±0.2.
 FEWEST_ITEMS, FEWEST_GROUPS = 20, 4
-TOO_FEW, BELOW_CHANCE, NEAR_CHANCE = "too few to judge", "below chance", "near chance"
+BELOW_CHANCE, NEAR_CHANCE = "below chance", "near chance"
 MOST_MISTAKES = 1000
 
 
@@ -36,13 +36,17 @@ def mistakes(run: Run) -> pd.DataFrame:
     return _worst_first(run, wrong, MOST_MISTAKES)
 
 
-def with_best_guess(run: Run, cells: pd.DataFrame) -> pd.DataFrame:
-    """Add ``predicted``: for an item of one class, the other class that the model likes best."""
-    if run.task != "multiclass":
-        return cells
-    others = run.data.labels[cells.index] != 1
-    best = np.where(others, run.model.scores[cells.index], -np.inf).argmax(axis=1)
-    return cells.assign(predicted=np.array(run.data.classes, dtype=object)[best])
+@cache
+def best_guesses(run: Run) -> pd.DataFrame:
+    """For items of one class: that class, and the model's."""
+    classes = np.array(run.data.classes, dtype=object)
+    columns = {
+        "item": run.data.items,
+        "class": classes[run.data.labels.argmax(axis=1)],
+        "predicted": classes[run.tags.argmax(axis=1)],
+        "probability": run.model.predictions[run.tags],
+    }
+    return pd.DataFrame(columns)
 
 
 @cache

@@ -5,9 +5,10 @@ from mtmkl.evaluation.significance import format_p
 from mtmkl.report.answers import Findings
 from mtmkl.report.blocks import Block, Columns, Folded, Table
 from mtmkl.report.folder import Folder
+from mtmkl.report.wording import amount
 from mtmkl.results.measures import MEASURES
 
-WHOLE, SHARE, DECIMAL, VALUE = "{:,.0f}".format, "{:.0%}".format, "{:z.2f}".format, "{:z.4g}".format
+WHOLE, SHARE, DECIMAL = "{:,.0f}".format, "{:.0%}".format, "{:z.2f}".format
 CLASS_COLUMNS: Columns = {
     "positives": ("Items", WHOLE),
     "precision": ("Precision", SHARE),
@@ -24,10 +25,10 @@ THRESHOLD_COLUMNS: Columns = {
 TARGET_COLUMNS: Columns = {
     "items": ("Items", WHOLE),
     "r2": ("R²", DECIMAL),
-    "rmse": ("RMS error", VALUE),
-    "mae": ("Mean absolute error", VALUE),
-    "bias": ("Bias", VALUE),
-    "sd": ("Spread of the values", VALUE),
+    "rmse": ("RMS error", amount),
+    "mae": ("Mean absolute error", amount),
+    "bias": ("Bias", amount),
+    "sd": ("Spread of the values", amount),
 }
 SHOWN_ERRORS = 15
 
@@ -35,7 +36,7 @@ SHOWN_ERRORS = 15
 def quality(found: Findings, files: Folder) -> list[Block]:
     scores, is_regression = files.table("class_scores"), found["task"] == "regression"
     few = scores["too_few"].map({True: "too few items to judge", False: ""})
-    remarks = (scores["note"].fillna("") + "; " + few).str.strip("; ")
+    remarks = (scores["note"].astype("string").fillna("") + "; " + few).str.strip("; ")
     names = scores[["class"]].rename(columns={"class": "target"} if is_regression else {})
     caption = "Every item counts here, predicted by a fit that never saw it. "
     if is_regression:
@@ -60,12 +61,15 @@ def quality(found: Findings, files: Folder) -> list[Block]:
 
 
 def errors(found: Findings, files: Folder) -> list[Block]:
+    noun = "value" if found["task"] == "regression" else "label"
+    advice = (
+        f" The model can be the one that is wrong: check a suspect before you change its {noun}."
+    )
     blocks: list[Block] = [
-        "tables/predictions.csv has the prediction for every item. The model can be the one that "
-        "is wrong: check a suspect before you change its label."
+        "tables/predictions.csv has the prediction for every item." + advice * files.has("suspects")
     ]
     captions = {
-        "suspects": "The labels that are most likely wrong",
+        "suspects": f"The {noun}s that are most likely wrong",
         "mistakes": "The worst errors among the other items",
     }
     for name, caption in captions.items():
@@ -82,18 +86,21 @@ def trust(found: Findings, files: Folder) -> list[Block]:
         found["groups"]
     )
     blocks: list[Block] = [
-        f"The score is a mean over {counted(model['splits'], 'split')} of the data, with about "
-        f"{counted(model['test_items'], 'test item')} in each that took no part in its training or "
-        f"settings. {kept}The intervals allow for the items that splits share. The chance that a "
-        f"model which knows nothing ranks the test items this well is {format_p(model['p'])}."
+        f"The score is a mean over {counted(model['splits'], 'split')} of the data. In each, the "
+        f"method learnt from about {counted(model['train_items'], 'item')} and was tested on "
+        f"{model['test_items']:,} others. {kept}The intervals allow for the items that splits "
+        "share. The chance that a model which knows nothing ranks the test items this well is "
+        f"{format_p(model['p'])}.",
+        "The figures for each class or target, and the errors, come from cross-validation of the "
+        f"same method over all items, where it scores {show(model['cross_validated'])}. The saved "
+        "model was then fitted once more, with no part held out.",
     ]
     if together := copies and copies["together"]:
         blocks.append(
             f"The near-copies form {counted(copies['clusters'], 'cluster')}, listed in "
-            "tables/near_duplicates.csv. With every item predicted by cross-validation, the score "
-            f"is {show(copies['score_apart'])} when a cluster may be split, and "
-            f"{show(together['score'])} when it is kept whole (95% interval "
-            f"{show(together['low'])} to {show(together['high'])})."
+            "tables/near_duplicates.csv. With each kept whole, cross-validation gives "
+            f"{show(together['score'])} (95% interval {show(together['low'])} to "
+            f"{show(together['high'])})."
         )
     if together or not found["groups"]:
         blocks.append(
@@ -109,13 +116,16 @@ def _cases(caption: str, found: Findings, files: Folder, name: str) -> Table:
     if len(cases) <= SHOWN_ERRORS:
         caption = caption.partition(" More")[0]
     cases = cases.head(SHOWN_ERRORS)
-    names, columns = cases[["item", "class"]], {"prediction": ("Its probability", SHARE)}
+    names = cases[["item", "class"]]
+    columns: Columns
     if found["task"] == "regression":
         names = names.rename(columns={"class": "target"})
-        columns = {"truth": ("Given value", VALUE), "prediction": ("Prediction", VALUE)}
+        columns = {"truth": ("Given value", amount), "prediction": ("Prediction", amount)}
     elif found["task"] == "multilabel":
         names = names.assign(label=cases["truth"].map({1: "present", 0: "absent"}))
         columns = {"prediction": ("Probability of the class", SHARE)}
     else:
-        names = names.rename(columns={"class": "label"})
+        cases = cases.merge(files.table("best_guesses")[["item", "predicted"]], "left")
+        names = cases[["item", "class", "predicted"]].set_axis(["item", "label", "model"], axis=1)
+        columns = {"prediction": ("Probability of the label", SHARE)}
     return Table.of_columns(caption, names, cases, columns)

@@ -21,7 +21,7 @@ RELATION_COLUMNS: Columns = {
     "weight": ("Weight β", WEIGHT),
     "splits_appearing": ("Appears", str),
     "splits_above_control": ("Above control", str),
-    "effect": ("Effect", "{:+.2f}".format),
+    "effect": ("Effect", "{:+z.2f}".format),
     "ap_lost": ("AP lost", signed),
     "ap_lost_low": ("At least", signed),
 }
@@ -29,16 +29,19 @@ RELATION_COLUMNS: Columns = {
 
 def second_stage(found: Findings, files: Folder) -> list[Block]:
     """Unless classes do help, how they use each other is folded away, lest noise be read."""
-    details = [
-        *_relations(files),
-        *files.pictures("beta", "cooccurrence", "kendall", "rank_shift", "rank_gallery"),
-    ]
     stage = found["second_stage"]
+    # A second stage that finds nothing to learn may leave the first one's scores as they are.
+    changes = ["rank_shift", "rank_gallery"] if stage and stage["gain"]["value"] else []
+    details = [
+        *_relations(found, files),
+        *files.pictures("beta", "cooccurrence", "kendall", *changes),
+    ]
     if not stage:
         return details
     if details and not (found["classes_help"] or stage["is_papers_comparison"]):
         details = [Folded("How the classes relate all the same", details)]
-    return [_evidence(stage, files), *files.pictures("class_gain"), *_class_tests(files), *details]
+    gains = [*files.pictures("class_gain"), *_class_tests(files)] if changes else []
+    return [_evidence(stage, files), *gains, *details]
 
 
 def _evidence(stage: Findings, files: Folder) -> str:
@@ -46,8 +49,11 @@ def _evidence(stage: Findings, files: Folder) -> str:
     text = f"This compares {method}, which has that second stage, with {baseline}. "
     if stage["is_papers_comparison"]:
         text += "As in the paper, the two may also differ in how they weigh the features. "
-    text += f"The change is {signed(gain['value'])}"
-    if gain["low"] is not None:
+    text += (
+        f"They score {stage['score']:.4f} and {stage['baseline_score']:.4f}: a change of "
+        f"{signed(gain['value'])}"
+    )
+    if gain["value"] and gain["low"] is not None:
         text += f", with a 95% interval from {signed(gain['low'])} to {signed(gain['high'])}"
     text += "."
     scores = files.table("methods").set_index("method")["score"]
@@ -77,7 +83,7 @@ def _class_tests(files: Folder) -> list[Block]:
     return [Folded("Intervals and tests for each class", [table])]
 
 
-def _relations(files: Folder) -> list[Block]:
+def _relations(found: Findings, files: Folder) -> list[Block]:
     if not files.has("relations"):
         return []
     if not files.has("relation_graph"):
@@ -85,16 +91,18 @@ def _relations(files: Folder) -> list[Block]:
     relations, drawn = files.table("relations"), files.table("relation_graph")
     graph = Graph.of(relations, drawn)
     legend = (
-        "An arrow from A to B means that B uses the score of A; the thicker, the more. Only the "
-        "strongest are drawn. Click a class to see what it uses. "
+        f"An arrow from A to B means that, in {found['second_stage']['related']}, B uses the score "
+        "of A; the thicker, the more. Only the strongest are drawn. Click a class to see what it "
+        "uses. "
     )
     if not files.has("relation_checks"):
         legend += "A weight does not say whether A speaks for B or against it: correlations do."
         return [legend, graph]
     legend += (
         "A pointed head means that A raises B's score, and a flat one that it lowers it. A dashed "
-        "arrow is not reliable: its sign changes between splits, or else it neither outweighs "
-        "shuffled scores nor clearly adds to AP."
+        "arrow is not reliable: its effect is tiny or changes sign between splits, or else it "
+        "neither outweighs shuffled scores nor clearly adds to AP. About one in twenty passes by "
+        "luck."
     )
     # The checks have weights of their own, from refits. One page shows one weight a relation.
     checks = files.table("relation_checks").drop(columns="weight").merge(relations)
