@@ -161,6 +161,7 @@ class MadeUpRun:
         files = [str(self.folder / "model.h5"), "a fit", "a store"]
         for job, seconds in enumerate([2.0, 10.5]):
             cost = {"started": job, "seconds": seconds, "cpu_seconds": 1, "peak_mb": 100}
+            cost |= {"requested_mb": 200}
             cost |= {"step": "fit.fit_method", "reads": [files[job + 1]], "writes": [files[job]]}
             write_json(self.folder / "logs" / f"{job}.json", cost)
         stale = cost | {"seconds": 999, "writes": ["a fit of an earlier run"]}
