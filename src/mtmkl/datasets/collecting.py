@@ -1,8 +1,7 @@
 """Gathering the labels that a reader finds into a `Dataset`."""
 
 import unicodedata
-from collections import Counter, defaultdict
-from functools import lru_cache
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -20,11 +19,10 @@ PRESENT, LEFT_OUT, ABSENT = 1, 0, -1
 
 
 class Labels:
-    """What is known about named items. Only a reader's `to_dataset` settles their order."""
+    """What is known about named items. Only `to_dataset` settles which count, and their order."""
 
     def __init__(self, options: ReadOptions) -> None:
         self.options = options
-        self.items: dict[str, int] = {}
         self.unlabelled: set[str] = set()
         self.groups: dict[str, str] = {}
         self.parts: dict[str, int] = {}
@@ -37,8 +35,7 @@ class Labels:
         self.unstated: float = ABSENT
         """The label that an item has where nothing is said. NaN makes the task a regression."""
         self.problems: list[Problem] = []
-        self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
-        self._entries: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
+        self._entries: dict[str, tuple[list[str], list[float]]] = defaultdict(lambda: ([], []))
 
     def notice(self, message: str) -> None:
         self.problems.append(Problem("notice", message))
@@ -46,19 +43,13 @@ class Labels:
     def warn(self, message: str) -> None:
         self.problems.append(Problem("warning", message))
 
-    def add_item(self, item: str) -> int:
-        return self.items.setdefault(item, len(self.items))
-
     def add(self, item: str, class_name: str, value: int = PRESENT) -> None:
-        self.add_column([self.add_item(item)], class_name, [value])
+        self.add_column([item], class_name, [value])
 
-    def add_column(self, rows: Any, class_name: str, values: Any) -> None:
-        """Record labels by `add_item`'s rows. Of several for one row, the most present counts."""
-        key = _tidy(class_name)
-        if not self.options.keep_case and not np.isnan(self.unstated):
-            key = unicodedata.normalize("NFKC", key).casefold()
-        self._spellings[key][class_name] += len(rows)
-        self._entries[key].append((rows, values))
+    def add_column(self, items: list[str], class_name: str, values: list) -> None:
+        """Of several labels for one item and class, the most present counts."""
+        self._entries[class_name][0].extend(items)
+        self._entries[class_name][1].extend(values)
         if len(self._entries) > limits.MAX_CLASSES:
             raise InputError(
                 f"The labels name more than the limit of {limits.MAX_CLASSES:,} classes, such as "
@@ -81,19 +72,20 @@ class Labels:
         if lacking := [name for name in names if name in self.unlabelled]:
             self.warn(f"Left out {counted(len(lacking), 'item')} with no label: {some(lacking)}.")
             names = [name for name in names if name not in self.unlabelled]
-        keys = list(self._entries) if is_regression else sorted(self._entries, key=natural_order)
-        order = np.array([self.items[name] for name in names], dtype=int)
-        labels = np.empty((len(names), len(keys)), dtype=float if is_regression else np.int8)
-        for column, key in enumerate(keys):
-            stated = np.full(len(self.items), np.nan)
-            np.fmax.at(stated, *map(np.concatenate, zip(*self._entries[key], strict=True)))
-            labels[:, column] = np.where(np.isnan(stated), self.unstated, stated)[order]
+        classes = {name: [name] for name in self._entries} if is_regression else self._classes()
+        row_of = {name: row for row, name in enumerate(names)}
+        labels = np.empty((len(names), len(classes)), dtype=float if is_regression else np.int8)
+        for column, spellings in enumerate(classes.values()):
+            stated = np.full(len(names) + 1, np.nan)  # The last is for the items left out.
+            for items, values in map(self._entries.__getitem__, spellings):
+                np.fmax.at(stated, [row_of.get(item, -1) for item in items], np.array(values, "f8"))
+            labels[:, column] = np.where(np.isnan(stated), self.unstated, stated)[:-1]
         groups = self._groups(names)
         number_of = {group: number for number, group in enumerate(dict.fromkeys(groups))}
         return Dataset(
             format=format_name,
             names=names,
-            classes=[self._spelling(key) for key in keys],
+            classes=list(classes),
             labels=labels,
             groups=np.array([number_of[group] for group in groups]) if groups else None,
             group_names=list(number_of) or None,
@@ -103,13 +95,19 @@ class Labels:
             chosen_task=self.options.task,
         )
 
-    def _spelling(self, key: str) -> str:
-        spellings = self._spellings[key]
-        chosen = _tidy(min(spellings, key=lambda name: (-spellings[name], name)))
-        if len(spellings) > 1:
-            cure = " --keep-case keeps them apart." * (len(set(map(_tidy, spellings))) > 1)
-            self.notice(f"{some(sorted(spellings))} were merged into the class {chosen!r}.{cure}")
-        return chosen
+    def _classes(self) -> dict[str, list[str]]:
+        """Each class, under its most common spelling, with all its spellings."""
+        alike, classes = defaultdict(list), {}
+        for name in sorted(self._entries):
+            folded = unicodedata.normalize("NFKC", _tidy(name)).casefold()
+            alike[_tidy(name) if self.options.keep_case else folded].append(name)
+        for names in (alike[key] for key in sorted(alike, key=natural_order)):
+            chosen = _tidy(max(names, key=lambda name: len(self._entries[name][0])))
+            classes[chosen] = names
+            if len(names) > 1:
+                cure = " --keep-case keeps them apart." if len(set(map(_tidy, names))) > 1 else ""
+                self.notice(f"{some(names)} were merged into the class {chosen!r}.{cure}")
+        return classes
 
     def _groups(self, names: list[str]) -> list[Any]:
         if not (pattern := self.options.group_pattern):
@@ -149,7 +147,6 @@ def _of_all(values: dict[str, Any], names: list[str], role: str) -> list[Any]:
     return [values[name] for name in names]
 
 
-@lru_cache(maxsize=limits.MAX_CLASSES)
 def _tidy(class_name: str) -> str:
     visible = class_name.replace("\u200b", "").replace("\ufeff", "")
     return " ".join(unicodedata.normalize("NFC", visible).split())

@@ -16,9 +16,9 @@ from mtmkl.datasets.formats import (
     voc_xml,
     yolo,
 )
-from mtmkl.datasets.formats.labels import ImageLabels
+from mtmkl.datasets.formats.labels import ImageLabels, NoLabelsError
 from mtmkl.datasets.listing import list_files
-from mtmkl.datasets.parts import part_in_name
+from mtmkl.datasets.parts import part_in_name, part_in_path
 from mtmkl.datasets.tables.reading import TABLE_SUFFIXES
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
@@ -34,15 +34,14 @@ LABEL_SUFFIXES = TABLE_SUFFIXES | {".json", ".jsonl", ".xml", ".txt", ".yaml", "
 def read_labels(files: list[Path], labels: ImageLabels, may_be_folders: bool) -> str:
     """Read the one set of labels among ``files``, and return its format."""
     wanted = labels.options.format
-    found = {} if wanted == "folders" else _find(files, labels, wanted)
+    found = _find(files, labels, wanted)
     classes = sorted({name for name, _ in folders.class_folders(labels.index.names).values()})
     has_folders = wanted == "folders" or (may_be_folders and not wanted and len(classes) > 1)
     sets = [(name, paths) for name, paths in found.items() if name != "table"]
     if tables := found.get("table"):
-        parts = {table.part_of(path) for path in tables} - {None}  # train.csv and test.csv
-        sets += (
-            [("table", tables)] if len(parts) == len(tables) else [("table", [p]) for p in tables]
-        )
+        parts = {part_in_path(Path(path.name, path.parent.name)) for path in tables} - {None}
+        are_one = len(parts) == len(tables)  # train.csv and test.csv
+        sets += [("table", tables)] if are_one else [("table", [path]) for path in tables]
     if len(sets) > 1:
         listing = "; ".join(f"{name} in {paths[0]}" for name, paths in sets)
         raise InputError(f"There are several sets of labels: {listing}. Give --labels or --format.")
@@ -59,7 +58,7 @@ def read_labels(files: list[Path], labels: ImageLabels, may_be_folders: bool) ->
             _refuse_unread_labels([path for path in files if path not in paths], labels)
     else:
         others = some(path for path in files if kind_of(path) in LABEL_SUFFIXES)
-        raise next(iter(labels.unreadable.values()), None) or InputError(
+        raise next(iter(labels.unreadable.values()), None) or NoLabelsError(
             f"Found no {wanted + ' ' if wanted else ''}labels for the images in {labels.root}"
             f"{others and ' in ' + others}. Name them with --labels, put the images into a folder "
             "for each class, or give --format features to read tables without the images."
@@ -92,9 +91,8 @@ def _find(files: list[Path], labels: ImageLabels, wanted: str | None) -> dict[st
     found = {}
     for name, module in FORMATS.items():
         # 'voc' also stands for a devkit without class lists.
-        if wanted in (None, name, name.removesuffix("-xml")) and (
-            paths := module.find(files, labels)
-        ):
+        is_wanted = wanted in (None, name, name.removesuffix("-xml"))
+        if is_wanted and (paths := module.find(files, labels)):
             found[name], files = paths, sorted(set(files).difference(paths))
             if name == "voc":
                 break  # A devkit is beyond doubt, and its lists and XML files say the same.
@@ -108,9 +106,8 @@ def _refuse_unread_labels(files: list[Path], labels: ImageLabels) -> None:
     for path in (path for path in files if kind_of(path) in LABEL_SUFFIXES):
         if path.absolute().parent != labels.root and path.stem.startswith(f"{path.parent.name}_"):
             continue  # About one folder, like Tiny ImageNet's boxes.
-        words = (
-            set(re.findall(r"[^\s\"',;:<>|/\\=]+", text := start_of(path, 1 << 16))) - folder_names
-        )
+        text = start_of(path, 1 << 16)
+        words = set(re.findall(r"[^\s\"',;:<>|/\\=]+", text)) - folder_names
         mentions = sum(not word.isdigit() and bool(labels.index.candidates(word)) for word in words)
         is_plain_list = kind_of(path) == ".txt" and not re.search(r"\S[ \t,;]+\S", text)
         is_broken = path in labels.unreadable and re.search("(?i)label|annot|tag", path.name)

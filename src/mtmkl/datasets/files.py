@@ -53,7 +53,7 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
         raise InputError(f"{path} cannot be read as {kind}: {cause}.") from error
 
 
-def read_bytes(path: Path, most: int | None = None) -> bytes:
+def read_bytes(path: Path, most: int | None = None) -> bytearray:
     """A file's bytes, decompressed; with ``most``, only that many from its start."""
     with parsing(path, "a file"), DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as file:
         if most:
@@ -63,7 +63,7 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
         while block := file.read(1 << 20):
             content += block
             limits.check_size(path, len(content), "bytes of text")
-    return bytes(content)
+    return content
 
 
 def start_of(path: Path, most: int = 4096) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Container
 import numpy as np
 import pandas as pd
 
-from mtmkl.datasets.tables.words import GAPS
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
@@ -16,7 +15,7 @@ def numeric_frame(frame: pd.DataFrame, like: list[str] | None = None) -> pd.Data
     With ``like``, the result has just those columns, matched by name. A new level is all zeros.
     """
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
-    if like in (None, list(frame.columns)) and all(map(_is_numeric, frame.dtypes)):
+    if like in (None, list(frame.columns)) and all(each.kind in "biuf" for each in frame.dtypes):
         return frame if set(frame.dtypes) == {np.dtype("float32")} else frame.astype(float)
     if len(repeated := frame.columns[frame.columns.duplicated()]):
         raise InputError(f"The columns {some(repeated)} occur twice. Give each its own name.")
@@ -25,23 +24,15 @@ def numeric_frame(frame: pd.DataFrame, like: list[str] | None = None) -> pd.Data
     sources = {name: source_column(name, frame.columns) for name in like}
     if absent := [name for name, source in sources.items() if source is None]:
         raise InputError(f"The table lacks the columns {some(absent)}.")
-    texts = {each for name, each in sources.items() if each is not None and each != name}
-    levels = {column: _levels(frame[column]) for column in texts}
+    levels = {each: _levels(frame[each]) for each in set(sources.values()).difference(like)}
     columns = {}
     for name, source in sources.items():
-        if source in levels and source != name:
+        if source and source in levels:
             is_level = levels[source] == name[len(source) + 1 :]
-            columns[name] = is_level.astype(float).mask(levels[source] == "").to_numpy()
+            columns[name] = np.where(levels[source] == "", np.nan, is_level)
         else:
             columns[name] = _numbers(frame[name]).to_numpy()
     return pd.DataFrame(columns, frame.index)
-
-
-def categories(cells: list[str]) -> pd.Series:
-    """A file's cells of text, with its words for a gap made gaps."""
-    return pd.Series(
-        [None if (cell := each.strip()) in GAPS else cell or None for each in cells], dtype=object
-    )
 
 
 def source_column(name: str, columns: Container[str]) -> str | None:
@@ -50,14 +41,9 @@ def source_column(name: str, columns: Container[str]) -> str | None:
     return next((start for start in starts if start in columns), None)
 
 
-def _is_numeric(dtype: np.dtype) -> bool:
-    return dtype.kind in "biuf"
-
-
 def _encoded_names(column: pd.Series) -> list[str]:
-    if _is_numeric(column.infer_objects().dtype) or (
-        column.dtype == object and not any(isinstance(cell, str) for cell in column)
-    ):
+    has_no_text = column.dtype == object and not any(isinstance(cell, str) for cell in column)
+    if has_no_text or column.dtype.kind in "biuf":
         return [column.name]
     return [f"{column.name}={level}" for level in sorted(set(_levels(column)) - {""})]
 

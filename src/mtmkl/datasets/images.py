@@ -78,7 +78,7 @@ def _decode(
                     mode, *rest = tile.args if isinstance(tile.args, tuple) else [tile.args]
                     image.info["has_low_bytes"] = mode in OTHER_BYTE_ORDER
                     if low_bytes:
-                        image.tile[number] = tile._replace(args=(OTHER_BYTE_ORDER[mode], *rest))
+                        image.tile[number] = tile._replace(args=(OTHER_BYTE_ORDER[mode], *rest))  # type: ignore[index]
                 if image.format == "TIFF":
                     image.load()  # This tests the limit again, and turns the image by itself.
             size = [max(1, round(n * min(1, max_side / max(image.size)))) for n in image.size]
@@ -107,8 +107,8 @@ def _cause(path: Path, error: Exception) -> str:
 def _deep_values(path: Path, image: Image.Image) -> np.ndarray | None:
     """The pixels, if they have more than 8 bits: Pillow's ``convert`` would clip them to white."""
     if image.info.get("has_low_bytes") is True:
-        return 256 * np.asarray(image, np.uint16) + _decode(path, 1, low_bytes=True)[0]
-    return np.nan_to_num(image, posinf=0, neginf=0) if image.mode[0] in "IF" else None
+        return 256 * np.asarray(image, np.uint16) + _decode(path, 1, low_bytes=True)[0]  # type: ignore[operator]
+    return np.nan_to_num(image, posinf=0, neginf=0) if image.mode[0] in "IF" else None  # type: ignore[call-overload]
 
 
 def _grey_range(values: np.ndarray) -> GreyRanges:

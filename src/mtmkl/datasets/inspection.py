@@ -59,17 +59,11 @@ def _inspect_images(dataset: Dataset, root: Path, skip: bool, threads: int) -> D
     with ThreadPoolExecutor(max(1, threads)) as pool:
         work = pool.map(_examine, [root / name for name in dataset.names])
         results = list(tqdm(work, "Checking images", len(dataset.names), leave=False, disable=None))
-    ranges: GreyRanges = {}
-    for kind, ends in (
-        pair for each in results if not isinstance(each, str) for pair in each[2].items()
-    ):
-        ranges[kind] = [min(ends + ranges.get(kind, [])), max(ends + ranges.get(kind, []))]
-    dataset.grey_ranges, dataset.checksums, failed, copies = (
-        ranges,
-        [],
-        defaultdict(list),
-        defaultdict(list),
-    )
+    ranges, failed, copies = dataset.grey_ranges.copy(), defaultdict(list), defaultdict(list)
+    for own in (each[2] for each in results if not isinstance(each, str)):
+        for kind, ends in own.items():
+            ranges[kind] = [min(ends + ranges.get(kind, [])), max(ends + ranges.get(kind, []))]
+    dataset.grey_ranges, dataset.checksums = ranges, []
     for row, (name, result) in enumerate(zip(dataset.names, results, strict=True)):
         if isinstance(result, str):
             failed[result].append(os.path.normpath(root / name))
@@ -83,11 +77,8 @@ def _inspect_images(dataset: Dataset, root: Path, skip: bool, threads: int) -> D
         dataset.checksums.append(marked if is_turned or scale else checksum)
         copies[checksum].append(row)
     for cause, paths in failed.items():
-        what = (
-            f"{paths[0]} {cause}."
-            if len(paths) == 1
-            else f"Each of {len(paths):,} images {cause}: {some(paths, 20)}."
-        )
+        many = f"Each of {len(paths):,} images {cause}: {some(paths, 20)}."
+        what = many if len(paths) > 1 else f"{paths[0]} {cause}."
         cure = "Skipped." if skip else "--skip-unreadable goes on without such images."
         dataset.report("warning" if skip else "error", f"{what} {cure}")
     if same := [rows for rows in copies.values() if len(rows) > 1]:
@@ -145,26 +136,23 @@ def _keep_learnable_classes(dataset: Dataset, least: int) -> Dataset:
 def _why_unlearnable(
     dataset: Dataset, task: str, labels: np.ndarray, least: int, noun: str
 ) -> str | None:
+    sides = {"present in": labels == 1}
     if task == "regression":
         sides, least = {"known for": ~np.isnan(labels)}, least * (1 + (dataset.groups is None))
         if len(np.unique(labels[sides["known for"]])) == 1:
             return f"the same for every {noun}"
     elif len(labels) and (labels == 1).all():
         return f"present in all {counted(len(labels), noun)}"
-    else:
-        sides = {"present in": labels == 1} | (
-            {"absent from": labels == -1} if task == "multilabel" else {}
-        )
+    elif task == "multilabel":
+        sides["absent from"] = labels == -1
     units = np.arange(len(labels)) if dataset.groups is None else dataset.groups
     unit, parts = noun if dataset.groups is None else "group", dataset.parts
     needs = {", and the splits and folds need": (np.ones(len(labels), dtype=bool), least)}
     if parts is not None and TRAIN in parts and TEST in parts:
         # Without a validation part of the user's, one is taken from the training part.
         sizes = {TRAIN: 2, VALIDATION: 1, TEST: 1} if VALIDATION in parts else {TRAIN: 3, TEST: 1}
-        needs |= {
-            f" of the given {PART_NAMES[p]} part, which needs": (parts == p, n)
-            for p, n in sizes.items()
-        }
+        for part, size in sizes.items():
+            needs[f" of the given {PART_NAMES[part]} part, which needs"] = (parts == part, size)
     for side, members in sides.items():
         for words, (within, needed) in needs.items():
             if (count := len(np.unique(units[members & within]))) < needed:

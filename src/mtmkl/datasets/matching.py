@@ -11,14 +11,19 @@ from mtmkl.datasets.images import IMAGE_SUFFIXES
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
+# Label Studio serves files under these paths, and puts eight hex digits before an upload's name.
+SERVED = re.compile(r".*(/\?d=|/data/upload/([0-9]+/)?)")
+UPLOADED = re.compile(r"^[0-9a-f]{8}-(?=.*\.[A-Za-z]{3,4}$)")
+
 
 @lru_cache(maxsize=1 << 16)
 def path_parts(reference: str) -> tuple[str, ...]:
     """The folders and file name of a path, however a system or a web address writes it."""
-    text = unicodedata.normalize("NFC", reference.strip())
-    if "://" in text or "/?d=" in text:  # The second is how Label Studio serves local files.
-        text = unquote(text.rpartition("/?d=")[2].partition("?")[0])
-    return tuple(part for part in re.split(r"[\\/]", text) if part not in ("", ".", ".."))
+    text = reference.strip()
+    if "://" in text or SERVED.match(text):
+        text = unquote(SERVED.sub("", text).partition("?")[0])
+    parts = unicodedata.normalize("NFC", text).replace("\\", "/").split("/")
+    return tuple(part for part in parts if part not in ("", ".", "..")) or ("",)
 
 
 def names_an_image(cell: str) -> bool:
@@ -31,39 +36,27 @@ def extract(pattern: str, text: str) -> str | None:
     return match and ("-".join(filter(None, match.groups())) or match[0])
 
 
-def _stem(file_name: str) -> str:
-    return file_name.rpartition(".")[0] if names_an_image(file_name) else file_name
-
-
-def _number(file_name: str) -> str | None:
-    """An id without its leading zeros and '.0', which spreadsheets drop and add."""
-    match = re.fullmatch(r"([0-9]+)(\.0+)?", _stem(file_name))
-    return match.group(1).lstrip("0") if match else None
-
-
-def _keys(file_name: str, is_reference: bool = False) -> list[tuple[str, str | None]]:
-    """The ways to look a file name up, from the strictest to the loosest."""
-    folded = file_name.casefold()
-    uploaded = re.sub(r"^[0-9a-f]{8}-(?=.*\.[a-z]{3,4}$)", "", folded)  # Label Studio's prefix.
-    keys = {"name": folded, "stem": _stem(folded), "number": _number(folded)}
-    return [*keys.items(), *([("name", uploaded)] if is_reference else [])]
+def spellings(name: str) -> tuple[str, str, str]:
+    """A file name without case; also without suffix; also without what spreadsheets change."""
+    folded = path_parts(name)[-1].casefold()
+    stem = folded.rpartition(".")[0] if names_an_image(folded) else folded
+    number = re.fullmatch(r"([0-9]+)(\.0+)?", stem)
+    return folded, stem, number[1].lstrip("0") or "0" if number else stem.replace(" ", "_")
 
 
 class NameIndex:
     """Finds the one known name that a reference fits."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self.names = list(names)
-        self._exact = set(self.names)
-        self._foreign_folder_of: dict[str, tuple[str, ...]] = {}
+        self.names = dict.fromkeys(names)
+        self._foreign_folder_of: dict[str, str] = {}
 
     @cached_property
-    def _by_key(self) -> dict[tuple[str, str | None], list[str]]:
-        by_key: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+    def _alike(self) -> dict[str, list[str]]:
+        alike = defaultdict(list)
         for name in self.names:
-            for key in _keys((path_parts(name) or ("",))[-1]):
-                by_key[key] += [] if key[1] is None else [name]
-        return by_key
+            alike[spellings(name)[-1]].append(name)
+        return alike
 
     @cached_property
     def _folder_names(self) -> set[str]:
@@ -71,45 +64,36 @@ class NameIndex:
 
     def candidates(self, reference: str) -> list[str]:
         """The names that fit a reference best; several if it is ambiguous."""
-        if reference in self._exact:
+        if reference in self.names:
             return [reference]
-        *given, file_name = path_parts(reference) or ("",)
-        folders = tuple(folder.casefold() for folder in given)
-        for key in _keys(file_name, is_reference=True):
-            fits = {name: self._fit(name, folders) for name in self._by_key.get(key, ())}
-            best = max(fits.values(), default=-1)
-            if best >= 0:
-                names = [name for name, fit in fits.items() if fit == best]
-                same_case = [name for name in names if path_parts(name)[-1] == file_name]
-                return same_case or names
-        return []
+        file_name, given, ranks = path_parts(reference)[-1], spellings(reference), {}
+        for name in self._alike.get(given[-1], ()):
+            if (depth := self._shared_folders(name, reference)) >= 0:
+                same = [own == its for own, its in zip(spellings(name), given, strict=True)]
+                ranks[name] = (same, depth, path_parts(name)[-1] == file_name)
+        if not ranks and UPLOADED.match(file_name):
+            return self.candidates(UPLOADED.sub("", file_name))
+        best = max(ranks.values(), default=None)
+        return [name for name, rank in ranks.items() if rank == best]
 
-    def _fit(self, name: str, folders: tuple[str, ...]) -> int:
+    def _shared_folders(self, name: str, reference: str) -> int:
         """How many trailing folders agree; -1 if the reference points into another of ours."""
-        shared = 0
-        for ours, theirs in zip(path_parts(name.casefold())[-2::-1], folders[::-1], strict=False):
-            if ours != theirs:
-                return -1 if theirs in self._folder_names else shared
-            shared += 1
-        return shared
+        ours, theirs = (path_parts(each.casefold())[-2::-1] for each in (name, reference))
+        for depth, (own, its) in enumerate(zip(ours, theirs, strict=False)):
+            if own != its:
+                return -1 if its in self._folder_names else depth
+        return min(len(ours), len(theirs))
 
     def find(self, reference: str, where: str) -> str | None:
         """The name that a reference means, or None. ``where`` starts the error message."""
-        names = self.candidates(reference)
-        if len(names) > 1:
-            raise InputError(
-                f"{where}: {reference!r} fits {some(names)}. "
-                "Write the name with its folder and extension, or remove the copies."
-            )
-        if not names:
-            return None
+        if len(names := self.candidates(reference)) > 1:
+            cure = "Write the name with its folder and extension, or remove the copies."
+            raise InputError(f"{where}: {reference!r} fits {some(names)}. {cure}")
         # 'a/1.jpg' and 'b/1.jpg' are two images, even if only one '1.jpg' is here.
-        folders = tuple(part.casefold() for part in path_parts(reference)[:-1])
-        if folders:
-            first = self._foreign_folder_of.setdefault(names[0], folders)
-            if first[-1] != folders[-1]:
+        for folder in path_parts(reference.casefold())[-2:-1] if names else ():
+            if (first := self._foreign_folder_of.setdefault(names[0], folder)) != folder:
                 raise InputError(
-                    f"{where}: {reference!r} and a name in the folder {'/'.join(first)!r} "
-                    f"both fit {names[0]!r}. Put the images in the folders that the labels name."
+                    f"{where}: {reference!r} and a name in the folder {first!r} both fit "
+                    f"{names[0]!r}. Put the images in the folders that the labels name."
                 )
-        return names[0]
+        return names[0] if names else None

@@ -1,7 +1,6 @@
 """The words for the parts of a user's own split."""
 
 import re
-from collections import defaultdict
 from pathlib import PurePath
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
@@ -31,15 +30,12 @@ def part_in_path(path: PurePath) -> int | None:
     return next((part for part in map(part_in_name, path.parts) if part is not None), None)
 
 
-def split_off_parts(names: list[str]) -> list[tuple[str, int | None]]:
-    """('X', TRAIN) for 'X_train' or 'train/X', provided that some name recurs in another part."""
-    split, parts_of = [], defaultdict(set)
-    for name in names:
-        found = PART_WORD.search(name)
-        part = PART_OF_WORD[(found[1] or found[2]).lower()] if found else None
-        split.append(
-            (PART_WORD.sub("", name).strip("-_./ ") or "features" if found else name, part)
-        )
-        parts_of[split[-1][0]].add(part)
-    has_parts = any(len(parts - {None}) > 1 for parts in parts_of.values())
-    return split if has_parts else [(name, None) for name in names]
+def split_off_parts(names: list[str]) -> list[tuple[str, str]]:
+    """('X', 'train') for 'X_train' or 'train/X', provided that some name recurs in another part."""
+    split = [(name, "") for name in names]
+    for place, name in enumerate(names):
+        if found := PART_WORD.search(name):
+            part = PART_NAMES[PART_OF_WORD[(found[1] or found[2]).lower()]]
+            split[place] = (PART_WORD.sub("", name).strip("-_./ ") or "features", part)
+    in_parts = {pair for pair in split if pair[1]}
+    return split if len(dict(in_parts)) < len(in_parts) else [(name, "") for name in names]

@@ -6,7 +6,7 @@ from mtmkl.datasets.archives import is_archive, unpacked
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.detection import format_of, read_label_file, read_labels
 from mtmkl.datasets.files import kind_of, natural_order
-from mtmkl.datasets.formats.labels import ImageLabels
+from mtmkl.datasets.formats.labels import ImageLabels, NoLabelsError
 from mtmkl.datasets.formats.table import names_images
 from mtmkl.datasets.formats.voc import without_masks
 from mtmkl.datasets.images import is_image
@@ -19,6 +19,8 @@ from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
 NUMERIC_FORMATS = ("features", "kernels")
+FEWEST_IMAGES = 8
+WHERE_TO_LOOK = "Give the images' folder as the data, and labels that lie elsewhere with --labels."
 
 
 def read_dataset(data: Path, labels: Path | None = None, options: ReadOptions = DETECT) -> Dataset:
@@ -55,41 +57,44 @@ def _existing(path: Path, options: ReadOptions) -> Path:
 def _read_file(data: Path, labels: Path | None, options: ReadOptions) -> Dataset:
     if is_image(data):
         raise InputError(f"{data} is one image. Give the folder with all the images.")
-    if (
-        labels is None
-        and kind_of(data) not in ARRAY_SUFFIXES
-        and options.format not in NUMERIC_FORMATS
-    ):
+    if not labels and kind_of(data) not in ARRAY_SUFFIXES and options.format not in NUMERIC_FORMATS:
         # A label file alone: its images lie beside it, or beside its folder.
         folder = data.absolute().parent
         folder = folder.parent if folder.name.lower() in ("annotations", "labels") else folder
         is_table = format_of(data, ImageLabels(folder, [], options)) == "table"
-        if not is_table or options.format or names_images(data, options):
+        is_large = data.stat().st_size > 1 << 24  # Not worth reading twice.
+        if not is_table or options.format or (not is_large and names_images(data, options)):
             if any(map(is_image, files := list_files(folder))):
                 return _read_images(folder, files, data.absolute(), options)
             if not is_table:
-                raise _no_images(folder)
+                raise InputError(f"{folder} holds no images. {WHERE_TO_LOOK}")
     return join_blocks(load_data([data], labels, options) + load_extras(options), options)
 
 
 def _read_folder(data: Path, labels: Path | None, options: ReadOptions) -> Dataset:
     files = list_files(data)
-    if options.format not in NUMERIC_FORMATS and any(map(is_image, files)):
+    if options.format in NUMERIC_FORMATS or not (images := sum(map(is_image, files))):
+        return _read_tables(data, files, labels, options)
+    try:
         return _read_images(data, files, labels, options)
+    except NoLabelsError:
+        if images >= FEWEST_IMAGES or not data_files(data):
+            raise
+    return _read_tables(data, files, labels, options)  # A few images are plots of the tables.
+
+
+def _read_tables(
+    data: Path, files: list[Path], labels: Path | None, options: ReadOptions
+) -> Dataset:
     given = {Path(name).resolve() for name in (*options.features, *options.kernels, labels or "")}
     if not (tables := [path for path in data_files(data) if path.resolve() not in given]):
-        raise _no_images(data)
+        raise InputError(f"{data} holds no images and no feature tables. {WHERE_TO_LOOK}")
     blocks = load_data(tables, labels, options)
     dataset = join_blocks(blocks + load_extras(options), options)
-    used = given | {block.table.path.resolve() for block in blocks}
+    used = given | {path.resolve() for block in blocks for path in (block.path, *block.read_with)}
     if unused := [path for path in files if path.resolve() not in used]:
         dataset.report("notice", f"Passed over the files {some(unused, 20)}.")
     return dataset
-
-
-def _no_images(folder: Path) -> InputError:
-    cure = "Give the images' folder as the data, and labels that lie elsewhere with --labels."
-    return InputError(f"{folder} holds no images and no feature tables. {cure}")
 
 
 def _read_images(
@@ -98,15 +103,12 @@ def _read_images(
     labels = ImageLabels(root, without_masks(list(filter(is_image, files))), options)
     extras = {Path(name).resolve() for name in (*options.features, *options.kernels)}
     labels.files = [p for p in files if not is_image(p) and not (extras and p.resolve() in extras)]
-    if given is None or given.is_dir():
-        elsewhere = given is not None and not given.samefile(root)
-        sought = (
-            [p for p in list_files(given) if not is_image(p)]
-            if given and elsewhere
-            else labels.files
-        )
+    if given is None or given.samefile(root):
+        format_name = read_labels(labels.files, labels, may_be_folders=True)
+    elif given.is_dir():
+        sought = [path for path in list_files(given) if not is_image(path)]
         labels.files = list({path.absolute(): path for path in labels.files + sought}.values())
-        format_name = read_labels(sought, labels, may_be_folders=not elsewhere)
+        format_name = read_labels(sought, labels, may_be_folders=False)
     else:
         format_name = read_label_file(given, labels)
     listed, dataset = list(labels.items), labels.to_images(format_name)

@@ -70,14 +70,12 @@ def describe(summary: dict[str, Any]) -> str:
 
 
 def _overview(summary: dict[str, Any]) -> list[str]:
-    noun = "image" if summary["image_root"] else "item"
+    items = counted(summary["items"], "image" if summary["image_root"] else "item")
+    kind = "target" if summary["task"] == "regression" else "class"
     facts = {
         "Format": FORMAT_TITLES[summary["format"]],
         "Images": summary["image_root"],
-        "Task": f"{summary['task']}, {counted(summary['items'], noun)}, "
-        + counted(
-            len(summary["classes"]), "target" if summary["task"] == "regression" else "class"
-        ),
+        "Task": f"{summary['task']}, {items}, {counted(len(summary['classes']), kind)}",
         "Views": ", ".join(f"{name} ({size:,})" for name, size in summary["views"].items()),
         "Kernels": ", ".join(summary["kernels"]),
         "Groups": summary["groups"] and f"{summary['groups']:,}",

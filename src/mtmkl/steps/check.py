@@ -57,14 +57,14 @@ def check_data(
         "root": root,
         "names": dataset.names,
         "checksums": dataset.checksums,
-        "grey_ranges": getattr(dataset, "grey_ranges", {}),
+        "grey_ranges": dataset.grey_ranges,
     }
     watch = {"fingerprint": files_fingerprint([root] if root else []), "version": images_version}
     write_json(out_images, listing | watch)
     Labels(
         *(dataset.names, dataset.classes, dataset.labels, dataset.groups, dataset.parts),
         task=dataset.task,
-        group_names=getattr(dataset, "group_names", None),
+        group_names=dataset.group_names,
         has_ids=dataset.has_ids,
     ).save(out_labels)
     with create_hdf5(out_tables, "tables") as file:

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from mtmkl.datasets.files import read_text
@@ -14,11 +15,9 @@ WRAPPERS = {"images", "imgs", "img", "jpegimages"}
 UNLABELLED = {"predict", "pred", "prediction", "inference", "unlabeled", "unlabelled"}
 
 
-def class_folders(names: list[str]) -> dict[str, tuple[str, int | None]]:
+def class_folders(names: Iterable[str]) -> dict[str, tuple[str, int | None]]:
     """The class and the split part that its folders give each image, if they give any."""
-    common = posixpath.commonpath(
-        [posixpath.dirname(name) for name in names if "/" in name] or [""]
-    )
+    common = posixpath.commonpath([posixpath.dirname(n) for n in names if "/" in n] or [""])
     inside: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for name in names:
         if len(parts := name.removeprefix(f"{common}/").split("/")) > 1:
@@ -49,12 +48,10 @@ def find(files: list[Path], labels: ImageLabels) -> list[Path]:
 def read(files: list[Path], labels: ImageLabels) -> None:
     classes = class_folders(labels.index.names)
     if len(known := {class_name for class_name, _ in classes.values()}) < 2:
-        raise InputError(
-            f"{labels.root} has no folder for each class. Name the labels with --labels."
-        )
+        raise InputError(f"{labels.root} has no folder for each class. Give --labels.")
     for name, (class_name, part) in classes.items():
         labels.add(name, class_name)
-        labels.implied_parts[name] = part
+        labels.items[name], labels.implied_parts[name] = None, part
     if deep := [n for n, (each, _) in classes.items() if PurePosixPath(n).parent.name != each]:
         example = f"{deep[0]!r} is {classes[deep[0]][0]!r}"
         labels.notice(f"The classes are the outer folders {some(sorted(known))}: {example}.")

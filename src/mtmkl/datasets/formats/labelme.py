@@ -3,19 +3,14 @@
 from pathlib import Path
 
 from mtmkl.datasets.collecting import PRESENT
-from mtmkl.datasets.files import kind_of, parsing, read_json, start_of
+from mtmkl.datasets.files import parsing, read_json
 from mtmkl.datasets.formats.labels import ImageLabels
 
 NO_CLASSES = ("__ignore__", "_background_")
 
 
 def find(files: list[Path], labels: ImageLabels) -> list[Path]:
-    starts = {path: start_of(path) for path in files if kind_of(path) == ".json"}
-    sound = {path for path, text in starts.items() if '"shapes"' in text or '"imageData"' in text}
-    # A damaged file that is named like an image must be reported, not passed over.
-    return [
-        path for path in starts if path in sound or (sound and labels.index.candidates(path.stem))
-    ]
+    return labels.find_each(files, ".json", '"shapes"|"imageData"')
 
 
 def read(files: list[Path], labels: ImageLabels) -> None:

@@ -55,8 +55,7 @@ def read(files: list[Path], labels: ImageLabels) -> None:
                 raise InputError(f"{path}, line {line} and {first} disagree about {image_id!r}.")
     for class_name, seen in stated.items():
         if seen:
-            values = [value for value, _, _ in seen.values()]
-            labels.add_column([labels.items[item] for item in seen], class_name, values)
+            labels.add_column(list(seen), class_name, [value for value, _, _ in seen.values()])
         if unstated := [item for item in labels.items if item not in seen]:
             labels.warn(f"Took {some(unstated, 3)} not to show {class_name!r}: no list says.")
 

@@ -1,19 +1,15 @@
 """PASCAL VOC's XML: one file of objects for each image."""
 
-import re
 from pathlib import Path
 
 from mtmkl.datasets.collecting import LEFT_OUT, PRESENT
-from mtmkl.datasets.files import kind_of, read_xml, start_of
+from mtmkl.datasets.files import read_xml
 from mtmkl.datasets.formats.labels import ImageLabels
 from mtmkl.errors import InputError
 
 
 def find(files: list[Path], labels: ImageLabels) -> list[Path]:
-    documents = [path for path in files if kind_of(path) == ".xml"]
-    sound = {path for path in documents if re.search(r"<annotation\b", start_of(path))}
-    # A damaged file that is named like an image must be reported, not passed over.
-    return [p for p in documents if p in sound or (sound and labels.index.candidates(p.stem))]
+    return labels.find_each(files, ".xml", r"<annotation\b")
 
 
 def read(files: list[Path], labels: ImageLabels) -> None:

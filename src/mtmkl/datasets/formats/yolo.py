@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from mtmkl.datasets.collecting import PRESENT
-from mtmkl.datasets.files import parsing, read_text, start_of
+from mtmkl.datasets.files import parsing, read_text
 from mtmkl.datasets.formats.labels import ImageLabels
 from mtmkl.datasets.tables.words import is_number
 from mtmkl.datasets.wording import counted
@@ -20,19 +20,13 @@ NAME_FILES = r"(?i)(_?classes|labels|names)\.txt|_darknet\.labels|.*\.(names|ya?
 def find(files: list[Path], labels: ImageLabels) -> list[Path]:
     if len(files) == 1 and re.fullmatch(rf"{NAME_FILES}|obj\.data", files[0].name):
         # The user pointed at the list of names, and the boxes lie near it.
-        return [] if files[0].name.lower() == "labels.txt" else files + find(_texts(labels), labels)
-    texts = [path for path in files if path.suffix.lower() == ".txt" and not _may_name(path)]
-    boxes = r"\W*[0-9]+(\.0+)?([ \t]+[-0-9.,eE]+){4}"
-    sound = {path for path in texts if re.match(boxes, start_of(path))}
-    return [
-        path for path in texts if path in sound or (sound and labels.index.candidates(path.stem))
-    ]
+        is_table = files[0].name.lower() == "labels.txt"
+        return [] if is_table else files + find(_texts(labels.files), labels)
+    return labels.find_each(_texts(files), ".txt", r"^\W*[0-9]+(\.0+)?([ \t]+[-0-9.,eE]+){4}")
 
 
 def read(files: list[Path], labels: ImageLabels) -> None:
-    if not (
-        texts := [path for path in files if path.suffix.lower() == ".txt" and not _may_name(path)]
-    ):
+    if not (texts := _texts(files)):
         raise InputError("Found no YOLO .txt files. Name their folder with --labels.")
     above = [sorted(folder.iterdir()) for folder in texts[0].absolute().parents[:4]]
     names = _class_names([files, labels.files, *above], labels)
@@ -40,21 +34,16 @@ def read(files: list[Path], labels: ImageLabels) -> None:
     # By YOLO's convention an image without a file is background, but a whole folder of such
     # images is more likely an unlabelled test set.
     folders = set(map(posixpath.dirname, labels.items))
-    listed = labels.keep_listed(sorted(set(_texts(labels)).difference(texts)))
+    listed = labels.keep_listed(sorted(set(_texts(labels.files)).difference(texts)))
     listed = listed or {name for name in labels.index.names if posixpath.dirname(name) in folders}
     if background := listed.difference(labels.items):
         labels.notice(f"Took {counted(len(background), 'image')} without a .txt to show no class.")
     for item in background:
-        labels.add_item(item)
-        labels.imply_part(item, Path(item).parent)
+        labels.include(item)
 
 
-def _may_name(path: Path) -> bool:
-    return bool(re.fullmatch(NAME_FILES, path.name)) and path.is_file()
-
-
-def _texts(labels: ImageLabels) -> list[Path]:
-    return [path for path in labels.files if path.suffix.lower() == ".txt" and not _may_name(path)]
+def _texts(files: list[Path]) -> list[Path]:
+    return [p for p in files if p.suffix.lower() == ".txt" and not re.fullmatch(NAME_FILES, p.name)]
 
 
 def _boxes(path: Path, names: dict[int, str], labels: ImageLabels) -> Iterator[tuple[str, int]]:
@@ -71,7 +60,8 @@ def _boxes(path: Path, names: dict[int, str], labels: ImageLabels) -> Iterator[t
 def _class_names(groups: list[list[Path]], labels: ImageLabels) -> dict[int, str]:
     """The names in the nearest group of files that has any."""
     for files in groups:
-        read = {path: _read_names(path, labels) for path in files if _may_name(path)}
+        likely = (path for path in files if re.fullmatch(NAME_FILES, path.name) and path.is_file())
+        read = {path: _read_names(path, labels) for path in likely}
         if lists := [path for path, names in read.items() if names]:
             if others := [path for path in lists if read[path] != read[lists[0]]]:
                 raise InputError(f"{lists[0]} and {others[0]} differ. Choose one with --labels.")
@@ -84,12 +74,10 @@ def _class_names(groups: list[list[Path]], labels: ImageLabels) -> dict[int, str
 
 def _read_names(path: Path, labels: ImageLabels) -> dict[int, str]:
     text = read_text(path, labels.options.encoding)
+    document: object = {"names": text.rstrip().splitlines()}
     with parsing(path, "a list of names, or a map from numbers to names"):
-        # The base loader builds only text, lists and maps: the classes 'no' and '007' stay text.
-        is_yaml = path.suffix.lower() in (".yaml", ".yml")
-        document = (
-            yaml.load(text, yaml.BaseLoader) if is_yaml else {"names": text.rstrip().splitlines()}
-        )
+        if path.suffix.lower() in (".yaml", ".yml"):
+            document = yaml.load(text, yaml.BaseLoader)  # The classes 'no' and '007' stay text.
         names = document.get("names", []) if isinstance(document, dict) else []
         pairs = enumerate(names) if isinstance(names, list) else names.items()
         names = {int(number): name.strip() for number, name in pairs}

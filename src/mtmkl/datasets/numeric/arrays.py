@@ -26,14 +26,12 @@ class ArrayFile:
     def __init__(self, path: Path, name: str) -> None:
         """``name`` is for an array that has none of its own."""
         self.path, self.total_bytes = path, 0
-        self.arrays: dict[str, np.ndarray] = {}
         self.unreadable: list[str] = []
         if kind_of(path) in PICKLE_SUFFIXES:
             raise InputError(f"{path} is a pickle, which could run code. Save it with numpy.savez.")
         with parsing(path, "plain arrays (pickled objects are never loaded)"):
-            self.arrays.update(
-                self._numpy(name) if kind_of(path).startswith(".np") else self._other()
-            )
+            is_numpy = kind_of(path).startswith(".np")
+            self.arrays = dict(self._numpy(name) if is_numpy else self._other())
 
     def _reserve(self, shape: tuple[int, ...], item_bytes: int = 8) -> None:
         self.total_bytes += math.prod(map(int, shape)) * item_bytes
@@ -49,9 +47,8 @@ class ArrayFile:
             if {"format", "shape", "data"} <= set(archive.files):
                 yield from self._matlab(name, sparse.load_npz(self.path))
             else:
-                yield from zip(
-                    [name] if archive.files == ["arr_0"] else archive, archive.values(), strict=True
-                )
+                is_nameless = archive.files == ["arr_0"]
+                yield from ((name if is_nameless else key, archive[key]) for key in archive)
 
     def _other(self) -> Named:
         if h5py.is_hdf5(self.path):
@@ -83,13 +80,10 @@ class ArrayFile:
             raise TypeError(name)
         elif value.dtype.names:
             fields = {f"{name}/{key}": value[key].item() for key in value.dtype.names}
-            yield from self._readable(
-                (key, self._matlab(key, each)) for key, each in fields.items()
-            )
+            yield from self._readable((key, self._matlab(key, fields[key])) for key in fields)
         elif value.dtype == object:
-            yield from _cells(
-                name, [self._matlab(f"{name}{n}", c) for n, c in enumerate(value.flat, 1)]
-            )
+            cells = enumerate(value.flat, start=1)
+            yield from _cells(name, [self._matlab(f"{name}{n}", cell) for n, cell in cells])
         else:
             yield name, value
 
@@ -99,9 +93,7 @@ class ArrayFile:
             raise InputError(f"{self.path}: {name!r} is a pandas table. Save it as CSV or Parquet.")
         is_linked = getattr(node, "external", None) or getattr(node, "is_virtual", None)
         if is_linked or node.file.filename != str(self.path):
-            raise InputError(
-                f"{self.path}: {name!r} is kept in another file. Store it in this one."
-            )
+            raise InputError(f"{self.path}: {name!r} is kept in another file. Store it in this.")
         if "MATLAB_object_decode" in node.attrs or kind == b"function_handle":
             raise TypeError(name)
         if "MATLAB_sparse" in node.attrs:
@@ -126,8 +118,7 @@ class ArrayFile:
 def _cells(name: str, cells: list[Named]) -> Named:
     """Cells that each hold one text or number are a vector."""
     found = [each for cell in cells for each in cell]
-    if len(found) > 1 and all(
-        array.size == 1 or (array.size == 0 and array.dtype.kind == "U") for _, array in found
-    ):
+    are_single = (a.size == 1 or (a.size == 0 and a.dtype.kind == "U") for _, a in found)
+    if len(found) > 1 and all(are_single):
         found = [(name, np.array([array.item() if array.size else "" for _, array in found]))]
     yield from found

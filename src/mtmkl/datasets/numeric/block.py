@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-from mtmkl.datasets.tables.roles import Roles
-from mtmkl.datasets.tables.table import Table
+from mtmkl.datasets.tables import words
+from mtmkl.datasets.tables.table import TEXT, Table
 from mtmkl.errors import InputError
 
 Content = Literal["everything", "labels", "any", "unlabelled", "features", "kernels", "new"]
@@ -17,9 +18,7 @@ UNLABELLED: tuple[Content, ...] = ("unlabelled", "features", "kernels")
 
 
 @dataclass(eq=False)
-class Block:
-    table: Table
-    roles: Roles
+class Block(Table):
     name: str = ""
     content: Content = "any"
     keys: list[int] = field(default_factory=list)
@@ -27,35 +26,48 @@ class Block:
     shelf: str = ""
     """The part or file whose items these are, if they are only some of all."""
     items: list[str] = field(default_factory=list)
-    views: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
-    """Each view's columns by name; or, under '', its matrix."""
+    views: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """Columns without names are numbered."""
     kernels: dict[str, np.ndarray] = field(default_factory=dict)
-
-    def __len__(self) -> int:
-        return len(self.table)
 
     @property
     def has_numbers(self) -> bool:
-        return bool(self.views or self.kernels or (self.roles.rest and self.content != "labels"))
+        return bool(self.views or self.kernels or (self.rest and self.content != "labels"))
 
-    def add_square(self, name: str, matrix: np.ndarray, is_stated: bool) -> bool:
-        """Add a square matrix as a kernel, unless it is a graph: its rows make a view."""
+    @property
+    def is_used(self) -> bool:
+        return self.has_numbers or bool(self.labels) or (self.group, self.split) != (None, None)
+
+    def frame(self, columns: dict[str, int]) -> pd.DataFrame:
+        """Columns under the given titles, with None for a gap in text."""
+        data = {title: self.columns[column] for title, column in columns.items()}
+        for title in (title for title in data if data[title].dtype == TEXT):
+            cells = self[columns[title]]
+            data[title] = np.array([None if c in words.GAPS else c or None for c in cells], object)
+        return pd.DataFrame(data, copy=False)
+
+    def add_kernel(self, name: str, matrix: np.ndarray, stated: str | None) -> bool:
+        """Add a matrix that is stated to be among the 'kernels', or that looks like one."""
+        is_square = matrix.shape == (len(self), len(self))
+        if stated != "kernels":
+            if stated == "features" or not is_square:
+                return False
+            corner = matrix[:500, :500]
+            if not abs(corner - corner.T).mean() <= 0.2 * abs(corner - corner.mean()).mean():
+                self.tell(f"{name!r} is square but not symmetric, so its rows are features.")
+                return False
+        if not is_square:
+            raise self.error(f"the kernel {name!r} must be square, and is {matrix.shape}.")
         from mtmkl.kernels.checks import check_kernel  # Slow to import.
 
-        title = f"{self.table.path}: the kernel {name!r}"
-        if matrix.shape != (len(self), len(self)):
-            raise InputError(f"{title} has the shape {matrix.shape}, but a kernel is square.")
         try:
-            check_kernel(matrix := np.ascontiguousarray(matrix), title)
+            check_kernel(matrix, f"{self.path}: the kernel {name!r}")
         except InputError as error:
-            is_graph = matrix.min() == 0 and (
-                matrix.astype(bool).mean() < 0.5 or np.isin(matrix, (0, 1)).all()
-            )
-            if is_stated or not is_graph:
-                raise InputError(
-                    f"{error} If its rows are features, give --format features."
-                ) from error
-            self.table.tell(f"{name!r} is no kernel but a graph; its rows are taken as features.")
+            is_thin = np.count_nonzero(matrix) < matrix.size / 2 or np.isin(matrix, (0, 1)).all()
+            if stated == "kernels" or matrix.min() != 0 or not is_thin:
+                cure = "If its rows are features, give --format features."
+                raise InputError(f"{error} {cure}") from error
+            self.tell(f"{name!r} is no kernel but a graph, so its rows are features.")
             return False
-        self.kernels[name] = matrix
+        self.kernels[name] = np.ascontiguousarray(matrix)
         return True

@@ -4,16 +4,13 @@ from itertools import product
 
 import numpy as np
 
-from mtmkl.datasets.matching import NameIndex, extract
+from mtmkl.datasets.matching import extract, spellings
 from mtmkl.datasets.numeric.block import Block
-from mtmkl.datasets.numeric.from_table import holds_values
+from mtmkl.datasets.numeric.from_table import read_values
 from mtmkl.datasets.options import ReadOptions
-from mtmkl.datasets.tables.numbers import to_numbers
-from mtmkl.datasets.tables.roles import Roles, could_be_ids, is_row_count
-from mtmkl.datasets.tables.table import TEXT, Table
+from mtmkl.datasets.tables.roles import could_be_ids, counts_up, is_row_count
+from mtmkl.datasets.tables.table import TEXT, as_column
 from mtmkl.errors import InputError
-
-SAMPLE_IDS = 500
 
 
 def shortened(ids: list[str], pattern: str | None) -> list[str]:
@@ -21,77 +18,64 @@ def shortened(ids: list[str], pattern: str | None) -> list[str]:
 
 
 def ids_of(block: Block, options: ReadOptions) -> list[str]:
-    return (
-        []
-        if block.roles.file is None
-        else shortened(block.table[block.roles.file], options.id_pattern)
-    )
+    return [] if block.file is None else shortened(block[block.file], options.id_pattern)
 
 
-def shared(ours: list[str], theirs: list[str], pattern: str | None) -> float:
+def shared(ours: list[str], theirs: list[str], pattern: str | None = None) -> float:
     """The share of the shorter list's ids that the longer has."""
-    fewer, more = sorted((sorted(set(shortened(ids, pattern))) for ids in (ours, theirs)), key=len)
-    sample, index = fewer[:: 1 + len(fewer) // SAMPLE_IDS], NameIndex(more)
-    return sum(bool(index.candidates(each)) for each in sample) / max(1, len(sample))
+    fewer, more = sorted((set(shortened(ids, pattern)) for ids in (ours, theirs)), key=len)
+    if 2 * len(fewer & more) <= len(fewer):
+        fewer, more = ({spellings(each)[-1] for each in ids} for ids in (fewer, more))
+    return len(fewer & more) / max(1, len(fewer))
 
 
 def link(block: Block, anchor: Block, options: ReadOptions) -> None:
     """Choose the ids of both so that they match, and turn the block round if that is needed."""
-    table, known, pattern = block.table, anchor.table, options.id_pattern
-    titles = {known.names[key] for key in anchor.keys} - {""}
-    namesakes = [c for c in block.roles.rest if table.names[c] in titles and could_be_ids(table, c)]
-    shares = {
-        (ours, theirs): _match(block, ours, anchor, theirs, pattern)
-        for theirs, ours in product(anchor.keys, dict.fromkeys(block.keys + namesakes))
-    }
-    named_alike = [
-        pair for pair in shares if table.names[pair[0]] in titles & {known.names[pair[1]]}
-    ]
-    best = max(shares, key=lambda pair: (shares[pair], pair in named_alike), default=None)
-    header = [table.names[column] for column in block.roles.rest]
-    is_counted = header in ([str(n + first) for n in range(len(header))] for first in (0, 1))
-    may_turn = block.content != "labels" and not block.roles.labels and len(header) > 1
-    may_turn &= not is_counted or len(header) == len(anchor) != len(block)
-    in_header = [
-        key for key in anchor.keys if may_turn and shared(header, known[key], pattern) > 0.5
-    ]
-    if in_header and not (best and shares[best] > 0.5):
-        turn(block, options)
-        best = (0, in_header[0])
-    elif not best or shares[best] <= 0.5:
-        best = next(iter(named_alike), None) if anchor.content == "labels" else None
-    if best:
-        for each, key in zip((block, anchor), best, strict=True):
-            each.roles.file, each.keys = key, each.roles.take([key])
+    titles, pattern = {anchor.names[key] for key in anchor.keys} - {""}, options.id_pattern
+    namesakes = [c for c in block.rest if block.names[c] in titles and could_be_ids(block, c)]
+    pairs = [pair[::-1] for pair in product(anchor.keys, block.keys + namesakes)]
+    alike = [pair for pair in pairs if block.names[pair[0]] == anchor.names[pair[1]] != ""]
+    shares = {pair: _match(block, pair[0], anchor, pair[1], pattern) for pair in pairs}
+    best = max(shares, key=lambda pair: (shares[pair], pair in alike), default=None)
+    header = [block.names[c] for c in block.rest if block.content != "labels" and not block.labels]
+    if len(header) < 2 or (counts_up(header) and not len(header) == len(anchor) != len(block)):
+        header = []
+    if not best or shares[best] <= 0.5:
+        best = alike[0] if alike and anchor.content == "labels" else None
+        for key in (key for key in anchor.keys if shared(header, anchor[key], pattern) > 0.5):
+            turn(block, options)
+            best = (0, key)
+            break
+    for each, key in zip((block, anchor), best or (), strict=False):
+        each.file, each.keys = key, each.take([key])
     ids, theirs = ids_of(block, options), ids_of(anchor, options)
-    if theirs and (ids or len(block) != len(anchor)) and not shared(ids, theirs, None):
-        _refuse_unmatched(block, anchor, ids, header * may_turn, theirs)
+    if theirs and (ids or len(block) != len(anchor)) and not shared(ids, theirs):
+        _refuse_unmatched(block, anchor, ids, header, theirs)
 
 
 def _match(block: Block, ours: int, anchor: Block, theirs: int, pattern: str | None) -> float:
     """Rows that pandas or R merely numbered must not match by luck."""
-    own, other = block.table[ours], anchor.table[theirs]
-    counts = is_row_count(block.table, ours), is_row_count(anchor.table, theirs)
+    own, other = block[ours], anchor[theirs]
+    counts = is_row_count(block, ours), is_row_count(anchor, theirs)
     if not any(counts):
         return shared(own, other, pattern)
     rows, ids = (own, other) if counts[0] else (other, own)
-    has_better = (block if counts[0] else anchor).roles.file is not None
+    has_better = (block if counts[0] else anchor).file is not None
     return 0.6 * (not all(counts) and not has_better and set(ids) <= set(rows))
 
 
 def turn(block: Block, options: ReadOptions) -> None:
     """Make rows of the columns, so that the header gives the ids."""
-    old, roles = block.table, block.roles
-    rest = [c for c in roles.rest if holds_values(old, c) and (c or old.names[c] or not block.keys)]
-    to_numbers(old, rest, options.decimal)
-    ids = np.array([old.names[column] for column in rest], dtype=TEXT)
-    names = old[block.keys[0]] if block.keys and block.keys[0] not in rest else [""] * len(old)
-    rows = np.column_stack([old.columns[column] for column in rest])
-    block.table = Table(old.path, ["", *names], [ids, *rows], problems=old.problems)
-    block.roles, block.keys = Roles(file=0, rest=list(range(1, len(old) + 1))), [0]
-    block.table.tell("its header holds the items' ids, so it was turned round.")
-    if notes := sorted(set(roles.rest).difference(rest)):
-        block.table.tell(f"passed over the columns {old.titles(notes)}.")
+    items = read_values(block, block.rest, options)
+    texts = [c for c, own in enumerate(block.columns) if own.dtype == TEXT or c in block.keys[:1]]
+    names = block[texts[0]] if texts else [""] * len(block)
+    block.tell("its header holds the items' ids, so it was turned round.")
+    if notes := sorted(set(block.rest).difference(items, texts[:1])):
+        block.tell(f"passed over the columns {block.titles(notes)}.")
+    rows = np.column_stack([block.columns[column] for column in items])
+    block.columns = [as_column([block.names[column] for column in items]), *rows]
+    block.names, block.lines, block.rest = ["", *names], (), list(range(1, len(rows) + 1))
+    block.file, block.keys, block.group, block.split = 0, [0], None, None
 
 
 def _refuse_unmatched(
@@ -102,16 +86,15 @@ def _refuse_unmatched(
         short = min(ours[-1], theirs[0], key=len)
         fields = [f"^[^{s}]+" + f"[{s}][^{s}]+" * short.count(s) for s in "-_. "]
         for pattern in (f"^.{{{len(short)}}}", *fields, "[0-9]+$"):
-            if shared(ours, theirs, pattern) > 0.5 and len(set(shortened(theirs, pattern))) == len(
-                set(theirs)
-            ):
+            stay_apart = len(set(shortened(theirs, pattern))) == len(set(theirs))
+            if stay_apart and shared(ours, theirs, pattern) > 0.5:
                 raise InputError(
-                    f"{block.table.path} has ids such as {ours[-1]!r}, and {anchor.table.path} "
-                    f"such as {theirs[0]!r}. --id-pattern '{pattern}' would match them."
+                    f"{block.path} has ids such as {ours[-1]!r}, and {anchor.path} such as "
+                    f"{theirs[0]!r}. --id-pattern '{pattern}' would match them."
                 )
     if ids:
         raise InputError(
-            f"{block.table.path} and {anchor.table.path} share no id: they have {ids[0]!r} and "
+            f"{block.path} and {anchor.path} share no id: they have {ids[0]!r} and "
             f"{theirs[0]!r}. Give --file-column or --id-pattern; or, to match the rows by their "
             "order, name the ids with --ignore-columns."
         )

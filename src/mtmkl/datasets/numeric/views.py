@@ -3,105 +3,76 @@
 from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 
 from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.frames import numeric_frame
 from mtmkl.datasets.numeric.block import Block
-from mtmkl.datasets.tables.table import TEXT, as_column, as_text
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 
 MOST_LEVELS = 300
-Columns = dict[str, np.ndarray]
 
 
 def add_views(dataset: Dataset, blocks: list[Block]) -> Dataset:
-    pieces: dict[str, list[tuple[Block, Columns]]] = defaultdict(list)
-    taken: set[tuple[str, str]] = set()
+    holders, shelves = defaultdict(list), defaultdict[str, set[str]](set)
     for block in blocks:
-        dataset.problems += block.table.problems
+        dataset.problems += block.problems
         for own in (*block.views, *block.kernels):
-            clashes = (own, block.shelf) in taken or (own in pieces and not block.shelf)
-            taken.add((name := f"{block.name} {own}" if clashes else own, block.shelf))
-            if name in dataset.kernels or (name in pieces and not block.shelf):
-                raise block.table.error(None, f"there is already a {name!r}. Rename the file.")
+            clashes = block.shelf in shelves[own] or (shelves[own] and not block.shelf)
+            if block.shelf in shelves[name := f"{block.name} {own}" if clashes else own]:
+                raise block.error(f"there is already a {name!r}. Rename the file.")
+            shelves[name].add(block.shelf)
             if own in block.views:
-                pieces[name].append((block, block.views[own]))
+                holders[name].append((block, own))
             else:
                 dataset.kernels[name] = _kernel(dataset, block, own)
-    for name, own_pieces in pieces.items():
-        columns = _encoded(dataset, name, gathered(own_pieces, dataset.names))
-        view = (
-            columns[""]
-            if "" in columns
-            else np.column_stack([*columns.values(), np.empty((len(dataset.names), 0))])
-        )
-        if np.isinf(view).any():
-            item = dataset.names[np.isinf(view).any(axis=1).argmax()]
-            raise InputError(f"The view {name!r} holds infinity for {item!r}. Write NaN for a gap.")
-        lacking = [dataset.names[row] for row in np.flatnonzero(np.isnan(view).all(axis=1))]
-        if len(lacking) == len(view):
-            dataset.report("warning", f"The view {name!r} has no values, and is left out.")
-            continue
-        if gaps := np.isnan(view).mean():
-            whole = f" It lacks {counted(len(lacking), 'item')}: {some(lacking, 3)}." * bool(
-                lacking
-            )
-            dataset.report("notice", f"{gaps:.1%} of the view {name!r} is missing.{whole}")
-        dataset.views[name] = view
-        dataset.columns |= {} if "" in columns else {name: list(columns)}
+    for name, pieces in holders.items():
+        _add_view(dataset, name, gathered(pieces, dataset.names))
     if not dataset.views and not dataset.kernels and dataset.image_root is None:
-        raise InputError(f"{blocks[0].table.path} has no values to learn from.")
+        raise InputError(f"{blocks[0].path} has no values to learn from.")
     return dataset
 
 
-def gathered(pieces: list[tuple[Block, Columns]], names: list[str]) -> Columns:
-    """One view's columns from all the files that hold some of its rows, with gaps for the rest."""
-    (first, columns), *others = pieces
-    if not others and first.items == names:
-        return columns
-    shapes = [{title: values.shape[1:] for title, values in own.items()} for _, own in pieces]
-    for (block, _), shape in zip(pieces, shapes, strict=True):
-        if shape != shapes[0] and not block.table.is_sparse:
-            odd = some(sorted(shape.keys() ^ shapes[0].keys())) or "their number"
-            raise InputError(f"{first.table.path} and {block.table.path} differ in columns: {odd}.")
-    row_of = {
-        item: row for row, item in enumerate(item for block, _ in pieces for item in block.items)
-    }
-    rows, result = np.array([row_of.get(name, -1) for name in names]), {}
-    for title in dict.fromkeys(title for _, own in pieces for title in own):
-        parts = [own.get(title, np.zeros(len(block))) for block, own in pieces]
-        parts.append(np.full((1, *parts[0].shape[1:]), np.nan, dtype=np.float32))  # For row -1.
-        if any(part.dtype == TEXT for part in parts):
-            parts = [as_column(list(map(as_text, part.tolist()))) for part in parts]
-        result[title] = np.concatenate(parts)[rows]
-    return result
+def gathered(pieces: list[tuple[Block, str]], names: list[str]) -> pd.DataFrame:
+    """One view from all the files that hold some of its rows, with gaps for the rest."""
+    frames = {block: block.views[view].set_axis(block.items) for block, view in pieces}
+    columns = pd.Index(dict.fromkeys(title for frame in frames.values() for title in frame))
+    for block, frame in frames.items():
+        if len(odd := columns.difference(frame.columns, sort=False)) and not block.is_sparse:
+            raise block.error(f"it lacks the columns {some(odd)}, which its other parts have.")
+        frames[block] = frame.reindex(columns=columns, fill_value=0.0)
+    return pd.concat(frames.values()).reindex(names)
 
 
-def _encoded(dataset: Dataset, view: str, columns: Columns) -> Columns:
-    result = {}
-    for title, values in columns.items():
-        if values.dtype != TEXT:
-            result[title] = values
-            continue
-        from mtmkl.datasets.frames import categories, numeric_frame  # pandas is slow to import.
-
-        frame = categories(values.tolist()).to_frame(title)
-        if (levels := frame[title].nunique()) > min(MOST_LEVELS, max(4, len(values) / 2)):
+def _add_view(dataset: Dataset, name: str, frame: pd.DataFrame) -> None:
+    has_names = isinstance(frame.columns[0], str)
+    for title, levels in frame.select_dtypes(exclude="number").nunique().items():
+        if levels > min(MOST_LEVELS, max(4, len(frame) / 2)):
             cause = f"its {levels:,} different texts are no categories"
-            dataset.report("warning", f"Passed over {title!r} in the view {view!r}: {cause}.")
-        else:
-            result |= {name: column.to_numpy() for name, column in numeric_frame(frame).items()}
-    return result
+            dataset.report("warning", f"Passed over {title!r} in the view {name!r}: {cause}.")
+            del frame[title]
+    view = (frame := numeric_frame(frame)).to_numpy()
+    for item in frame.index[np.isinf(view).any(axis=1)]:
+        raise InputError(f"The view {name!r} holds infinity for {item!r}. Write NaN for a gap.")
+    if (gaps := np.isnan(view)).all():
+        dataset.report("warning", f"The view {name!r} has no values, and is left out.")
+        return
+    if gaps.any():
+        lacking = list(frame.index[gaps.all(axis=1)])
+        whole = f" It lacks {counted(len(lacking), 'item')}: {some(lacking, 3)}." if lacking else ""
+        dataset.report("notice", f"{gaps.mean():.1%} of the view {name!r} is missing.{whole}")
+    dataset.views[name] = view
+    dataset.columns |= {name: list(frame.columns)} if has_names else {}
 
 
 def _kernel(dataset: Dataset, block: Block, name: str) -> np.ndarray:
     if block.shelf:
         cure = "Give it between all the items, and the parts in a split column."
-        raise block.table.error(None, f"the kernel {name!r} is for one part alone. {cure}")
-    kernel, row_of = block.kernels[name], {item: row for row, item in enumerate(block.items)}
-    if lacking := [item for item in dataset.names if item not in row_of]:
+        raise block.error(f"the kernel {name!r} is for one part alone. {cure}")
+    kernel, rows = block.kernels[name], pd.Index(block.items).get_indexer(dataset.names)
+    if lacking := [dataset.names[row] for row in np.flatnonzero(rows < 0)]:
         cause = f"The kernel {name!r} lacks {counted(len(lacking), 'item')}: {some(lacking, 3)}."
         dataset.report("warning", f"{cause} Each counts as the mean of the others.")
         kernel = np.pad(kernel, (0, 1), mode="mean")
-    rows = [row_of.get(item, -1) for item in dataset.names]
     return kernel if block.items == dataset.names else kernel[np.ix_(rows, rows)]

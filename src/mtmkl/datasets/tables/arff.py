@@ -4,6 +4,8 @@ import re
 from itertools import takewhile
 from pathlib import Path
 
+import arff
+
 from mtmkl.datasets import limits
 from mtmkl.datasets.files import read_text, read_xml, start_of
 from mtmkl.datasets.options import ReadOptions
@@ -12,8 +14,6 @@ from mtmkl.datasets.tables.table import Table, as_column
 
 
 def read(path: Path, options: ReadOptions) -> Table:
-    import arff
-
     text = read_text(path, options.encoding)
     document = arff.loads(text, return_type=arff.DENSE_GEN)
     names, types = map(list, zip(*document["attributes"], strict=True))
@@ -27,6 +27,7 @@ def read(path: Path, options: ReadOptions) -> Table:
             listed = {label.get("name") for label in read_xml(xml).iter("label")}
             if listed <= set(names):
                 table.labels = [place for place in places if names[place] in listed]
+                table.read_with.append(xml)
     if not table.labels and not table.named(words.LABEL_NAMES, places):
         # Weka's class is the last attribute, and Mulan's labels are usually the last few.
         last = list(takewhile(lambda place: sorted(types[place]) == ["0", "1"], places[::-1]))

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,7 @@ from mtmkl.datasets import limits
 from mtmkl.datasets.files import decode, kind_of
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.tables.header import SAMPLE_ROWS, Row, table_of_rows
-from mtmkl.datasets.tables.table import Table
+from mtmkl.datasets.tables.table import QUOTED_NA, Table
 from mtmkl.errors import InputError
 
 # On a tie the earlier wins: commas also occur inside cells, in lists and as decimal marks.
@@ -23,26 +23,27 @@ def read(path: Path, options: ReadOptions) -> Table:
     if "\0" in text:
         raise InputError(f"{path} is not a table: it holds binary data. Save it as UTF-8 CSV.")
     limits.check_size(path, max(map(text.count, DELIMITERS)), "cells")
-    lines = text.rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    text = re.sub('"NA"(?!")', f'"{QUOTED_NA}"', text.rstrip("\x1a"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = deque("" if line[:3] == "```" else line for line in text.split("\n"))  # From Markdown.
     del text
-    lines = ["" if line.startswith("```") else line for line in lines]  # Pasted from Markdown.
     usual_limit = csv.field_size_limit(1 << 24)  # Masks make long cells.
     try:
         table = table_of_rows(path, _rows(path, lines), options.header_line)
     finally:
         csv.field_size_limit(usual_limit)
-    table.quoted_na = {row for row, line in enumerate(table.lines) if '"NA"' in lines[line - 1]}
     if not encoding.startswith("utf") and not options.encoding:
         table.tell("it was read as Windows-1252. If names look wrong, give --encoding.")
     return table
 
 
-def _rows(path: Path, lines: list[str]) -> Iterator[Row]:
+def _rows(path: Path, lines: deque[str]) -> Iterator[Row]:
     if stated := re.fullmatch(r'"?sep=([^"])"?[,;\t ]*', lines[0]):  # Excel's hint.
         delimiter, lines[0] = stated[1], ""
     else:
         delimiter = _delimiter(lines, spaces_too=kind_of(path) != ".csv")
-    ended = (line.strip() if delimiter == " " else line + "\n" for line in lines)
+    texts = (lines.popleft() for _ in range(len(lines)))  # Each is let go once it is read.
+    ended = (text.strip() if delimiter == " " else text + "\n" for text in texts)
     reader, line = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True), 1
     try:
         for cells in reader:
@@ -52,7 +53,7 @@ def _rows(path: Path, lines: list[str]) -> Iterator[Row]:
         raise InputError(f"{path}, line {line}: a quotation mark is misplaced.") from error
 
 
-def _delimiter(lines: list[str], spaces_too: bool) -> str:
+def _delimiter(lines: deque[str], spaces_too: bool) -> str:
     """The character that splits the most rows, and those the most evenly."""
     sample = [line[:10_000] for line in islice(filter(str.strip, lines), SAMPLE_ROWS)]
 

@@ -12,25 +12,28 @@ from mtmkl.datasets.tables.table import Table, as_text
 
 NAMED_SEPARATORS = {"space": " ", "none": None}
 LABEL_KEYS = words.LABEL_NAMES - {"y", "labelid", "classid", "categoryid"} | {"choices", "name"}
+MEASURES = {"x", "y", "rating", "number"}
 
 
 def split_labels(table: Table, column: int, chosen: str | None) -> list[list[str]]:
     """The labels in each cell of a column."""
     cells = table[column]
-    separator = (
-        _separator(table, column) if chosen is None else NAMED_SEPARATORS.get(chosen, chosen)
-    )
+    separator = NAMED_SEPARATORS.get(chosen, chosen) if chosen else _separator(table, column)
     lists = {}
     for cell in set(cells):
         try:
-            if chosen != "none" and _is_bracketed(cell):
-                lists[cell] = parse_cell(cell)
-            else:
-                lists[cell] = cell.split(separator) if separator else [cell]
+            is_parsed = chosen != "none" and _is_bracketed(cell)
+            pieces = parse_cell(cell) if is_parsed else cell.split(separator or "\0")
         except ValueError as error:
             cure = "Choose other --label-columns, or give --label-separator none."
-            raise table.error(cells.index(cell), f"{error}. {cure}") from error
-    return [[label.strip() for label in lists[cell] if label.strip()] for cell in cells]
+            raise table.error(f"{error}. {cure}", cells.index(cell)) from error
+        lists[cell] = [_whole_number(piece.strip()) for piece in pieces if piece.strip()]
+    return [lists[cell] for cell in cells]
+
+
+def _whole_number(name: str) -> str:
+    """The class 3 for the 3.000000000000000000e+00 that numpy.savetxt writes."""
+    return f"{float(name):.15g}" if re.fullmatch(r"-?[0-9]\.[0-9]{18}e\+0[0-9]", name) else name
 
 
 def labels_in(value: Any) -> list[str]:
@@ -39,11 +42,9 @@ def labels_in(value: Any) -> list[str]:
         return [label for member in value for label in labels_in(member)]
     if not isinstance(value, dict):
         return [] if value is None else [as_text(value)]
-    if value and all(flag in (0, 1) for flag in value.values()) and not {"x", "y"} & set(value):
+    if all(flag in (0, 1) for flag in value.values()) and MEASURES.isdisjoint(value):
         return [str(name) for name, flag in value.items() if flag]
-    keys = [
-        key for key in value if words.plain(str(key)) in LABEL_KEYS or str(key).endswith("labels")
-    ]
+    keys = [k for k in value if words.plain(str(k)) in LABEL_KEYS or str(k).endswith("labels")]
     leaves = [path[-1] for path in value.get("taxonomy", ())]
     return labels_in([value[key] for key in keys] + leaves)
 
@@ -76,20 +77,18 @@ def _separator(table: Table, column: int) -> str | None:
     separator = next((mark for mark in "|;\n, " if any(mark in cell for cell in distinct)), None)
     if separator is None:
         return None
-    pieces = {cell: {piece.strip() for piece in cell.split(separator)} for cell in distinct}
-    uses = Counter(piece for cell_pieces in pieces.values() for piece in cell_pieces)
+    pieces = [{piece.strip() for piece in cell.split(separator)} for cell in distinct]
+    uses = Counter(piece for cell_pieces in pieces for piece in cell_pieces)
     row = next(row for row, cell in enumerate(cells) if separator in cell and cell in distinct)
     cure = f"--label-separator {'space' if separator == ' ' else repr(separator)}"
     # The pieces of a list recombine, and also occur alone; those of 'traffic light' do not.
-    recombine = len(distinct) > len(uses) or any(
-        len(p) > 1 and p <= distinct for p in pieces.values()
-    )
+    recombine = len(distinct) > len(uses) or any(len(p) > 1 and p <= distinct for p in pieces)
     if separator == " " and not recombine:
         if is_plural and max(uses.values()) > 1:
             table.tell(f"{cells[row]!r} was read as one class. If it is a list, give {cure}.", row)
         return None
     if not {" ": is_plural, ",": is_plural or recombine}.get(separator, True):
         choice = f"Give --label-separator none or {cure}."
-        raise table.error(row, f"{cells[row]!r} may be one class or a list of several. {choice}")
+        raise table.error(f"{cells[row]!r} may be one class or a list of several. {choice}", row)
     table.tell(f"{cells[row]!r} was read as a list. If not, give --label-separator none.", row)
     return separator

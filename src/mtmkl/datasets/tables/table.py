@@ -1,4 +1,4 @@
-"""Named columns of text or numbers: what every format of table is read into."""
+"""Named columns of text or numbers, and their roles: what every format of table is read into."""
 
 import json
 import re
@@ -17,57 +17,42 @@ from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
 TEXT = np.dtypes.StringDType()
+QUOTED_NA = "NA\xa0"
+"""How a column holds "NA" in quotation marks, which is text. Reading a cell strips the space."""
 SAMPLE_CELLS = 40
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     path: Path
     names: list[str]
     """Empty where a column has no name."""
     columns: list[np.ndarray]
-    lines: Sequence[Any] = ()
+    lines: Sequence[object] = ()
     """Where each row stands in a text file or sheet."""
-    problems: list[Problem] = field(default_factory=list)
-    labels: list[int] = field(default_factory=list)
-    """The columns that the format itself declares to be labels."""
-    quoted_na: set[int] = field(default_factory=set)
-    """The rows where NA stands in quotation marks, which makes it text."""
     is_sparse: bool = False
     """Whether a column that is not there is all zeros."""
-    size: int = 0
-    """The number of rows, while there is no column."""
-
-    @staticmethod
-    def stacked(pieces: Sequence[tuple["Table", Sequence[int], list[int]]]) -> "Table":
-        """Some columns and rows of each of several tables, one below the other."""
-        (first, columns, _), is_one = pieces[0], len(pieces) == 1
-        table = Table(
-            first.path if is_one else first.path.parent, [first.names[c] for c in columns], []
-        )
-        for place in range(len(columns)):
-            parts = [own.columns[its[place]][rows] for own, its, rows in pieces]
-            is_mixed = len({part.dtype for part in parts}) > 1
-            table.columns.append(
-                np.concatenate([np.array(_texts(p), TEXT) if is_mixed else p for p in parts])
-            )
-        origins = [(own, row) for own, _, rows in pieces for row in rows]
-        table.quoted_na = {at for at, (own, row) in enumerate(origins) if row in own.quoted_na}
-        if all(own.lines for own, _, _ in pieces):
-            table.lines = [
-                f"{own.lines[row]}{'' if is_one else ' of ' + own.path.name}"
-                for own, row in origins
-            ]
-        return table
+    read_with: list[Path] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    # The roles, as column numbers from 0. Some formats declare the labels themselves.
+    file: int | None = None
+    split: int | None = None
+    group: int | None = None
+    labels: list[int] = field(default_factory=list)
+    rest: list[int] = field(default_factory=list)
+    """The columns with no role: features, or notes to pass over."""
 
     def __len__(self) -> int:
-        return len(self.columns[0]) if self.columns else self.size
-
-    def row(self, row: int, columns: Iterable[int]) -> list[str]:
-        return [as_text(self.columns[column].item(row)) for column in columns]
+        return len(self.columns[0]) if self.columns else 0
 
     def __getitem__(self, column: int) -> list[str]:
         return _texts(self.columns[column])
+
+    def take(self, columns: Iterable[int]) -> list[int]:
+        """Remove columns from the rest, to give them a role."""
+        taken = dict.fromkeys(columns)
+        self.rest = [column for column in self.rest if column not in taken]
+        return list(taken)
 
     def place(self, row: int) -> str:
         return f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
@@ -75,7 +60,7 @@ class Table:
     def where(self, row: int | None) -> str:
         return str(self.path) if row is None else f"{self.path}, {self.place(row)}"
 
-    def error(self, row: int | None, message: str) -> InputError:
+    def error(self, message: str, row: int | None = None) -> InputError:
         return InputError(f"{self.where(row)}: {message}")
 
     def tell(self, message: str, row: int | None = None, severity: Severity = "notice") -> None:
@@ -88,18 +73,20 @@ class Table:
     def titles(self, columns: Iterable[int]) -> str:
         return some(map(self.title, columns), 12)
 
-    def distinct_titles(self, columns: Iterable[int]) -> list[str]:
+    def by_title(self, columns: Iterable[int]) -> dict[str, int]:
         """With '.1' and '.2' after a name that recurs, as pandas would read them."""
-        titles, uses = [], Counter[str]()
-        for title in map(self.title, columns):
-            titles.append(f"{title}.{uses[title]}" if uses[title] else title)
+        found, uses = {}, Counter[str]()
+        for column in columns:
+            title = self.title(column)
+            found[f"{title}.{uses[title]}" if uses[title] else title] = column
             uses[title] += 1
-        return titles
+        return found
 
-    def named(self, names: set[str], among: Iterable[int]) -> list[int]:
+    def named(self, names: set[str], among: list[int] | None = None) -> list[int]:
+        among = self.rest if among is None else among
         return [column for column in among if words.plain(self.names[column]) in names]
 
-    def ending(self, last_words: set[str], among: Iterable[int]) -> list[int]:
+    def ending(self, last_words: set[str], among: list[int]) -> list[int]:
         """'Finding Labels' ends in 'labels'. A longer name, like 'age at diagnosis', does not."""
         names = {column: words.in_name(self.names[column]) for column in among}
         return [column for column, own in names.items() if own[-1] in last_words and len(own) < 3]
@@ -108,7 +95,7 @@ class Table:
         """The first cells of a column that are not gaps."""
         values = self.columns[column]
         cells = (c for at in range(0, len(self), 64) for c in _texts(values[at : at + 64]))
-        return list(islice((c for c in cells if c.casefold() not in words.UNKNOWN), SAMPLE_CELLS))
+        return list(islice(filter(words.is_filled, cells), SAMPLE_CELLS))
 
     def holds_numbers(self, column: int) -> bool:
         sample = self.sample(column)
@@ -119,27 +106,24 @@ class Table:
         sample = self.sample(column)
         if not sample or sum(map(words.is_mark, sample)) < share * len(sample):
             return False
-        counts = {
-            c: n for c, n in Counter(self[column]).items() if c.casefold() not in words.UNKNOWN
-        }
+        counts = {cell: n for cell, n in Counter(self[column]).items() if words.is_filled(cell)}
         return sum(n for c, n in counts.items() if words.is_mark(c)) >= share * sum(counts.values())
 
     def find(self, choice: str) -> list[int]:
         """The columns meant by a name, a number from 1, FIRST:LAST, or such choices with commas."""
-        if single := self._find_one(choice):
-            return single
+        for spell in (str, str.casefold) if choice else ():
+            if same := [at for at, name in enumerate(self.names) if spell(name) == spell(choice)]:
+                return same
+        if re.fullmatch("[0-9]{1,9}", choice) and 1 <= int(choice) <= len(self.names):
+            return [int(choice) - 1]
         if "," in choice:
             found = [self.find(piece.strip()) for piece in choice.split(",")]
             return [column for columns in found for column in columns] if all(found) else []
         choice = re.sub(r"^([0-9]+)-([0-9]+)$", r"\1:\2", choice)
         for colon in (match.start() for match in re.finditer(":", choice)):  # Names have them too.
-            start = self._find_one(choice[:colon] or "1")
-            stop = (
-                self._find_one(choice[colon + 1 :])
-                if choice[colon + 1 :]
-                else [len(self.names) - 1]
-            )
-            if start and stop:
+            first, last = choice[:colon], choice[colon + 1 :]
+            start = self.find(first) if first else [0]
+            if start and (stop := self.find(last) if last else [len(self.names) - 1]):
                 return list(range(start[0], stop[-1] + 1))
         return []
 
@@ -153,13 +137,20 @@ class Table:
             )
         return list(dict.fromkeys(column for columns in found.values() for column in columns))
 
-    def _find_one(self, choice: str) -> list[int]:
-        for spell in (str, str.casefold):
-            same = [place for place, name in enumerate(self.names) if spell(name) == spell(choice)]
-            if same and choice:
-                return same
-        is_place = re.fullmatch(r"[0-9]{1,9}", choice) and 1 <= int(choice) <= len(self.names)
-        return [int(choice) - 1] if is_place else []
+
+def stacked(pieces: Sequence[tuple[Table, list[int], list[int]]]) -> Table:
+    """Some columns and rows of each of several tables, one below the other, as text."""
+    first, columns, _ = pieces[0]
+    table = Table(first.path.parent if pieces[1:] else first.path, [], [], problems=first.problems)
+    for place, column in enumerate(columns):
+        parts = [own.columns[its[place]][rows] for own, its, rows in pieces]
+        parts = [part if part.dtype == TEXT else as_column(_texts(part)) for part in parts]
+        table.names.append(first.names[column])
+        table.columns.append(np.concatenate([part for part in parts if len(part)]))
+    if all(own.lines for own, _, _ in pieces):
+        ends = {own: f" of {own.path.name}" if pieces[1:] else "" for own, _, _ in pieces}
+        table.lines = [f"{own.lines[row]}{ends[own]}" for own, _, rows in pieces for row in rows]
+    return table
 
 
 def as_text(value: Any) -> str:
@@ -167,7 +158,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and (value.is_integer() or value != value):
         return "" if value != value else str(int(value))
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, bytes):
         return value.decode(errors="replace").strip()
     return "" if value is None else str(value).strip()

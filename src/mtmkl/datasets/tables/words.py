@@ -41,7 +41,7 @@ UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
 GAPS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"}
 """Among classes. 'None' is often one."""
 
-NUMBER = re.compile(r"[-+−]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?")
+NUMBER = re.compile(r"[-+−]?[.,]?[0-9]([0-9.,]|[ \xa0\u202f](?=[0-9]{3}[.,]))*([eE][-+]?[0-9]+)?")
 WHOLE_MARK = re.compile(r"([-+]?[01])([.,]0*)?(e[-+]?0+)?")
 
 
@@ -64,6 +64,10 @@ def mark(cell: str) -> str:
 
 def is_mark(cell: str) -> bool:
     return mark(cell) in YES or mark(cell) in NO
+
+
+def is_filled(cell: str) -> bool:
+    return cell.casefold() not in UNKNOWN
 
 
 def is_number(cell: str) -> bool:

@@ -1,0 +1,175 @@
+"""The exports of labelling tools, and what lies beside class folders."""
+
+import json
+
+import pandas as pd
+import pytest
+from label_files import (
+    PETS,
+    labels_of,
+    messages,
+    read,
+    stem,
+    write,
+    write_coco,
+    write_images,
+    write_xml,
+    write_yolo,
+)
+
+from mtmkl.datasets.inspection import inspect_dataset
+from mtmkl.errors import InputError
+
+TAGGED = {**PETS, "e.jpg": set()}
+
+
+def boxes(own):
+    return [{"x": 1, "y": 0, "width": 1, "rectanglelabels": [each]} for each in sorted(own)]
+
+
+def choices(own):
+    return {"choices": sorted(own)} if len(own) > 1 else next(iter(own), None)
+
+
+def studio_rows(column, cell, url="/data/upload/1/0a1b2c3d-{}"):
+    done = [
+        {"image": url.format(name), "id": 1, column: cell(own), "annotator": 1, "annotation_id": 1}
+        for name, own in TAGGED.items()
+    ]
+    return [*done, {"image": url.format("f.jpg"), "id": 2}]
+
+
+def studio_csv(*given):
+    rows = pd.DataFrame(studio_rows(*given))
+    return rows.map(lambda v: json.dumps(v) if isinstance(v, list | dict) else v).to_csv(
+        index=False
+    )
+
+
+def studio_json(value):
+    skipped = {"result": [], "was_cancelled": True}
+    tasks = [
+        {
+            "annotations": [skipped, {"result": [{"value": each} for each in value(own)]}],
+            "predictions": [{"result": [{"value": {"choices": ["guess"]}}]}],
+            "data": {"image": f"https://example.org/x/{name}?token=1"},
+        }
+        for name, own in TAGGED.items()
+    ]
+    return json.dumps([{"annotations": [], "data": {"image": "f.jpg"}}, *tasks])
+
+
+def cvat():
+    shape = '<skeleton label="{}"><points label="nose"/></skeleton>'.format
+    images = (f'<image name="{n}">{"".join(map(shape, own))}</image>' for n, own in TAGGED.items())
+    return f"<annotations><meta><label><name>x</name></label></meta>{''.join(images)}</annotations>"
+
+
+def labelme(name, own):
+    shapes = [{"label": each} for each in own - {"dog"}]
+    flags = {"__ignore__": True, "dog": "dog" in own}
+    return json.dumps({"flags": flags, "shapes": shapes, "imagePath": "..\\old.jpg"})
+
+
+EXPORTS = {
+    "cvat": {"annotations.xml": cvat()},
+    "labelme": {f"{stem(name)}.json": labelme(name, own) for name, own in TAGGED.items()},
+    "studio boxes": {"p.json": studio_json(boxes)},
+    "studio taxonomy": {"p.json": studio_json(lambda own: [{"taxonomy": [["a", n] for n in own]}])},
+    "studio min choices": {"p.json": json.dumps(studio_rows("pet", choices))},
+    "studio min boxes": {"p.json": json.dumps(studio_rows("label", boxes))},
+    "studio csv choices": {"p.csv": studio_csv("choice", choices, "/data/local-files/?d=x/{}")},
+    "studio csv boxes": {"p.csv": studio_csv("label", boxes)},
+}
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_an_export_gives_the_labels_and_its_batches_do_not(tmp_path, export):
+    write_images(tmp_path, ["1/a.jpg", "1/b.jpg", "2/c.jpg", "2/d.jpg", "2/e.jpg", "2/f.jpg"])
+    paths = [write(tmp_path / "export" / name, text) for name, text in EXPORTS[export].items()]
+    for given in (None, paths[0] if len(paths) == 1 else tmp_path / "export"):
+        dataset = read(tmp_path, given)
+        assert {name[2:]: own for name, own in labels_of(dataset).items()} == TAGGED
+        assert list(dataset.skipped) == ["2/f.jpg"]
+
+
+def test_cvat_tracks_label_the_frames_that_they_are_in(tmp_path):
+    write_images(tmp_path, ["frame_000000.png", "frame_000001.png"])
+    track = '<track label="car"><box frame="0" outside="0"/><box frame="1" outside="1"/></track>'
+    write(tmp_path / "annotations.xml", f"<annotations>{track}</annotations>")
+    assert read(tmp_path).labels.tolist() == [[1], [-1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("via.json", '{"x": {"filename": "a.jpg"}, "y": {"filename": "b.jpg"}}'),
+        ("1/a.json", '{"objects": []}'),
+        ("gt.txt", "a.jpg cat\nb.jpg dog\n"),
+        ("labels.xls", "binary"),
+    ],
+)
+def test_folders_are_no_classes_beside_labels_that_are_not_understood(tmp_path, name, text):
+    write(write_images(tmp_path, ["1/a.jpg", "2/b.jpg"]) / name, text)
+    with pytest.raises(InputError, match=f"{name}.*--format folders"):
+        read(tmp_path)
+    assert name in messages(read(tmp_path, format="folders"))
+
+
+@pytest.mark.parametrize("layout", ["{}/{}/{}", "{}/images/{}/{}", "{}/{}/images/{}"])
+def test_classes_are_inside_the_parts_and_other_folders_are_named(tmp_path, layout):
+    pairs = [(part, name) for part in ("train", "val") for name in ("cat", "dog")]
+    write_images(tmp_path, [layout.format(*pair, "1.jpg") for pair in pairs])
+    write_images(tmp_path, ["test/images/1.jpg", "samples/grid/1.jpg"])
+    dataset = read(tmp_path, keep_split=True)
+    assert (dataset.classes, dataset.parts.tolist()) == (["cat", "dog"], [0, 0, 2, 2])
+    assert all(folder in messages(dataset) for folder in ("test/images", "samples/grid"))
+
+
+def test_tiny_imagenets_list_labels_its_validation_images(tmp_path):
+    names = ["train/n1/images/n1_0.JPEG", "train/n2/images/n2_0.JPEG", "val/images/val_0.JPEG"]
+    write_images(tmp_path, [*names, "train/n1/images/n1_1.JPEG", "test/images/test_0.JPEG"])
+    write(tmp_path / "train/n1/n1_boxes.txt", "n1_0.JPEG\t0\t1\t5\t5\nn1_1.JPEG\t0\t1\t5\t5\n")
+    write(tmp_path / "val/val_annotations.txt", "val_0.JPEG\tn2\t0\t1\t5\t5\n")
+    assert [labels_of(read(tmp_path))[name] for name in names] == [{"n1"}, {"n2"}, {"n2"}]
+
+
+@pytest.mark.parametrize(
+    ("writer", "name", "line"),
+    [(write_yolo, "{}.txt", "data/images/{}.jpg\n"), (write_xml, "ImageSets/Main/{}.txt", "{}\n")],
+)
+def test_only_listed_images_are_read(tmp_path, writer, name, line):
+    write_images(writer(tmp_path, PETS) / "images", PETS)
+    write(tmp_path / name.format("train"), line.format("a") + line.format("b"))
+    write(tmp_path / name.format("val"), line.format("d"))
+    dataset = read(tmp_path, keep_split=True)
+    assert (dataset.names, dataset.parts.tolist()) == (["a.jpg", "b.jpg", "d.jpg"], [0, 0, 2])
+    assert "c.jpg" in messages(dataset)
+
+
+def test_what_was_never_verified_is_unknown(tmp_path):
+    images, known = write_images(tmp_path / "x", PETS), {"a.jpg": {"cat"}, "b.jpg": {"dog"}}
+    document = json.loads(write_coco(tmp_path, known).read_text())
+    for image, negatives in zip(document["images"], ([8], []), strict=True):
+        image["neg_category_ids"] = negatives
+    table = "ImageID,LabelName,Confidence\na,cat,0.9\na,dog,0\nb,dog,1\n"
+    for name, text in (("lvis.json", json.dumps(document)), ("open.csv", table)):
+        dataset = read(images, write(tmp_path / name, text))
+        assert (dataset.labels.tolist(), dataset.zero_is_unknown) == ([[1, -1], [0, 1]], True)
+        assert read(images, tmp_path / name, unlisted="negative").labels[1].tolist() == [-1, 1]
+
+
+def test_a_missing_folder_is_one_error_with_true_paths(tmp_path):
+    write_images(tmp_path, ["photos/x/a.jpg", "photos/x/b.jpg"])
+    rows = "".join(f"y/{number}.jpg,dog\n" for number in range(75))
+    write(tmp_path / "t.csv", f"file,label\nx/a.jpg,cat\nx/b.jpg,cat\n{rows}")
+    error = inspect_dataset(read(tmp_path)).errors[0].message
+    assert f"75 images is missing: '{tmp_path}/photos/y/0.jpg'" in error
+
+
+def test_groups_come_from_file_names(tmp_path):
+    write_images(tmp_path, ["a_1/mon_1.jpg", "a_1/tue_1.jpg", "b_1/mon_2.jpg"])
+    dataset = read(tmp_path, group_pattern="^([a-z]+)_")
+    assert (dataset.groups.tolist(), dataset.group_names) == ([0, 1, 0], ["mon", "tue"])
+    with pytest.raises(InputError, match=r"no group in 'a_1/tue_1.jpg'"):
+        read(tmp_path, group_pattern="mon")
