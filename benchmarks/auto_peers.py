@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import RidgeCV, SGDClassifier
+from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -20,6 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 FOLDS = StratifiedKFold(3, shuffle=True, random_state=0)
+SEARCH = {"scoring": "balanced_accuracy", "cv": FOLDS}
 PENALTIES = np.logspace(-3, 3, 25)  # times the number of columns
 
 
@@ -34,23 +35,24 @@ def prepared(train: Data, test: Data) -> list[list[Any]]:
     return pairs
 
 
-def searched(model: Any, grid: dict[str, Any], train: Data, test: Data) -> np.ndarray:
+def on_all_columns(search: Any, train: Data, test: Data) -> np.ndarray:
     known, new = (
         sparse.hstack(views, "csr") if sparse.issparse(views[0]) else np.hstack(views)
         for views in zip(*prepared(train, test), strict=True)
     )
-    search = GridSearchCV(model, grid, scoring="balanced_accuracy", cv=FOLDS)
     return search.fit(known, train.y).predict(new)
 
 
 def linear_svm(train: Data, test: Data) -> np.ndarray:
     model = LinearSVC(class_weight="balanced", dual=True, max_iter=300, random_state=0)
-    return searched(model, {"C": np.logspace(-3, 1, 5)}, train, test)
+    return on_all_columns(GridSearchCV(model, {"C": np.logspace(-3, 1, 5)}, **SEARCH), train, test)
 
 
 def elastic_net(train: Data, test: Data) -> np.ndarray:
-    model = SGDClassifier("log_loss", penalty="elasticnet", class_weight="balanced", random_state=0)
-    return searched(model, {"alpha": np.logspace(-4, -1, 4), "l1_ratio": [0.05, 0.5]}, train, test)
+    solver = {"solver": "saga", "tol": 0.01, "max_iter": 40, "random_state": 0}
+    grid = {"Cs": np.logspace(-1.5, 1.5, 4), "l1_ratios": [0.2]}
+    search = LogisticRegressionCV(class_weight="balanced", **grid, **solver, **SEARCH)
+    return on_all_columns(search, train, test)
 
 
 def boosting(train: Data, test: Data) -> np.ndarray:

@@ -6,15 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin, clone
-from sklearn.utils import Tags
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.arguments import Data, Views
 from mtmkl.estimators.copies import without_copies
-from mtmkl.estimators.inputs import ScoreInOrder, ViewEstimator
-from mtmkl.estimators.targets import checked_targets, read_classes
+from mtmkl.estimators.inputs import ViewEstimator
+from mtmkl.estimators.kernel_gaps import KernelGaps
+from mtmkl.estimators.targets import checked_targets, known_signs, read_classes
+from mtmkl.kernels.checks import as_float_matrix
 from mtmkl.kernels.views import View
 from mtmkl.methods.auto import fit_auto
 from mtmkl.methods.experiment import score_in_batches
@@ -31,7 +36,13 @@ class BaseAutoMKL(ViewEstimator):
     second_stage: bool
     landmarks: int | str | None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Learn the kernels, their weights and the model. NaN in X or y is a missing value.
 
         Only the ratios of `sample_weight` (n,) count. Samples of one of the `groups` (n,) are held
@@ -53,7 +64,9 @@ class BaseAutoMKL(ViewEstimator):
         self._calibrate(training, fitted)
         return self
 
-    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Training:
+    def _training(
+        self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None
+    ) -> Training:
         """Without the samples that have no weight, or no target."""
         y, sample_weight, groups = self._in_order(X, y, sample_weight, groups)
         views = self._training_views(X)
@@ -70,6 +83,11 @@ class BaseAutoMKL(ViewEstimator):
             raise InputError(
                 f"Only {counts.sum()} sample(s) have a target and a weight; at least 2 must."
             )
+        if (empty := np.flatnonzero(~known[counts].any(axis=0))).size:
+            raise InputError(
+                f"Column {empty[0]} of y is unknown for every sample that has any weight, so there "
+                "is nothing to learn it from."
+            )
         training = Training(
             views, targets, task, groups, weights=None if sample_weight is None else weights
         )
@@ -77,19 +95,33 @@ class BaseAutoMKL(ViewEstimator):
             raise InputError("Only one class has any weight; a classifier needs at least two.")
         return training if counts.all() else training.only(np.flatnonzero(counts))
 
-    def _targets(self, y: Any, n: int) -> tuple[np.ndarray, Task]:
+    def _targets(self, y: ArrayLike, n: int) -> tuple[np.ndarray, Task]:
         raise NotImplementedError
 
     def _calibrate(self, training: Training, fitted: Fitted) -> None:
         pass
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: Data) -> np.ndarray:
         check_is_fitted(self, "view_shares_")
         views: Sequence[View] = self._new_views(X)
         seen = self._machine.coefficients.shape[-1]
         return score_in_batches(self._machine, views, np.arange(len(views[0])), seen)
 
-    def _views_in(self, X: Any) -> Any:
+    def _training_parts(self, X: Data) -> dict[str, Any]:
+        parts, gaps = super()._training_parts(X), []
+        for name in parts if self._view_columns is None else ():
+            kernel = as_float_matrix(parts[name], title := f"Kernel {name!r}")
+            if kernel.shape[0] != kernel.shape[1]:
+                raise InputError(
+                    f"{title} has shape {kernel.shape}, and is not square. If X holds features, "
+                    "put them side by side in one table, and name their columns with `views`."
+                )
+            found, parts[name] = KernelGaps.learn(kernel, title)
+            gaps.append(found)
+        self._gaps = gaps
+        return parts
+
+    def _views_in(self, X: Data) -> Views:
         if self.views is None:
             return None if _holds_kernels(X) else {"X": slice(None)}
         return None if self._takes_kernels else self.views
@@ -105,7 +137,7 @@ class BaseAutoMKL(ViewEstimator):
         return tags
 
 
-class AutoMKLClassifier(ScoreInOrder, ClassifierMixin, BaseAutoMKL):
+class AutoMKLClassifier(ClassifierMixin, BaseAutoMKL):
     """A classifier with nothing to tune or scale, for binary, multiclass and multilabel targets.
 
     Each view gets a small bank of kernels, weighed by the exact held-out loss of kernel ridge
@@ -138,7 +170,7 @@ class AutoMKLClassifier(ScoreInOrder, ClassifierMixin, BaseAutoMKL):
 
     def __init__(
         self,
-        views: Any = None,
+        views: Views = None,
         landmarks: int | str | None = "auto",
         *,
         balanced: bool = True,
@@ -149,7 +181,7 @@ class AutoMKLClassifier(ScoreInOrder, ClassifierMixin, BaseAutoMKL):
         self.balanced = balanced
         self.second_stage = second_stage
 
-    def _targets(self, y: Any, n: int) -> tuple[np.ndarray, Task]:
+    def _targets(self, y: ArrayLike, n: int) -> tuple[np.ndarray, Task]:
         self.classes_, signs, self._codes, _ = read_classes(self, y, n, allow_gaps=True)
         return signs, Multiclass() if self._codes is None else Multilabel()
 
@@ -161,15 +193,15 @@ class AutoMKLClassifier(ScoreInOrder, ClassifierMixin, BaseAutoMKL):
             counts = weights_of(training) @ (training.y > 0) + 1
             self._calibration = np.array([np.ones(len(counts)), np.log(counts / counts.mean())])
 
-    def _logits(self, X: Any) -> np.ndarray:
+    def _logits(self, X: Data) -> np.ndarray:
         return self._scores(X) * self._calibration[0] + self._calibration[1]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Data) -> np.ndarray:
         """Calibrated probabilities (rows, k); they add up to 1 unless y was multilabel."""
         logits = self._logits(X)
         return softmax(logits, axis=1) if self._codes is None else expit(logits)
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Data) -> np.ndarray:
         """Log odds (rows, k), or (rows,) in favour of `classes_[1]` if y was binary."""
         check_is_fitted(self, "view_shares_")
         if self._codes is not None:
@@ -177,7 +209,7 @@ class AutoMKLClassifier(ScoreInOrder, ClassifierMixin, BaseAutoMKL):
         scores = self._scores(X) if self.balanced else self._logits(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data) -> np.ndarray:
         """A class for each row; or (rows, k), written as the multilabel y was."""
         scores = self.decision_function(X)
         if self._codes is not None:
@@ -186,13 +218,27 @@ class AutoMKLClassifier(ScoreInOrder, ClassifierMixin, BaseAutoMKL):
             (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         ]
 
+    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the rows with a known label in which every known label is right."""
+        y, sample_weight = self._in_order(X, y, sample_weight)
+        n = len(predicted := self.predict(X))
+        truth = checked_targets(self, y, n, allow_gaps=True)
+        if self._codes is None:
+            known = ~pd.isna(truth := column_or_1d(truth))
+            right = np.zeros(n, bool)
+            right[known] = truth[known] == predicted[known]
+        else:
+            signs = known_signs(y, self.classes_, self._codes)
+            known, right = signs.any(axis=1), (signs * np.where(predicted > 0, 1, -1) >= 0).all(1)
+        return float(np.average(right, weights=known * checked_sample_weight(sample_weight, n)))
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
 
 
-class AutoMKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseAutoMKL):
+class AutoMKLRegressor(MultiOutputMixin, RegressorMixin, BaseAutoMKL):
     """A regressor with nothing to tune or scale, for one target or many, which may have gaps.
 
     Parameters
@@ -211,34 +257,56 @@ class AutoMKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseAutoM
     """
 
     def __init__(
-        self, views: Any = None, landmarks: int | str | None = "auto", *, second_stage: bool = True
+        self,
+        views: Views = None,
+        landmarks: int | str | None = "auto",
+        *,
+        second_stage: bool = True,
     ) -> None:
         self.views = views
         self.landmarks = landmarks
         self.second_stage = second_stage
 
-    def _targets(self, y: Any, n: int) -> tuple[np.ndarray, Task]:
+    def _targets(self, y: ArrayLike, n: int) -> tuple[np.ndarray, Task]:
+        targets = self._numbers(y, n)
+        self._one_dimensional = targets.ndim == 1
+        return targets.reshape(n, -1), Regression()
+
+    def _numbers(self, y: ArrayLike, n: int) -> np.ndarray:
         given = checked_targets(self, y, n, allow_gaps=True)
-        self._one_dimensional = given.ndim == 1
         try:
-            targets = np.where(pd.isna(given), np.nan, given).astype(np.float64).reshape(n, -1)
+            return np.where(pd.isna(given), np.nan, given).astype(np.float64)
         except (TypeError, ValueError) as error:
             raise InputError(f"A regressor's y must hold numbers: {error}.") from None
-        if (empty := np.flatnonzero(np.isnan(targets).all(axis=0))).size:
-            raise InputError(
-                f"Column {empty[0]} of y is all NaN, so there is nothing to learn it from."
-            )
-        return targets, Regression()
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data) -> np.ndarray:
         """The targets of new rows, (rows,) or (rows, k)."""
         scores = self._scores(X)
         return scores[:, 0] if self._one_dimensional else scores
 
+    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The mean R² of the targets, each on the rows where it is known."""
+        y, sample_weight = self._in_order(X, y, sample_weight)
+        n = len(predicted := self._scores(X))
+        truth, weights = self._numbers(y, n).reshape(n, -1), checked_sample_weight(sample_weight, n)
+        if truth.shape != predicted.shape:
+            raise InputError(f"y has {truth.shape[1]} targets; expected {predicted.shape[1]}.")
+        each = [
+            r2_score(truth[known, at], predicted[known, at], sample_weight=weights[known])
+            for at, known in enumerate(~np.isnan(truth.T))
+            if known.sum() > 1
+        ]
+        return float(np.mean(each))
+
 
 def view_importance(
-    estimator: BaseAutoMKL, X: Any, y: Any, *, groups: Any = None, columns: bool = False
-) -> Any:
+    estimator: BaseAutoMKL,
+    X: Data,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    columns: bool = False,
+) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
     """How much each view matters, by cross-validation.
 
     The score is balanced accuracy, mean average precision for a multilabel y, or mean R².
@@ -273,7 +341,7 @@ def view_importance(
     return (views, found.columns) if columns else views
 
 
-def _holds_kernels(X: Any) -> bool:
+def _holds_kernels(X: Data) -> bool:
     """Several matrices do, and so does one that is square and symmetric."""
     if isinstance(X, list | tuple):
         return bool(X) and np.ndim(X[0]) == 2
@@ -281,4 +349,4 @@ def _holds_kernels(X: Any) -> bool:
         return True
     if not isinstance(X, np.ndarray) or X.dtype.kind != "f" or X.shape != X.shape[:1] * 2:
         return False
-    return len(X) > 1 and np.allclose(X, X.T)
+    return len(X) > 1 and np.allclose(X, X.T, equal_nan=True)

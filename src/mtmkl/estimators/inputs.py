@@ -14,6 +14,7 @@ from mtmkl.datasets.frames import numeric_frame
 from mtmkl.errors import InputError
 from mtmkl.estimators import precomputed
 from mtmkl.estimators.columns import columns_of_views
+from mtmkl.estimators.kernel_gaps import KernelGaps
 from mtmkl.estimators.names import ids_of, order_in, reordered
 from mtmkl.kernels.views import Matrix, Table, View
 from mtmkl.solvers.stack import KernelStack
@@ -28,6 +29,8 @@ class ViewEstimator(BaseEstimator):
     """None if X is precomputed kernels."""
     _column_names: pd.Index | None = None
     _training_ids: pd.Index | None = None
+    _gaps: Sequence[KernelGaps] = ()
+    """For each kernel, if the estimator takes samples that lack one."""
 
     def _training_views(self, X: Any, distances: bool = False) -> list[View]:
         """X as tables, which may have gaps and categories; or as kernels, or else distances."""
@@ -86,7 +89,7 @@ class ViewEstimator(BaseEstimator):
         if self._view_columns is not None:
             return self._cut(self._checked_features(self._by_column_names(X), reset=False))
         names, size, own_name = self._part_names, self.n_features_in_, type(self).__name__
-        blocks = precomputed.new_blocks(X, names, size, self._training_ids, own_name)
+        blocks = precomputed.new_blocks(X, names, size, self._training_ids, own_name, self._gaps)
         return dict(zip(names, blocks, strict=True))
 
     def _name_views(self, columns: dict[Any, np.ndarray]) -> dict[str, np.ndarray]:

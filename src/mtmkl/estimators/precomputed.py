@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from mtmkl.errors import InputError
+from mtmkl.estimators.kernel_gaps import KernelGaps
 from mtmkl.estimators.names import ids_of, reordered
 from mtmkl.kernels.checks import as_float_matrix, check_finite
 from mtmkl.memory import memory_bytes
@@ -42,7 +43,12 @@ def training_kernels(X: Any, names: Sequence[str] | None) -> tuple[list[Any], li
 
 
 def new_blocks(
-    X: Any, names: list[str], size: int, ids: pd.Index | None, estimator: str
+    X: Any,
+    names: list[str],
+    size: int,
+    ids: pd.Index | None,
+    estimator: str,
+    gaps: Sequence[KernelGaps] = (),
 ) -> list[np.ndarray]:
     """The (rows, size) kernels of X, in the order of ``names`` and of the training ``ids``."""
     expected = (
@@ -64,6 +70,8 @@ def new_blocks(
         raise InputError(f"X holds {len(blocks)} kernels; {expected}.")
     for at, name in enumerate(f"Kernel {name!r}" for name in names):
         blocks[at] = block = as_float_matrix(by_ids(blocks[at], rows, ids, name), name)
+        if gaps:
+            blocks[at] = block = gaps[at].filled(block)
         check_finite(block, name)
         if block.shape[1] != size:
             raise InputError(

@@ -18,7 +18,7 @@ from mtmkl.methods.column_importance import column_shares, top_columns
 from mtmkl.methods.machine import Machine
 from mtmkl.methods.ridge import Mixture, fit_task
 from mtmkl.methods.training import Training
-from mtmkl.registry import MULTILABEL, REGRESSION
+from mtmkl.registry import MULTICLASS, REGRESSION
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.held_out_weights import (
     Prior,
@@ -36,6 +36,7 @@ _FITTED_ITEMS = 700  # with up to 4 views; fewer with more, as each view needs t
 _SCORED_ITEMS, _MOST_NUMBERS = 10_000, 5e7
 _JACKKNIFE_BLOCKS, _SHUFFLES = 30, 10
 _LIGHT = 0.02  # without a view of less weight, the others keep theirs
+_TOO_FEW = "Views cannot be ranked: too few items, or groups, differ in their targets."
 
 
 class Importances(NamedTuple):
@@ -86,7 +87,7 @@ def _fit_fold(training: Training, new: list[View], names: list[str]) -> _Fold:
     """Each view keeps its own mixture of kernels; the views' weights are learnt again."""
     bank, problem = weighing.bank_of(training), weighing.problem_of(training)
     if problem is None:
-        raise InputError("There are too few items, or groups, to hold any out for the importance.")
+        raise InputError(_TOO_FEW)
     packed = pack(bank.training_blocks(), len(bank.view_of))
     learnt = learn_weights(packed, problem, weighing.prior_of(bank, packed, problem))
 
@@ -140,11 +141,17 @@ def _judge(judged: Training, scores: np.ndarray, rng: np.random.Generator) -> pd
     """Errors come from the jackknife over blocks of whole groups."""
     task, count = judged.task, len(scores) // 2
     blocks = task.folds(judged.y, _JACKKNIFE_BLOCKS, rng, weighing.groups_of(judged))
-    y, parts = judged.y, [blocks != each for each in np.unique(blocks)]
-    if task.name == MULTILABEL:  # a class must keep both signs, whichever block is left out
-        signs = [[(y[part] == sign).any(axis=0) for sign in (1, -1)] for part in parts]
-        kept = np.all(signs, axis=(0, 1))
+    # A class or target that would vanish with one block cannot be judged.
+    y, signs = judged.y, task.signs(judged.y).T
+    kept = np.array([all(len(set(blocks[each == sign])) > 1 for sign in (1, -1)) for each in signs])
+    if not kept.any():
+        raise InputError(_TOO_FEW)
+    if task.name == MULTICLASS:
+        rows = kept[judged.class_numbers]
+        y, scores, blocks = y[rows], scores[:, rows], blocks[rows]
+    else:
         y, scores = y[:, kept], scores[:, :, kept]
+    parts = [blocks != each for each in np.unique(blocks)]
 
     def rated(scores: np.ndarray, part: np.ndarray | slice = slice(None)) -> np.ndarray:
         return task.rate_each(y[part], scores[:, part]).mean(axis=0)
