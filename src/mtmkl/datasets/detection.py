@@ -28,7 +28,8 @@ FORMATS: dict[str, ModuleType] = {
     **{"voc": voc, "voc-xml": voc_xml, "cvat": cvat, "labelme": labelme},
     **{"label-studio": label_studio, "coco": coco, "yolo": yolo, "table": table},
 }
-LABEL_SUFFIXES = TABLE_SUFFIXES | {".json", ".jsonl", ".xml", ".txt", ".yaml", ".yml"}
+LABEL_SUFFIXES = TABLE_SUFFIXES | {".json", ".jsonl", ".ndjson", ".xml", ".txt", ".yaml", ".yml"}
+TELLING_NAMES = r"(?i)(\D*(label|annot|truth)\D*|gt|tags)\.(?!tar|py|ipynb|md|pdf|html)"
 
 
 def read_labels(files: list[Path], labels: ImageLabels, may_be_folders: bool) -> str:
@@ -103,15 +104,21 @@ def _refuse_unread_labels(files: list[Path], labels: ImageLabels) -> None:
     """Folders may be batches or days. They are no classes while a file may say otherwise."""
     folder_names = {part for name in labels.items for part in name.split("/")[:-1]}
     suspects = []
-    for path in (path for path in files if kind_of(path) in LABEL_SUFFIXES):
-        if path.absolute().parent != labels.root and path.stem.startswith(f"{path.parent.name}_"):
-            continue  # About one folder, like Tiny ImageNet's boxes.
-        text = start_of(path, 1 << 16)
-        words = set(re.findall(r"[^\s\"',;:<>|/\\=]+", text)) - folder_names
-        mentions = sum(not word.isdigit() and bool(labels.index.candidates(word)) for word in words)
+    for path in files:
+        is_text, is_named = kind_of(path) in LABEL_SUFFIXES, re.match(TELLING_NAMES, path.name)
+        if not (is_text or is_named) or path.stem.rpartition("_")[0] in folder_names & {
+            path.parent.name
+        }:
+            continue  # The second is about one folder, like Tiny ImageNet's boxes.
+        words = re.findall(r"[^\s\"',;:<>|/\\=]+", text := start_of(path, 1 << 16))
+        mentions = [
+            w for w in set(words) - folder_names if not w.isdigit() and labels.index.candidates(w)
+        ]
         is_plain_list = kind_of(path) == ".txt" and not re.search(r"\S[ \t,;]+\S", text)
-        is_broken = path in labels.unreadable and re.search("(?i)label|annot|tag", path.name)
-        if (mentions > 1 and not is_plain_list) or is_broken or labels.index.candidates(path.stem):
+        # A list of the classes is short, or has the folders' names.
+        is_long = len(words) >= min(len(labels.items), 2000) and folder_names.isdisjoint(words)
+        is_odd = is_named and (is_long or not is_text or path in labels.unreadable)
+        if (mentions[1:] and not is_plain_list) or is_odd or labels.index.candidates(path.stem):
             suspects.append(path)
     if suspects:
         raise InputError(

@@ -15,7 +15,7 @@ from mtmkl.datasets.numeric.block import Block
 from mtmkl.datasets.numeric.from_arrays import ID_ARRAYS, add_column, arrays_by_part, leaf, take
 from mtmkl.datasets.numeric.from_table import guess_labels
 from mtmkl.datasets.numeric.joining import name_items
-from mtmkl.datasets.numeric.linking import link, shared, shortened, turn
+from mtmkl.datasets.numeric.linking import link_all, shared, shortened, turn
 from mtmkl.datasets.numeric.loading import data_files, is_label_file, load_file, names_and_parts
 from mtmkl.datasets.numeric.views import gathered
 from mtmkl.datasets.options import DETECT, ReadOptions
@@ -47,9 +47,7 @@ def read_unlabelled(
         needs = some(f"{view} ({len(columns)} columns)" for view, columns in wanted.items())
         cure = "Name a file after its view if the columns' names do not tell."
         raise InputError(f"None of the model's views, {needs}, is in {some(files)}. {cure}")
-    for block in used:
-        if (anchor := next(each for each in used if each.shelf == block.shelf)) is not block:
-            link(block, anchor, options)
+    link_all(used, options)
     name_items(used, options)
     names = list(dict.fromkeys(item for block in used for item in block.items))
     return {view: gathered([(b, view) for b in own], names) for view, own in holders.items()}

@@ -22,11 +22,15 @@ def class_folders(names: Iterable[str]) -> dict[str, tuple[str, int | None]]:
     for name in names:
         if len(parts := name.removeprefix(f"{common}/").split("/")) > 1:
             inside[parts[0]][name] = parts[1:-1]
+    nested = [top for top in inside if any(inside[top].values())]
     tops = [top for top in inside if part_in_name(top) is not None]
-    others = {top.lower() for top in inside if top not in tops}
-    nested = [top for top in tops if any(inside[top].values())]
-    # A folder 'train' beside a folder 'bus' is a class.
-    if not tops or (others and not (nested and (len(tops) > 1 or others <= UNLABELLED | WRAPPERS))):
+    for top in (top for top in nested if top.lower() in WRAPPERS and not tops):
+        return class_folders(list(inside[top]))
+    others = [top for top in inside if top not in tops and top.lower() not in UNLABELLED | WRAPPERS]
+    # A folder 'train' beside a folder 'bus' is a class, unless it has classes and most images.
+    in_parts = sum(len(inside[top]) for top in tops if top in nested)
+    in_others = sum(len(inside[top]) for top in others)
+    if not tops or (others and in_parts <= (0 if len(tops) > 1 else 2 * in_others)):
         return {name: (top, None) for top in inside for name in inside[top]}
     classes: dict[str, tuple[str, int | None]] = {}
     for top in tops:

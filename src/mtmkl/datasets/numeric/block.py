@@ -47,17 +47,16 @@ class Block(Table):
         return pd.DataFrame(data, copy=False)
 
     def add_kernel(self, name: str, matrix: np.ndarray, stated: str | None) -> bool:
-        """Add a matrix that is stated to be among the 'kernels', or that looks like one."""
-        is_square = matrix.shape == (len(self), len(self))
-        if stated != "kernels":
-            if stated == "features" or not is_square:
-                return False
-            corner = matrix[:500, :500]
-            if not abs(corner - corner.T).mean() <= 0.2 * abs(corner - corner.mean()).mean():
-                self.tell(f"{name!r} is square but not symmetric, so its rows are features.")
-                return False
-        if not is_square:
+        """Add a matrix that is stated to be of 'kernels', 'square' in its ids, or symmetric."""
+        if stated == "features" or (stated != "kernels" and matrix.shape != (len(self),) * 2):
+            return False
+        if matrix.shape != (len(self),) * 2:
             raise self.error(f"the kernel {name!r} must be square, and is {matrix.shape}.")
+        corner = np.ma.masked_invalid(matrix[:500, :500])
+        is_lopsided = abs(corner - corner.T).mean() > 0.2 * abs(corner - corner.mean()).mean()
+        if is_lopsided and stated not in ("kernels", "square"):
+            self.tell(f"{name!r} is square but not symmetric, so its rows are features.")
+            return False
         from mtmkl.kernels.checks import check_kernel  # Slow to import.
 
         try:

@@ -10,7 +10,7 @@ from mtmkl.datasets import limits
 from mtmkl.datasets.numeric.arrays import ArrayFile
 from mtmkl.datasets.numeric.block import UNLABELLED, Block
 from mtmkl.datasets.options import ReadOptions
-from mtmkl.datasets.parts import PART_NAMES, split_off_parts
+from mtmkl.datasets.parts import PART_NAMES, PART_WORD, split_off_parts
 from mtmkl.datasets.tables import words
 from mtmkl.datasets.tables.table import as_column, as_text
 from mtmkl.datasets.wording import some
@@ -68,7 +68,8 @@ def take(arrays: Arrays, chosen: tuple[str | None, ...], usual: set[str] | None 
 def _take_labels(block: Block, arrays: Arrays, options: ReadOptions) -> Arrays:
     if block.content == "labels" and len(arrays) == 1:
         return {"y": arrays.popitem()[1]}
-    labels, others = take(arrays, options.label_columns), {}
+    bare = (PART_WORD.sub("", name).strip("-_./ ") for name in options.label_columns if block.shelf)
+    labels, others = take(arrays, (*options.label_columns, *bare)), {}
     for name, array in list(arrays.items()):
         # A cell array of labels, one for each view, has been numbered.
         word = words.plain(leaf(name)).rstrip(

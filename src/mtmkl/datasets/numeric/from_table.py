@@ -17,29 +17,34 @@ NUMBERED = re.compile(r"([^\d:]*|[^:]*\d(?=[-_ ./\[]))[-_ ./\[]*(\d+)\]?")
 def find_roles(block: Block, options: ReadOptions) -> None:
     """The roles that a table shows by itself. Its ids may yet change, on comparing with others."""
     is_labels = block.content == "labels"
+    if block.names == [""] and block.name in words.GROUP_NAMES | {"split"}:
+        block.names = [block.name]
     roles.state_roles(block, options, required=is_labels or block.content == "everything")
     block.keys = roles.id_columns(block) if block.file is None else [block.file]
     if is_labels and not block.labels and sorted(block.keys) == block.rest:
         del block.keys[-1:]
     block.take(block.keys + roles.index_columns(block))
     block.file = next((key for key in block.keys if not roles.is_row_count(block, key)), None)
-    first = [c for c in block.rest[:1] if block.names[1:] and roles.could_be_ids(block, c)]
+    distinct = {c for c in block.rest if block.names[1:] and roles.could_be_ids(block, c)}
+    first = [column for column in block.rest[:1] if column in distinct]
     if is_labels and block.file is None and (block.labels or block.rest[1:]):
         block.file = next(iter(block.take(first)), None)
     block.keys += first + ([] if block.group is None else [block.group])
     if not any(block.names):
         block.tell("it was read without a header. If it has one, give --header-line.")
     if is_labels:
+        block.labels = block.take(
+            block.labels or roles.label_columns(block, block.rest, options.task)
+        )
         block.keys += block.named(words.GROUP_NAMES) + block.ending(words.ID_ENDINGS, block.rest)
-        block.labels = block.labels or roles.label_columns(block, block.rest, options.task)
-    block.labels = block.take(block.labels or roles.named_labels(block, block.rest))
+    block.labels = block.labels or block.take(roles.named_labels(block, block.rest))
     if block.content == "everything" and not block.labels:
         guess_labels(block, is_alone=True)
     if block.content in UNLABELLED and block.labels:
         block.tell(f"{block.titles(block.labels)} look like labels, and are no features.")
         block.labels = []
     if block.content not in ("labels", "new"):  # Numbers take less room than their text.
-        read_values(block, [column for column in block.rest if column not in first], options)
+        read_values(block, [column for column in block.rest if column not in distinct], options)
 
 
 def read_values(block: Block, columns: list[int], options: ReadOptions) -> list[int]:
@@ -66,7 +71,9 @@ def add_matrices(block: Block, is_alone: bool, label_names: set[str], options: R
     # A patient's number, a time stamp or a note on the labels would give the answer away.
     notes = block.named(words.GROUP_NAMES | {"timestamp", "labelsource"} | label_names)
     roles.name_unused(block, block.take(block.rest if block.content == "labels" else notes))
-    read_values(block, block.rest[:1], options)
+    if ids := sorted({c for c in block.keys if block.names[c]}.difference(block.rest, notes)):
+        block.tell(f"its ids are {block.titles(ids)}; --file-column chooses others.")
+    read_values(block, block.rest, options)
     stated = block.content if block.content in UNLABELLED[1:] else options.format
     if not block.rest or _add_kernel(block, stated):
         return
@@ -80,13 +87,14 @@ def add_matrices(block: Block, is_alone: bool, label_names: set[str], options: R
 
 
 def _add_kernel(block: Block, stated: str | None) -> bool:
-    is_numeric = all(block.columns[column].dtype != TEXT for column in block.rest)
-    if stated != "kernels" and not (is_numeric and len(block.rest) == len(block)):
-        return False
     column_of, rest = block.by_title(block.rest), block.rest
-    for key in block.keys:
-        if sorted(column_of) == sorted(block[key]):  # The header names the items too.
+    for key in block.keys if len(rest) == len(block) or not roles.counts_up([*column_of]) else ():
+        if column_of.keys() >= set(block[key]):  # The header names the items too.
             rest = [column_of[name] for name in block[key]]
+            stated = stated if roles.is_row_count(block, key) else stated or "square"
+    is_numeric = all(block.columns[column].dtype != TEXT for column in rest)
+    if stated != "kernels" and not (is_numeric and len(rest) == len(block)):
+        return False
     to_numbers(block, rest, None)
     return block.add_kernel(block.name, np.column_stack([block.columns[c] for c in rest]), stated)
 

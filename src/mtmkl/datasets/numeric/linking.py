@@ -1,7 +1,5 @@
 """Finding the ids that two files share: in a column, an index or a header."""
 
-from itertools import product
-
 import numpy as np
 
 from mtmkl.datasets.matching import extract, spellings
@@ -29,28 +27,48 @@ def shared(ours: list[str], theirs: list[str], pattern: str | None = None) -> fl
     return len(fewer & more) / max(1, len(fewer))
 
 
-def link(block: Block, anchor: Block, options: ReadOptions) -> None:
+def link_all(blocks: list[Block], options: ReadOptions) -> None:
+    """Link each block to the one of its part that most plainly has ids and labels."""
+    ranked = sorted(blocks, key=lambda block: (not block.keys, not block.labels))
+    anchors = {b: next(a for a in ranked if a.shelf in (b.shelf, "")) for b in blocks if b.is_used}
+    pairs = [(block, anchor) for block, anchor in anchors.items() if block is not anchor]
+    for block, anchor in pairs:
+        _link(block, anchor, options)
+    for block, anchor in pairs:
+        _check_link(block, anchor, blocks, options)
+
+
+def _link(block: Block, anchor: Block, options: ReadOptions) -> None:
     """Choose the ids of both so that they match, and turn the block round if that is needed."""
-    titles, pattern = {anchor.names[key] for key in anchor.keys} - {""}, options.id_pattern
-    namesakes = [c for c in block.rest if block.names[c] in titles and could_be_ids(block, c)]
-    pairs = [pair[::-1] for pair in product(anchor.keys, block.keys + namesakes)]
-    alike = [pair for pair in pairs if block.names[pair[0]] == anchor.names[pair[1]] != ""]
-    shares = {pair: _match(block, pair[0], anchor, pair[1], pattern) for pair in pairs}
-    best = max(shares, key=lambda pair: (shares[pair], pair in alike), default=None)
-    header = [block.names[c] for c in block.rest if block.content != "labels" and not block.labels]
-    if len(header) < 2 or (counts_up(header) and not len(header) == len(anchor) != len(block)):
-        header = []
+    column_of = {anchor.names[c]: c for c in anchor.rest + anchor.keys if anchor.names[c]}
+    known = [set(anchor[key]) for key in anchor.keys[:1] if block.file is None]
+    ours = [c for c in block.rest if block.columns[c].dtype == TEXT and could_be_ids(block, c)]
+    alike = [
+        (c, column_of[block.names[c]]) for c in block.keys + ours if block.names[c] in column_of
+    ]
+    keys = block.keys + [c for c in ours for ids in known if ids.issuperset(block[c])]
+    pairs = alike + [(own, its) for its in anchor.keys for own in keys]
+    shares = {pair: _match(block, pair[0], anchor, pair[1], options.id_pattern) for pair in pairs}
+    best = max(shares, key=shares.__getitem__, default=None)
     if not best or shares[best] <= 0.5:
-        best = alike[0] if alike and anchor.content == "labels" else None
-        for key in (key for key in anchor.keys if shared(header, anchor[key], pattern) > 0.5):
+        best, header = alike[0] if alike and anchor.content == "labels" else None, _header(block)
+        if counts_up(header) and (
+            len(header) != len(anchor) or (len(block) == len(anchor) and anchor.file is None)
+        ):
+            header = []  # pandas numbers any columns.
+        for key in [
+            key for key in anchor.keys if shared(header, anchor[key], options.id_pattern) > 0.5
+        ][:1]:
             turn(block, options)
             best = (0, key)
-            break
     for each, key in zip((block, anchor), best or (), strict=False):
         each.file, each.keys = key, each.take([key])
-    ids, theirs = ids_of(block, options), ids_of(anchor, options)
-    if theirs and (ids or len(block) != len(anchor)) and not shared(ids, theirs):
-        _refuse_unmatched(block, anchor, ids, header, theirs)
+
+
+def _header(block: Block) -> list[str]:
+    """The names that would be ids if the features are in rows."""
+    may_turn = block.content != "labels" and not block.labels and len(block.rest) > 1
+    return [block.names[column] for column in block.rest] if may_turn else []
 
 
 def _match(block: Block, ours: int, anchor: Block, theirs: int, pattern: str | None) -> float:
@@ -78,11 +96,15 @@ def turn(block: Block, options: ReadOptions) -> None:
     block.file, block.keys, block.group, block.split = 0, [0], None, None
 
 
-def _refuse_unmatched(
-    block: Block, anchor: Block, ids: list[str], header: list[str], theirs: list[str]
-) -> None:
-    """Suggest a pattern if one would do: the first letters or fields, or the number at the end."""
-    for ours in filter(None, (ids, header)):
+def _check_link(block: Block, anchor: Block, others: list[Block], options: ReadOptions) -> None:
+    """Refuse ids that match none. Suggest a pattern: the first letters or fields, or a number."""
+    ids, theirs = ids_of(block, options), ids_of(anchor, options)
+    if not theirs or (not ids and len(block) == len(anchor)) or shared(ids, theirs):
+        return
+    if not block.labels and any(shared(ids, other.names) > 0.5 for other in others):
+        block.rest = []  # It describes the columns of another file.
+        return
+    for ours in filter(None, (ids, [] if counts_up(_header(block)) else _header(block))):
         short = min(ours[-1], theirs[0], key=len)
         fields = [f"^[^{s}]+" + f"[{s}][^{s}]+" * short.count(s) for s in "-_. "]
         for pattern in (f"^.{{{len(short)}}}", *fields, "[0-9]+$"):

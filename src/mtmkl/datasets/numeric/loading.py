@@ -3,19 +3,21 @@
 import os
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
 from mtmkl.datasets.files import kind_of, natural_order, plain_name, start_of
 from mtmkl.datasets.listing import list_files
-from mtmkl.datasets.numeric.arrays import ARRAY_SUFFIXES
+from mtmkl.datasets.numeric.arrays import ARRAY_SUFFIXES, PICKLE_SUFFIXES
 from mtmkl.datasets.numeric.block import UNLABELLED, Block, Content
 from mtmkl.datasets.numeric.from_arrays import LABEL_ARRAYS, array_blocks
 from mtmkl.datasets.numeric.from_table import add_matrices, find_roles, guess_labels
-from mtmkl.datasets.numeric.linking import ids_of, link
+from mtmkl.datasets.numeric.linking import ids_of, link_all
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.parts import PART_OF_WORD, PART_WORD, split_off_parts
 from mtmkl.datasets.tables import words
+from mtmkl.datasets.tables.arff import mulan_labels
 from mtmkl.datasets.tables.reading import TABLE_SUFFIXES, read_table
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
@@ -32,7 +34,8 @@ def data_files(folder: Path) -> list[Path]:
         return 3 * sum(map(words.is_number, cells)) > len(cells)
 
     files = [path for path in list_files(folder) if "submission" not in path.name.lower()]
-    return sorted(filter(is_data, files), key=lambda path: natural_order(str(path)))
+    files = sorted(filter(is_data, files), key=lambda path: natural_order(str(path)))
+    return [path for path in files if kind_of(path) not in PICKLE_SUFFIXES] or files
 
 
 def is_label_file(name: str) -> bool:
@@ -53,6 +56,16 @@ def names_and_parts(files: list[Path]) -> dict[Path, tuple[str, str]]:
 
 def load_data(files: list[Path], labels: Path | None, options: ReadOptions) -> list[Block]:
     named, blocks = names_and_parts(files), list[Block]()
+    in_parts = {name for name, part in named.values() if part}
+    if in_parts and all((name, "") in named.values() for name in in_parts):  # Whole, and split.
+        kept = [
+            f
+            for f, (n, part) in named.items()
+            if n not in in_parts or bool(part) == options.keep_split
+        ]
+        return load_data(kept, labels, options)
+    if labels and kind_of(labels) == ".xml":
+        options, labels = replace(options, label_columns=mulan_labels(labels)), None
     files_in = Counter(part for _, part in named.values())
     is_whole = len(files) == 1 or (max(files_in.values()) == 1 and "" not in files_in)
     for path, (name, part) in sorted(named.items(), key=lambda each: each[1][1] != "train"):
@@ -128,11 +141,7 @@ def _stack_tables(blocks: list[Block], options: ReadOptions) -> None:
 
 def settle(blocks: list[Block], options: ReadOptions) -> None:
     """Compare the blocks to find their ids, and then make their views and kernels."""
-    anchors = sorted((block for block in blocks if block.keys), key=lambda block: not block.labels)
-    for block in blocks:
-        anchor = next((each for each in anchors if each.shelf in (block.shelf, "")), block)
-        if anchor is not block and block.is_used:
-            link(block, anchor, options)
+    link_all(blocks, options)
     is_alone = len({block.name for block in blocks if block.has_numbers}) == 1
     titles = {words.plain(b.names[c]) for b in blocks if b.content == "labels" for c in b.labels}
     label_names = {title for title in titles if title[1:] and not title.isdigit()}

@@ -66,4 +66,5 @@ def _delimiter(lines: deque[str], spaces_too: bool) -> str:
     if 2 * merit(best)[0] >= len(sample):
         return best
     numbers = all(re.fullmatch(r"[-+0-9.eE\s]+", line) for line in sample)
+    spaces_too &= 2 * len(set(sample)) > len(sample)  # Lines that recur are classes.
     return " " if (spaces_too or numbers) and merit(" ")[0] >= 0.8 * len(sample) else ","

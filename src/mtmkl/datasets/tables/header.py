@@ -35,6 +35,8 @@ def table_of_rows(path: Path, rows: Iterable[Row], header_line: int | None) -> T
     if header_line is None:
         start, has_header = _locate_header(sample)
     header, below = sample[start] if has_header else [], sample[start + 1 :]
+    if header[:1] == ["#"] and set(map(len, below)) == {len(header) - 1}:  # As NumPy writes.
+        header = header[1:]
     is_key = len({cells[0] for cells in below}) == len(below)
     lacks_corner = header and is_key and set(map(len, below)) == {len(header) + 1}  # As R writes.
     names = [re.sub(r"^Unnamed: [0-9.]+$", "", name) for name in [""] * bool(lacks_corner) + header]
@@ -94,7 +96,7 @@ def _has_known_name(cells: list[str]) -> bool:
 
 def _is_footer(cells: list[str]) -> bool:
     first = next(filter(None, map(str.strip, cells)))
-    is_note = first.startswith("# ") and not names_an_image(first)
+    is_note = first.startswith(("# ", "!series")) and not names_an_image(first)
     return is_note or first.casefold().rstrip(":") in ("total", "totals", "sum", "grand total")
 
 

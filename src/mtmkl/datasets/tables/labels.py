@@ -144,11 +144,12 @@ def _add_long(table: Table, items: list[str], labels: Labels) -> None:
     classes, *more = (split_labels(table, each, options.label_separator) for each in table.labels)
     for further in more:
         classes = [own + added for own, added in zip(classes, further, strict=True)]
-    is_list = table.ending(words.LIST_NAMES, table.labels) or table.named(words.BOX_NAMES)
     one_each = not more and len(set(items)) == len(items) and max(map(len, classes)) == 1
     one_each &= not any(cell.startswith("[") for cell in table.sample(first))
+    is_list = table.ending(words.LIST_NAMES, table.labels) and not all(classes)
+    is_open = not (is_list or options.task or table.named(words.BOX_NAMES))
     gaps = {options.unknown_value}
-    if one_each and (options.task == "multiclass" or not (is_list or options.task)):
+    if one_each and (is_open or options.task == "multiclass"):
         gaps |= set() if options.keep_na else words.GAPS
         gaps |= set() if options.unlisted == "negative" else {""}
     values, merged, written, first_of = _row_values(table, labels), [], [], dict[str, int]()

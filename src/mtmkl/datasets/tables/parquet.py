@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 from arro3.io import read_parquet
 
 from mtmkl.datasets import limits
@@ -17,6 +18,13 @@ def read(path: Path, options: ReadOptions) -> Table:
     table = read_parquet(path).read_all()
     # pandas puts its index last; in a CSV file it comes first.
     index = json.loads(table.schema.metadata_str.get("pandas", "{}")).get("index_columns", [])
-    shown = {name: "" if name.startswith("__index_level") else name for name in table.column_names}
-    names = sorted(shown, key=lambda name: bool(shown[name]) and name not in index)
-    return Table(path, [shown[n] for n in names], [as_column(table[n].to_pylist()) for n in names])
+    names, columns = list[str](), list[np.ndarray]()
+    for name in sorted(table.column_names, key=lambda n: n not in index and "__index" not in n):
+        values = table[name].to_pylist()
+        if isinstance(values[0], list) and isinstance(next(iter(values[0]), 0), float):  # A vector.
+            names += [f"{name}_{place}" for place in range(len(values[0]))]
+            columns += [*np.array(values, dtype=float).T]
+        else:
+            names.append("" if name.startswith("__index_level") else name)
+            columns.append(as_column(values))
+    return Table(path, names, columns)

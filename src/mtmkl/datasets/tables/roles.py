@@ -54,9 +54,10 @@ def counts_up(cells: list[str]) -> bool:
 
 
 def could_be_ids(table: Table, column: int) -> bool:
-    fractions = (re.search(r"[.,]0*[1-9]|e-", cell) for cell in table.sample(column))
-    is_measured = table.holds_numbers(column) and any(fractions)
-    return not is_measured and len(set(table[column])) == len(table)
+    sample = table.sample(column)
+    fractions = (re.search(r"[.,]0*[1-9]|e-", cell) and words.is_number(cell) for cell in sample)
+    is_likely = len(set(sample)) == len(sample) and not any(fractions)
+    return is_likely and len(set(table[column])) == len(table)
 
 
 def id_columns(table: Table) -> list[int]:
@@ -126,7 +127,8 @@ def label_columns(table: Table, among: list[int], task: str | None = None) -> li
     marks = [column for column in among if table.holds_marks(column, share=0.55)]
     others = sorted(set(among).difference(marks))
     if named := named_labels(table, others, beside_features=False) or likely_labels(table, others):
-        rivals = [c for c in marks if not table.named(words.BOX_NAMES | words.PRESENCE_NAMES, [c])]
+        details = table.named(words.BOX_NAMES | words.PRESENCE_NAMES, marks)
+        rivals = [c for c in marks if c not in details and table.holds_marks(c, share=0.9)]
         if len(rivals) > 1 or table.named(words.LABEL_NAMES, rivals):
             raise _ambiguous(table, named + rivals)
         return named
@@ -141,7 +143,7 @@ def label_columns(table: Table, among: list[int], task: str | None = None) -> li
     if len(marks + filled) == 1 or (filled and not marks and not numbers and not any(table.names)):
         return marks + filled
     continuous = [c for c in numbers if task == "regression" or is_continuous(table, c)]
-    if numbers == filled and 2 * len(continuous) > len(filled):
+    if numbers == filled and 2 * len(continuous) > len(filled) + len(marks) * (not task):
         return sorted(numbers + marks)
     raise _ambiguous(table, among)
 
