@@ -62,9 +62,9 @@ features:
   fisher:
     # Any of sift (grey RootSIFT) and colour (local means and deviations).
     descriptors: []
-    # A cell's vector takes up to 2 x gaussians x (axes + 2) bytes an image.
-    sift: {gaussians: 256, axes: 80, step: 6, bin_sizes: [4, 6, 8, 12, 18], tilings: [1x1, 3x1]}
-    colour: {gaussians: 128, axes: 48, step: 8, bin_sizes: [4, 8], tilings: [1x1, 3x1]}
+    # A cell's vector has 2 x gaussians x (axes + 2) bytes. A null step or bin_sizes is as above.
+    sift: {gaussians: 256, axes: 80, step: null, bin_sizes: null, tilings: [1x1, 3x1]}
+    colour: {gaussians: 128, axes: 48, step: null, bin_sizes: null, tilings: [1x1, 3x1]}
   images_per_job: 1000
 
 # Random splits into training, validation and test parts. The seed changes no feature.

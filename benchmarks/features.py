@@ -1,8 +1,8 @@
-"""Dense SIFT, the word search and χ² distances against their peers, on one thread.
+"""Dense SIFT, the word search, Fisher vectors and χ² distances against their peers, on one thread.
 
     python benchmarks/features.py RUN
 
-RUN is the output folder of a `voc` run; it supplies photographs, vocabularies and histograms.
+RUN is the output folder of a `voc-fisher` run, for photographs, vocabularies and histograms.
 The peers are VLFeat (Debian's libvlfeat-dev), OpenCV, NumPy's BLAS and scikit-learn.
 """
 
@@ -19,7 +19,8 @@ from threadpoolctl import threadpool_limits
 
 from mtmkl.datasets.images import load_image
 from mtmkl.features import dense_sift, nearest_words
-from mtmkl.features.extractor import Feature, colour_sift
+from mtmkl.features.extractor import Feature, colour_sift, local_descriptors
+from mtmkl.features.fisher import FisherEncoder, gradients, places
 from mtmkl.kernels import chi2_distances
 from mtmkl.launch.provenance import processor
 from mtmkl.steps.distances import read_vectors
@@ -37,9 +38,9 @@ def timed(function: Callable[..., Any], inputs: list[Any]) -> tuple[float, list[
     """The least mean seconds an input in three rounds, and the results."""
     rounds = []
     for _ in range(3):
-        started = time.perf_counter()
+        started = time.process_time()
         results = [function(each) for each in inputs]
-        rounds.append((time.perf_counter() - started) / len(inputs))
+        rounds.append((time.process_time() - started) / len(inputs))
     return min(rounds), results
 
 
@@ -86,6 +87,24 @@ def compare_words(images: list[np.ndarray], feature: Feature, words: np.ndarray)
     print_row(step, seconds, "float32 GEMM", peer_seconds, f"{same:.1%} the same words")
 
 
+def compare_fisher(images: list[np.ndarray], feature: Feature, encoder: FisherEncoder) -> None:
+    """From the projected descriptors to the plain gradients, as VLFeat's call goes."""
+    mixture, points = encoder.mixture, []
+    for image in images:
+        descriptors, positions = local_descriptors(image, feature)
+        projected = (descriptors - encoder.centre) @ encoder.axes
+        points.append(np.hstack([projected, places(positions, image.shape)]))
+
+    seconds, ours = timed(
+        lambda rows: gradients(mixture, mixture.moments(rows)) / len(rows), points
+    )
+    peer_seconds, theirs = timed(lambda rows: vlfeat.fisher_vector(rows, mixture), points)
+    pairs = zip(ours, theirs, strict=True)
+    error = max(np.linalg.norm(a.ravel() - b) / np.linalg.norm(b) for a, b in pairs)
+    step = "Fisher vector, {} Gaussians in {} dimensions".format(*mixture.means.shape)
+    print_row(step, seconds, "VLFeat", peer_seconds, f"relative difference {error:.0e}")
+
+
 def compare_chi2(counts: np.ndarray) -> None:
     shares = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
     seconds, (ours,) = timed(chi2_distances, [shares])
@@ -108,7 +127,11 @@ def main(run: Path) -> None:
     compare_sift(images)
     for name, feature in features.items():
         words = Vocabulary.load(work / "vocabularies" / f"{name}.h5").words
-        compare_words(images, Feature(**feature["settings"]), words)
+        settings = Feature(**feature["settings"])
+        if settings.is_fisher:
+            compare_fisher(images, settings, FisherEncoder.from_array(words))
+        else:
+            compare_words(images, settings, words)
     for tiling in ("1x1", "2x2"):
         compare_chi2(read_vectors(work / "features" / next(iter(features)) / "0.h5", tiling))
 

@@ -41,8 +41,26 @@ def test_the_user_overrides_the_preset_and_the_preset_the_defaults():
     assert (features["step"], features["words"], features["max_side"]) == (9, [200], 500)
 
 
+def test_quick_has_fisher_vectors_unless_the_user_chooses_the_colour_sets():
+    def features(**settings):
+        sizes = {"images_digest": "some", "tables": {}, "items": 10, "task": "multilabel"}
+        config = load_config({"preset": "quick", "data": ".", "features": settings})
+        return make_plan(sizes | {"classes": 2}, config)["features"]
+
+    assert features(bin_sizes=[2])["fisher_sift"]["settings"]["bin_sizes"] == [2]
+    assert list(features(colour_sets=["grey"])) == ["sift_grey_1000"]
+    assert list(features(colour_sets=[], fisher={"descriptors": "colour"})) == ["fisher_colour"]
+
+
 @pytest.mark.parametrize(
-    ("preset", "task", "kernels"), [("voc", "multilabel", 15), ("caltech", "multiclass", 39)]
+    ("preset", "task", "kernels"),
+    [
+        ("voc", "multilabel", 15),
+        ("voc-fisher", "multilabel", 19),
+        ("caltech", "multiclass", 39),
+        ("caltech-fisher", "multiclass", 43),
+        ("caltech-dinov2", "multiclass", 1),
+    ],
 )
 def test_the_papers_presets_have_their_number_of_kernels(preset, task, kernels):
     sizes = {"images_digest": "some", "tables": {}, "items": 10, "task": task, "classes": 2}

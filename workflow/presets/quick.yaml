@@ -2,8 +2,12 @@
 features:
   max_side: 320
   bin_sizes: [4, 8]
-  colour_sets: [grey, opponent]
+  colour_sets: [opponent]
   words: [1000]
+  # In place of grey words. Setting colour_sets yourself, and not this, gives words alone.
+  fisher:
+    descriptors: [sift]
+    sift: {gaussians: 64, axes: 32}
   vocabulary:
     images: 200
   images_per_job: 2000

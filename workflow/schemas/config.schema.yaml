@@ -66,8 +66,8 @@ properties:
             properties:
               gaussians: *count
               axes: {type: integer, minimum: 1, maximum: 96}
-              step: *count
-              bin_sizes: *counts
+              step: {type: [integer, "null"], minimum: 1}
+              bin_sizes: {type: [array, "null"], minItems: 1, uniqueItems: true, items: *count}
               tilings: *tilings
           colour: *fisher_vector
       images_per_job: *count

@@ -44,6 +44,9 @@ def load_config(overrides: Mapping[str, Any], root: Path = WORKFLOW_ROOT) -> Con
     errors = list(jsonschema.Draft202012Validator(schema).iter_errors(config))
     if errors:
         raise InputError("\n".join(map(_explain, errors)))
+    own_features = overrides.get("features", {})
+    if preset == "quick" and "colour_sets" in own_features and "fisher" not in own_features:
+        config["features"]["fisher"]["descriptors"] = []  # they stand in for one colour set
     _check_together(config)
     return _with_absolute_paths(config)
 

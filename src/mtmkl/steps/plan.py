@@ -65,9 +65,8 @@ def _image_features(settings: dict[str, Any]) -> dict[str, PlannedFeature]:
         for words in settings["words"]
     }
     for name in settings["fisher"]["descriptors"]:
-        own = {"kind": f"fisher_{name}", "max_side": settings["max_side"]} | settings["fisher"][
-            name
-        ]
+        own = {key: value for key, value in settings["fisher"][name].items() if value}
+        own = {"kind": f"fisher_{name}"} | sampling | own
         features[f"fisher_{name}"] = {"words": own.pop("gaussians"), "settings": own}
     for name in settings["descriptors"]:
         tilings = settings["tilings"][: DESCRIPTORS[name].levels]
