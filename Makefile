@@ -2,12 +2,17 @@
 
 PYTHON ?= python3
 CORES ?= all
+PRESET ?= demo
 RUN = .venv/bin/python -m
 
-.PHONY: demo test test-slow test-oldest lint setup
+.PHONY: demo reproduce test test-slow test-oldest lint setup
 
 demo: setup
 	$(RUN) snakemake --cores $(CORES) --quiet rules host
+
+# Rerun a preset and compare it with results/: make reproduce PRESET=voc DATA=DIR
+reproduce: setup
+	.venv/bin/python tools/reproduce.py "$(PRESET)" --cores $(CORES) $(if $(DATA),--data "$(DATA)")
 
 test: setup
 	$(RUN) pytest -n 2 --dist loadfile -m "not slow"
