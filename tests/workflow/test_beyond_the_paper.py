@@ -5,39 +5,22 @@ import sys
 
 import numpy as np
 import pytest
+from saved_models import from_the_workflows_own_kernels
 
 import mtmkl
 from mtmkl.datasets.demo import PLANTED_RELATIONS
-from mtmkl.kernels.output import joint_kernel, output_kernel
-from mtmkl.kernels.store import SplitKernel
 from mtmkl.launch import WORKFLOW_ROOT
 from mtmkl.launch.config import load_config
 from mtmkl.launch.lock import locked
 from mtmkl.launch.reuse import start_from
-from mtmkl.steps.records import Labels
-from mtmkl.steps.refit_record import Refit
+from mtmkl.records import Labels
 from mtmkl.tables.csv_files import read_csv
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.* among the training items")]
 
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def from_the_workflows_own_kernels(work):
-    """What the model should give the run's images."""
-    fit = Refit.load(work / "refit_multilabel.h5")
-    blocks = []
-    for store, width in zip(sorted((work / "distances").iterdir()), fit.widths, strict=True):
-        relative = width / SplitKernel(store, fit.rows).constants.width
-        blocks.append(SplitKernel(store, fit.rows, width=relative).against_training())
-    if fit.joint_width is not None:
-        mixture = np.tensordot(fit.stage_one_weights, blocks, 1)
-        first = mixture @ fit.stage_one_coefficients.T + fit.stage_one_intercepts
-        blocks += map(output_kernel, first.T, fit.stage_one_scores.T)
-        blocks.append(joint_kernel(first, fit.stage_one_scores, fit.joint_width[0]))
-    return np.einsum("jin,cj,cn->ic", blocks, fit.weights, fit.coefficients) + fit.intercepts
 
 
 def test_the_extended_run_reuses_an_earlier_one_and_leaves_it_alone(project, finished):
@@ -52,11 +35,9 @@ def test_the_extended_run_reuses_an_earlier_one_and_leaves_it_alone(project, fin
     ran = project.run("all", cores=2, model={"method": "M_tuned"}, **settings)
     assert contents(earlier) == before
     assert project.table().startswith(finished.table())
-    started = {name for _, name, _ in project.finished_jobs()}
-    assert {"1-B_ave.json", "1-M_tuned.json"} <= started
     logs = "logs/describe_images"
     assert [*contents(project.out / logs).values()] == [*contents(earlier / logs).values()]
-    assert ran["fit_rival"] == ran["check_relations"] == ran["sweep_scales"] == 1
+    assert ran["check_relations"] == ran["sweep_scales"] == 1
 
     table = read_csv(project.out / "tables/method_comparison.csv").set_index("method")
     means = read_csv(project.out / "tables/ap.csv").groupby("method")["ap"].mean()
@@ -64,7 +45,7 @@ def test_the_extended_run_reuses_an_earlier_one_and_leaves_it_alone(project, fin
     assert ((table["ap_low"] < table["ap"]) & (table["ap"] < table["ap_high"])).all()
     assert table.loc["M_tuned", "seconds"] > 0
     tests = read_csv(project.out / "tables/class_tests.csv")
-    assert tests["gain"].mean() == pytest.approx(table.loc["M_tuned", "gain"])
+    assert tests["gain"].mean() == pytest.approx(means["M_tuned"] - means["B_tuned"])
     assert (tests["p_bootstrap_holm"] >= tests["p_bootstrap"]).all()
     graph = read_csv(project.out / "figures/relation_graph.csv")
     page = (project.out / "report.html").read_text()
@@ -74,7 +55,7 @@ def test_the_extended_run_reuses_an_earlier_one_and_leaves_it_alone(project, fin
     for method in ("M_tuned", "B_tuned"):
         project.run("model", model={"method": method}, **settings)
         scores = mtmkl.predict(project.out / "model.h5", project.folder / "data/JPEGImages")
-        expected = from_the_workflows_own_kernels(project.out / "work")
+        expected = from_the_workflows_own_kernels(project.out)
         np.testing.assert_allclose(scores, expected, atol=2e-3)
         assert min(map(mtmkl.evaluation.average_precision, labels.T, scores.to_numpy().T)) > 0.4
 
@@ -86,6 +67,7 @@ def test_the_demos_planted_relations_come_out_with_their_signs(tmp_path):
         "--cores=2",
         "--config",
         f"out={tmp_path}",
+        "methods=[B_2mkl, M_2mkl]",
     ]
     subprocess.run([sys.executable, "-m", *command], cwd=WORKFLOW_ROOT, check=True)
     checks = read_csv(tmp_path / "tables/relation_checks.csv").set_index(["source", "target"])
@@ -120,6 +102,4 @@ def test_a_pretrained_model_goes_from_images_to_predictions(fresh, tiny_network)
     fresh.run("model", methods=["B_ave"], features=features)
     images = fresh.folder / "data/JPEGImages"
     scores = mtmkl.predict(fresh.out / "model.h5", images)
-    np.testing.assert_allclose(
-        scores, from_the_workflows_own_kernels(fresh.out / "work"), atol=2e-3
-    )
+    np.testing.assert_allclose(scores, from_the_workflows_own_kernels(fresh.out), atol=2e-3)

@@ -1,17 +1,23 @@
-"""From class folders to the report and the model, through Snakemake."""
+"""From class folders, and from a table of numbers, to the report and the model."""
 
+import json
 import subprocess
 import sys
 
 import numpy as np
+import pytest
 import yaml
 from PIL import Image
+from sklearn.metrics import r2_score
+from table_runs import TableRun, patients
 
+import mtmkl
 from mtmkl.launch import WORKFLOW_ROOT
 from mtmkl.tables.csv_files import read_csv
 
 COUNTS = {"level": 9, "tilted up": 14, "upright": 20}
 METHODS = ["average", "obscure", "obscure_dual", "silp", "lp_beta"]
+FIGURES = ["accuracy", "block_norm", "confusion", "convergence", "kernel_weights", "training_time"]
 
 
 def test_class_folders_give_the_tables_the_figures_and_a_model(tmp_path):
@@ -53,7 +59,11 @@ def test_class_folders_give_the_tables_the_figures_and_a_model(tmp_path):
     assert (runs["accuracy"] == 1).all()
     assert (runs[["train_items", "test_items"]] == [18, 25]).all(axis=None)
     assert read_csv(out / "tables" / "weights.csv")["kernel"].nunique() == 3
-    assert len(list((out / "figures").iterdir())) == 6 * 3
+    figures = {path.name for path in (out / "figures").iterdir()}
+    assert {f"{name}.{kind}" for name in FIGURES for kind in ("csv", "pdf", "png")} <= figures
+    guesses = read_csv(out / "tables" / "best_guesses.csv")
+    assert guesses["predicted"].value_counts().to_dict() == COUNTS
+    assert json.loads((out / "findings.json").read_bytes())["beats_chance"] is True
     assert "tilted up" in (out / "figures" / "confusion.csv").read_text()
     assert "OBSCURE" in (out / "report.html").read_text(encoding="utf-8")
 
@@ -61,3 +71,20 @@ def test_class_folders_give_the_tables_the_figures_and_a_model(tmp_path):
     command = ["predict", out / "model.h5", image, "--out", tmp_path / "scores.csv"]
     subprocess.run([sys.executable, "-m", "mtmkl", *command], check=True)
     assert read_csv(tmp_path / "scores.csv")[list(COUNTS)].iloc[0].idxmax() == "upright"
+
+
+@pytest.mark.filterwarnings("ignore:.* unlike all the training items")
+def test_a_table_of_numbers_gives_a_regression_in_its_own_units(tmp_path):
+    run, out = TableRun.make(tmp_path, "regression", {"splits": 1}, "all"), tmp_path / "out"
+    found = json.loads((out / "findings.json").read_bytes())
+    assert (found["beats_chance"], found["classes_help"]) == (True, None)
+    assert sorted(found["views_that_matter"]) == ["blood", "body"]
+    assert "R², the share of the variation" in (out / "report.html").read_text(encoding="utf-8")
+
+    cells = read_csv(out / "tables/predictions.csv").pivot(index="item", columns="class")
+    np.testing.assert_allclose(cells["truth"], run.table[["u", "v"]], rtol=1e-6)
+    held_out = r2_score(cells["truth"], cells["prediction"])
+    assert found["model"]["cross_validated"] == pytest.approx(held_out)
+    new = patients("regression", 500, seed=1)
+    predicted = mtmkl.predict(out / "model.h5", tables=new.drop(columns=["u", "v"]))
+    assert r2_score(new[["u", "v"]], predicted) == pytest.approx(held_out, abs=0.05)

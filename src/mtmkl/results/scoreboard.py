@@ -41,12 +41,16 @@ class Scoreboard:
     """Whether the one list of test items was scored fold by fold, each by a fit on the rest."""
     resamples: int = 0
     seed: int = 0
+    _rated: dict[str, np.ndarray] = field(default_factory=dict, init=False)
     _resampled: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     def by_class(self, method: str) -> np.ndarray:
         """(splits, classes): AP or R², or NaN; for multiclass one column, of balanced accuracy."""
-        pairs = zip(self.tests, self.scores[method], strict=True)
-        return np.array([rate_classes(self.task, self.truth[test], each) for test, each in pairs])
+        if method not in self._rated:
+            pairs = zip(self.tests, self.scores[method], strict=True)
+            rated = [rate_classes(self.task, self.truth[test], each) for test, each in pairs]
+            self._rated[method] = np.array(rated)
+        return self._rated[method]
 
     def by_split(self, method: str) -> np.ndarray:
         return bootstrap.mean_of_splits(self.by_class(method).T)
