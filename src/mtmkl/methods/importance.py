@@ -114,7 +114,7 @@ def _fit_fold(training: Training, new: list[View], names: list[str]) -> _Fold:
         weights: Weights, triangle: np.ndarray, block: np.ndarray
     ) -> tuple[np.ndarray, RidgeFit]:
         kernel = unpack(with_products(triangle, weights.products))
-        fit = fit_task(kernel, weights.penalty, training, own_penalties=False)
+        fit = fit_task(kernel, weights.penalty, training, in_haste=True)
         return with_products(block, weights.products) @ fit.coefficients.T + fit.intercepts, fit
 
     everything = np.arange(len(names))

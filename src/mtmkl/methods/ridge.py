@@ -19,8 +19,9 @@ from mtmkl.solvers.held_out_weights import Weights, with_products
 
 _FLOAT32_CONDITION = 1e5
 _LEAST_SLOPE = 0.1
-_PENALTY_STEPS = np.arange(-2, 4) * np.log(4)
-_OWN_PENALTIES_UP_TO = 2000  # items; with more the penalty matters less, and each one costs more
+_FINE_STEPS_UP_TO = 2000  # items; with more the penalty matters less, and each one costs more
+_FINE_STEP, _COARSE_STEP = np.log(4), np.log(32)
+_NOISY_PENALTY = 3  # suits a target that is mostly noise
 
 
 class Fitted(NamedTuple):
@@ -72,12 +73,17 @@ def mix(blocks: Iterable[np.ndarray], weights: np.ndarray) -> np.ndarray:
 
 
 def fit_task(
-    kernel: np.ndarray, penalty: float, training: Training, own_penalties: bool = True
+    kernel: np.ndarray, penalty: float, training: Training, in_haste: bool = False
 ) -> RidgeFit:
     targets, task = weighing.targets_of(training), training.task.name
-    few = len(kernel) <= _OWN_PENALTIES_UP_TO
-    if task == REGRESSION and own_penalties and few and targets.shape[1] > 1:
-        return _with_own_penalties(kernel, penalty, training, targets)
+    if task == REGRESSION and targets.shape[1] > 1:
+        # One target without noise pulls the shared penalty far below what the others need.
+        rise = max(np.log(_NOISY_PENALTY / penalty), 0)
+        if in_haste or len(kernel) > _FINE_STEPS_UP_TO:
+            steps = _COARSE_STEP * np.arange(1 + np.ceil(rise / _COARSE_STEP))
+        else:
+            steps = _FINE_STEP * np.arange(-2, 1 + max(np.ceil(rise / _FINE_STEP), 3))
+        return _with_own_penalties(kernel, penalty, steps, training, targets)
     fit = fit_ridge(kernel, penalty, training, targets)
     return balanced(fit, training, targets) if task == MULTICLASS else fit
 
@@ -108,17 +114,17 @@ def balanced(fit: RidgeFit, training: Training, targets: np.ndarray) -> RidgeFit
 
 
 def _with_own_penalties(
-    kernel: np.ndarray, penalty: float, training: Training, targets: np.ndarray
+    kernel: np.ndarray, penalty: float, steps: np.ndarray, training: Training, targets: np.ndarray
 ) -> RidgeFit:
     """Each target's mean over a few penalties, weighted by their held-out likelihood.
 
     How far a target may stray from the shared penalty is learnt from all of them together.
     """
-    fits = [fit_ridge(kernel, penalty * np.exp(step), training, targets) for step in _PENALTY_STEPS]
+    fits = [fit_ridge(kernel, penalty * np.exp(step), training, targets) for step in steps]
     costs = weighing.costs_of(targets, weighing.weights_of(training), REGRESSION)
     errors = np.array([np.nansum(costs * (each.scores - targets) ** 2, axis=0) for each in fits])
     likelihoods = -np.log(errors + 1e-300).T * costs.sum(axis=0)[:, None] / 2
-    priors = [-((_PENALTY_STEPS / spread) ** 2) / 2 for spread in (0.25, 0.5, 1, 2, 4)]
+    priors = [-((steps / spread) ** 2) / 2 for spread in (0.25, 0.5, 1, 2, 4, 8)]
     joint = [likelihoods + prior - logsumexp(prior) for prior in priors]
     shares = softmax(max(joint, key=lambda each: logsumexp(each, axis=1).sum()), axis=1).T
     coefficients, intercepts, scores = map(np.array, zip(*fits, strict=True))
