@@ -5,8 +5,10 @@ import pytest
 from mtmkl import sources
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.launch import fingerprints
+from mtmkl.launch.config import load_config
 from mtmkl.launch.ledger import Ledger
 from mtmkl.launch.release import KEPT_STEPS
+from mtmkl.launch.source import watched_paths
 
 
 @pytest.mark.parametrize(
@@ -55,3 +57,14 @@ def test_a_string_is_code_however_much_it_looks_like_a_comment(source, tmp_path)
     for name, text in (("old", source), ("new", source.replace("1", "2"))):
         (tmp_path / name).write_text(text)
     assert len({fingerprints._code_digest(tmp_path / name) for name in ("old", "new")}) == 2
+
+
+@pytest.mark.parametrize(
+    ("given", "beside"), [({"data": "a.arff"}, "a.xml"), ({"labels": "classes.txt"}, "1.txt")]
+)
+def test_files_that_a_reader_finds_beside_the_given_one_count(given, beside, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = load_config(given)
+    before = fingerprints.files_fingerprint(watched_paths(config))
+    (tmp_path / beside).touch()
+    assert fingerprints.files_fingerprint(watched_paths(config)) != before

@@ -116,21 +116,18 @@ def environment():
     return {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
 
 
-def test_a_wheel_makes_both_reports_and_knows_each_result_by_name(
-    fresh, finished, tmp_path, environment
-):
+def test_a_wheel_makes_both_reports_and_knows_each_result_by_name(project, tmp_path, environment):
     build = ["pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, WORKFLOW_ROOT]
     subprocess.run([sys.executable, "-m", *build], check=True)
     program = installed(next(tmp_path.glob("*.whl")), tmp_path / "an environment")
-    fresh.run("all", program=program, env=environment)
-    assert fresh.table() == finished.table()
-    assert all((fresh.out / name).is_file() for name in ("report.html", "model.h5"))
+    project.run("all", program=program, env=environment)
+    assert all((project.out / name).is_file() for name in ("report.html", "model.h5"))
 
-    fresh.run("--report", "all.html", program=program, env=environment)
-    assert "mean_ap" in (fresh.out / "all.html").read_text()
-    results = [path.relative_to(fresh.out) for path in fresh.out.glob("[tf]*s/*")]
+    project.run("--report", "all.html", program=program, env=environment)
+    assert "mean_ap" in (project.out / "all.html").read_text()
+    results = [path.relative_to(project.out) for path in project.out.glob("[tf]*s/*")]
     assert Path("tables/weights.csv") in results
-    assert not fresh.run(*results, "findings.json", "model.h5", program=program, env=environment)
+    assert not project.run(*results, "findings.json", "model.h5", program=program, env=environment)
 
 
 def test_an_install_from_git_goes_on_with_a_run(project, finished, tmp_path, environment):

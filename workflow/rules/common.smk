@@ -12,6 +12,7 @@ from pathlib import Path
 
 from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
+from tqdm import tqdm
 
 from mtmkl.errors import InputError
 from mtmkl.launch import PACKAGE, costs
@@ -20,7 +21,7 @@ from mtmkl.launch.fingerprints import files_fingerprint, methods_fingerprint
 from mtmkl.launch.fingerprints import step_version as step
 from mtmkl.launch.folder import PLAN_REQUEST, OutputFolder, check_place
 from mtmkl.launch.plan import compared, model_candidates, split_count, stored_kernels, uncompared
-from mtmkl.launch.source import data_source, images_version, source_paths
+from mtmkl.launch.source import data_source, images_version, watched_paths
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 ENVIRONMENT = str(ROOT / "envs" / "mtmkl.yaml")
@@ -41,7 +42,9 @@ def refusing():
     try:
         yield
     except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        # Not through sys.exit: once jobs run, Snakemake takes that for a wish to stop, and is mute.
+        tqdm.write(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
 
 
 with refusing():

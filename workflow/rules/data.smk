@@ -49,7 +49,7 @@ use rule run_step as check_data with:
             source=data_source(config, OUT / "data"),
             images_version=images_version(WORK / "images.json"),
         ),
-        sources=lambda wildcards: files_fingerprint(source_paths(config)),
+        sources=lambda wildcards: files_fingerprint(watched_paths(config)),
 
 
 checkpoint plan_run:

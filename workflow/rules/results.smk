@@ -150,6 +150,7 @@ use rule publish_figure as publish_table with:
     wildcard_constraints:
         name=TABLE_NAMES[False],
         kind="csv|md|tex",
+    localrule: True  # it is not inherited
     params:
         caption=lambda wildcards: result_registry.TABLES[wildcards.name].caption,
 
@@ -160,3 +161,4 @@ use rule publish_table as publish_summary with:
     wildcard_constraints:
         name=TABLE_NAMES[True],
         kind="csv|md|tex",
+    localrule: True

@@ -1,6 +1,7 @@
 """Where a run's data comes from."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,24 @@ def data_source(config: Config, obtained: Path) -> dict[str, Any]:
 
 
 def source_paths(config: Config) -> list[str]:
-    """The user's files and folders whose change calls for a new check."""
+    """The user's files and folders, as the settings name them."""
     added = (path for key in ("features", "kernels") for path in config["input"].get(key, ()))
     models = (model for model in config["features"]["pretrained"] if Path(model).is_absolute())
     return [path for path in (config["data"], config["labels"], *added, *models) if path]
+
+
+def watched_paths(config: Config) -> list[str]:
+    """All whose change calls for a new check: the sources, and what is read from beside them."""
+    paths = source_paths(config)
+    tables = (Path(path) for path in paths if ".arff" in path.lower())
+    paths += sorted(str(xml) for table in tables for xml in table.parent.glob("*.xml"))
+    if labels := config["labels"]:
+        from mtmkl.datasets.formats.yolo import NAME_FILES  # it loads numpy
+
+        is_yolo = config["input"].get("format") == "yolo"
+        if is_yolo or re.fullmatch(rf"{NAME_FILES}|obj\.data", Path(labels).name):
+            paths.append(str(Path(labels).parent))
+    return paths
 
 
 def images_version(listing: Path) -> str:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 SECONDS_BETWEEN_LINES = 10  # where there is no terminal to redraw a bar in
+INTERRUPTED = "Interrupted. The same command goes on from here."
 PRODUCTS = {"Report": "report.html", "Model": "model.h5"}
 
 
@@ -63,13 +64,18 @@ class Terminal(logging.Filter):
         self._bar: tqdm | None = None
         self._said: set[str] = set()
         self._last_line = -float("inf"), ""
+        self._last_words = ""
         self._has_run = self._has_failed = False
         self._drawing, self._ended = threading.Lock(), threading.Event()
 
     def filter(self, record: logging.LogRecord) -> bool:
         facts, message = vars(record), record.getMessage()
         event = facts.get("event")
-        if event == "job_info":
+        if isinstance(stop := sys.exception(), KeyboardInterrupt | SystemExit):
+            self._has_failed = True  # a SystemExit has given its reason
+            if isinstance(stop, KeyboardInterrupt):
+                self._last_words = INTERRUPTED
+        elif event == "job_info":
             self._start(facts["jobid"], facts["rule_name"], facts["log"])
         elif event == "job_finished":
             self._finish(facts["job_id"])
@@ -113,7 +119,9 @@ class Terminal(logging.Filter):
             self._say(error[0] if self._progress else text)
         else:
             cause = reason or "It may have been killed for want of memory or time."
-            self._say(f"Error: '{stage}' ended without a message. {cause}")
+            # Said at the end, for Ctrl-C also ends jobs, and may reach them first.
+            message = f"Error: '{stage}' ended without a message. {cause}"
+            self._last_words = self._last_words or message
 
     def _log_of(self, job: int) -> str:
         log = self._running.pop(job).log if job in self._running else None
@@ -153,7 +161,9 @@ class Terminal(logging.Filter):
             self._ended.set()
             if self._bar is not None:
                 self._bar.close()
-        if self._has_run and current:
+        if not current:
+            self._say(self._last_words)
+        elif self._has_run:
             if folder / "findings.json" in current:
                 for sentence in json.loads((folder / "findings.json").read_bytes())["summary"]:
                     print(textwrap.fill(sentence, 100, initial_indent="- ", subsequent_indent="  "))
