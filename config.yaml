@@ -160,14 +160,19 @@ multiclass:
 regression:
   methods: [auto, linear]
 
+# Measure the items against only this many of them, so that time and disk grow as their number
+# (docs/limits.md). Methods that need exact kernels are then left out. null is exact. auto is exact
+# unless that does not fit the limits, or an automatic method meets more than 10,000 items.
+landmarks: auto
+
 model:
   # The method that model.h5 refits on all the data; by default the best on validation.
   method: null
-  # Its kernels must fit in memory: of more items than this, it takes a random sample.
+  # Exact kernels must fit in memory: of more items than this, it takes a random sample.
   max_items: 10000
 
 limits:
-  # A run is refused if a job needs more memory, or the whole more disk. By default the limits
-  # are this machine's; on a cluster, give the memory of a compute node.
+  # A run is refused if, even on landmarks, a job needs more memory, or the whole more disk.
+  # By default the limits are this machine's; on a cluster, give the memory of a compute node.
   memory_gb: null
   disk_gb: null

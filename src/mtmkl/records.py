@@ -153,6 +153,10 @@ class Assessment(Record):
     clustered_scores: np.ndarray | None = None
     """As `scores`, with clusters kept whole too; None if the groups already keep them so."""
     clustered_predictions: np.ndarray | None = None
+    landmarks: int | None = None
+    """The most that any fit of the run had; None if its kernels were exact."""
+    left_out: list[str] = field(default_factory=list)
+    """The methods that were asked for, and need exact kernels."""
 
 
 @dataclass(frozen=True)

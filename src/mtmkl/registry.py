@@ -15,7 +15,20 @@ TUNING_ITEMS = 3000  # ridge regression takes cubic time, so the tuned search us
 
 EXACT_ITEMS = 10_000  # beyond them landmarks are as good, and much faster
 LANDMARKS = 3000
-CACHE_BYTES = 1.6e9  # of blocks against the landmarks that a solver keeps between passes
+SEARCH_ITEMS = 10_000  # on landmarks, the sample that searches for C and checks relations use
+
+
+def usual_landmarks(has_gaps: bool) -> int:
+    """Targets with gaps take dozens of passes over the rows, and not two."""
+    return LANDMARKS // 2 if has_gaps else LANDMARKS
+
+
+def landmarks_remark(count: int | None, left_out: Collection[str]) -> str:
+    """What the estimate and the report say of a run on landmarks."""
+    remark = f"The kernels are approximated through {count or 0:,} landmarks."
+    if left_out:
+        remark += f" Left out, for they need exact kernels: {', '.join(left_out)}."
+    return remark if count else ""
 
 
 class Size(NamedTuple):
@@ -92,6 +105,8 @@ class Row:
     can_be_saved: bool = True
     is_rival: bool = False
     """Only there to compare with: ``model.h5`` holds it when asked to."""
+    takes_landmarks: bool = False
+    """Whether it can do without exact kernels."""
     saved_as: str | None = None
     """A faster method with the same optimum, which ``model.h5`` holds in its place."""
 
@@ -101,7 +116,9 @@ def _pair(
 ) -> list[Row]:
     """The methods B_kind and M_kind: without the second stage, and with it."""
     family = code.partition(":")[0]
-    first = Row(f"B_{kind}", label, code, [MULTILABEL], needs, family, own)
+    # At p = 1 the primal is not smooth.
+    scales = family == "auto" or (family == "paper" and own["p"] != 1)
+    first = Row(f"B_{kind}", label, code, [MULTILABEL], needs, family, own, takes_landmarks=scales)
     second = replace(
         first,
         name=f"M_{kind}",
@@ -154,8 +171,16 @@ ROWS = [
     *_with_norm("1"),
     *_pair("tuned", "Tuned MKL", "tuned:Tuned", _tuned),
     *_pair("auto", "Automatic MKL", "auto:Auto", _ridge),
-    Row("auto", "Automatic MKL", "auto:Auto", [MULTICLASS, REGRESSION], _ridge, "auto"),
-    Row("linear", "Linear model", "linear:Linear", TASKS, _ridge, "linear"),
+    Row(
+        "auto",
+        "Automatic MKL",
+        "auto:Auto",
+        [MULTICLASS, REGRESSION],
+        _ridge,
+        "auto",
+        takes_landmarks=True,
+    ),
+    Row("linear", "Linear model", "linear:Linear", TASKS, _ridge, "linear", takes_landmarks=True),
     _other("task_kernel", "Task kernel", "task_kernel:TaskKernel"),
     replace(_other("boosting", "Boosting", "boosting:Boosting"), twin="B_ave"),
     _other("stacking", "Stacking", "stacking:Stacking"),

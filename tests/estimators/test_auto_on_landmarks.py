@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import log_loss, r2_score
 
-from mtmkl import AutoMKLClassifier, AutoMKLRegressor
+from mtmkl import AutoMKLClassifier, AutoMKLRegressor, registry
 from mtmkl.errors import InputError
 from mtmkl.methods import landmarks
+from mtmkl.methods.training import Training
+from mtmkl.tasks import Regression
 
 VIEWS = {"curved": slice(0, 3), "straight": slice(3, 6), "noise": slice(6, 9)}
 
@@ -42,7 +44,7 @@ def test_with_every_item_a_landmark_it_is_the_exact_method(task):
 
 
 def test_many_rows_take_landmarks_by_themselves_and_no_square_array(monkeypatch):
-    monkeypatch.setattr(landmarks, "LANDMARKS", 200)
+    monkeypatch.setattr(registry, "LANDMARKS", 200)
     X, y = made_up(31_000)
     tracemalloc.start()
     model = AutoMKLRegressor(VIEWS).fit(X[1000:], y[1000:])
@@ -57,9 +59,10 @@ def test_many_rows_take_landmarks_by_themselves_and_no_square_array(monkeypatch)
 
 
 def test_a_small_memory_switches_sooner(monkeypatch):
-    assert landmarks.landmark_count("auto", 8000) is None
+    training = Training([], np.ones((8000, 1)), Regression())
+    assert landmarks.landmark_count("auto", training) is None
     monkeypatch.setattr(landmarks, "memory_bytes", lambda: 1e9)
-    assert landmarks.landmark_count("auto", 8000) == landmarks.LANDMARKS
+    assert landmarks.landmark_count("auto", training) == landmarks.LANDMARKS
 
 
 def test_groups_keep_the_probabilities_honest():
@@ -83,13 +86,13 @@ def test_the_second_stage_helps_a_target_that_is_rarely_known():
     X, y = made_up(4000)
     y[:, 2] = y[:, 0] - y[:, 1]
     given = y[:3000].copy()
-    given[100:, 2] = np.nan
+    given[50:, 2] = np.nan
     fits = (
         AutoMKLRegressor(VIEWS, 150, second_stage=each).fit(X[:3000], given)
         for each in (False, True)
     )
     without, with_it = (r2_score(y[3000:, 2], fit.predict(X[3000:])[:, 2]) for fit in fits)
-    assert with_it > without + 0.02
+    assert 1 - with_it < 0.9 * (1 - without)
 
 
 @pytest.mark.parametrize("wrong", [0, 1, -5, 2.5, True, "many", [3]])

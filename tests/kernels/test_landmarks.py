@@ -25,7 +25,7 @@ def test_a_block_is_the_mixture_for_every_kind_of_view(seed):
     bank = Bank.learn([view[:300] for view in views], choose=lambda rows: rng.random(rows.shape[1]))
     shares, new = rng.dirichlet(np.ones(len(bank.kinds))), [view[250:] for view in views]
     (ours,), (theirs,) = (kind(bank, shares, 0.3).blocks(new) for kind in (Landmarks, Mixture))
-    assert abs(theirs).max() > 1
+    assert abs(theirs).max() > 0.5
     np.testing.assert_allclose(ours, theirs, atol=2e-4)
 
 

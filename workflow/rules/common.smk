@@ -20,8 +20,9 @@ from mtmkl.launch.config import load_config
 from mtmkl.launch.fingerprints import files_fingerprint, methods_fingerprint
 from mtmkl.launch.fingerprints import step_version as step
 from mtmkl.launch.folder import PLAN_REQUEST, OutputFolder, check_place
-from mtmkl.launch.plan import compared, model_candidates, split_count, stored_kernels, uncompared
 from mtmkl.launch.source import data_source, images_version, watched_paths
+from mtmkl.launch.plan import as_run, class_blocks, compared, model_candidates, row_blocks
+from mtmkl.launch.plan import split_count, stored_kernels, uncompared
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 ENVIRONMENT = str(ROOT / "envs" / "mtmkl.yaml")
@@ -102,7 +103,7 @@ def needs_for(cost, *names):
 
     def of(wildcards):
         try:
-            return cost(plan(), config, *(wildcards[name] for name in names))
+            return cost(plan(), run_config(), *(wildcards[name] for name in names))
         except IncompleteCheckpointException:  # in a dry run, before the data is checked
             return costs.job(0, 0)
 
@@ -122,6 +123,11 @@ def plan():
 @lru_cache(maxsize=1)
 def read_plan(path, modified):
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def run_config():
+    """The config without the methods that the plan leaves out."""
+    return as_run(plan(), config)
 
 
 def once_planned(path):

@@ -27,7 +27,9 @@ def store_file(kernel):
 
 
 def kernel_stores(wildcards):
-    return [store_file(kernel) for kernel in stored_kernels(plan()["kernels"])]
+    shards = feature_files(wildcards) if plan()["landmarks"] else []
+    to_landmarks = [WORK / "landmark_distances" / each.parent.name / each.name for each in shards]
+    return [*map(store_file, stored_kernels(plan())), *to_landmarks]
 
 
 def store_sources(wildcards):
@@ -47,12 +49,12 @@ split_files = for_each_split("splits")
 
 
 def compared_methods():
-    return compared(plan()["task"], config)
+    return compared(plan()["task"], run_config())
 
 
 def files_with(methods):
     """The fits of these methods. A file holds all those of one job."""
-    jobs = costs.batches(plan(), config).items()
+    jobs = costs.batches(plan(), run_config()).items()
     names = [name for name, batch in jobs if set(batch.methods) & set(methods)]
     return expand(WORK / "fits" / "{split}" / "{batch}.h5", split=splits(), batch=names)
 
@@ -62,4 +64,4 @@ def fit_files(wildcards):
 
 
 def extra_fit_files(wildcards):
-    return files_with(uncompared(plan()["task"], config))
+    return files_with(uncompared(plan()["task"], run_config()))

@@ -9,17 +9,20 @@ def setup(methods, **more):
     """What `mtmkl.steps.experiment` needs. A change of it, or of the methods' code, refits."""
     own = {name: entry for name, entry in config["estimators"].items() if name in methods}
     used = {key: config[key] for key in FIT_KEYS} | split_config() | {"estimators": own} | more
+    if plan()["landmarks"]:
+        sizes = {"train_per_class": run_config()["multiclass"]["train_per_class"]}
+        used |= {"landmarks": plan()["landmarks"], "multiclass": used["multiclass"] | sizes}
     code = methods_fingerprint(methods, own)
     return {"kernels": list(plan()["kernels"].items()), "config": used, "code": code}
 
 
 def batch_settings(wildcards):
-    methods, sizes = costs.batches(plan(), config)[wildcards.batch]
+    methods, sizes = costs.batches(plan(), run_config())[wildcards.batch]
     return settings(setup=setup(methods), methods=methods, sizes=sizes)
 
 
 def related_method():
-    return Comparison.of(config, plan()["task"]).related
+    return Comparison.of(run_config(), plan()["task"]).related
 
 
 rule fits:

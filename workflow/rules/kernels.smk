@@ -1,4 +1,5 @@
 # One store for each kernel, over all items. Splits take slices of it.
+# On landmarks there are only the distances to those, a file for each shard of images.
 
 
 rule kernels:
@@ -21,3 +22,31 @@ use rule run_step as compute_distances with:
         settings=lambda wildcards: settings(
             kernel=plan()["kernels"][wildcards.kernel], items=plan()["items"]
         ),
+
+
+use rule run_step as gather_landmarks with:
+    input:
+        shards=lambda wildcards: shard_files(wildcards.feature),
+    output:
+        out=WORK / "landmarks" / "{feature}.h5",
+    log:
+        LOGS / "gather_landmarks" / "{feature}.log",
+    resources:
+        **needs_for(costs.landmark_vectors, "feature"),
+    params:
+        step=step("landmark_distances.gather"),
+        settings=lambda wildcards: settings(items=plan()["items"], count=plan()["landmarks"]),
+
+
+use rule run_step as measure_to_landmarks with:
+    input:
+        vectors=WORK / "features" / "{feature}" / "{shard}.h5",
+        landmarks=WORK / "landmarks" / "{feature}.h5",
+    output:
+        out=WORK / "landmark_distances" / "{feature}" / "{shard}.h5",
+    log:
+        LOGS / "measure_to_landmarks" / "{feature}-{shard}.log",
+    resources:
+        **needs_for(costs.landmark_distances, "feature"),
+    params:
+        step=step("landmark_distances.measure"),

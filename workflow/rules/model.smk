@@ -1,12 +1,19 @@
 # The method that is best on validation: scored on held-out items, then fitted on all of them.
 
+BASIS = WORK / "model" / "basis.h5"
+
 
 def candidates():
-    return model_candidates(plan()["task"], config)
+    return model_candidates(plan()["task"], run_config())
 
 
 def model_setup():
     return setup(candidates(), model={"max_items": config["model"]["max_items"]})
+
+
+def model_parts(folder, blocks):
+    pattern = WORK / "model" / folder / "{shard}.h5"
+    return lambda wildcards: expand(pattern, shard=range(len(blocks(plan()))))
 
 
 rule model:
@@ -29,7 +36,61 @@ use rule run_step as assess_model with:
         **needs_for(costs.assessment),
     params:
         step=step("assess.assess_model"),
-        settings=lambda wildcards: settings(setup=model_setup(), methods=candidates()),
+        settings=lambda wildcards: settings(
+            setup=model_setup(), methods=candidates(), left_out=plan()["left_out"]
+        ),
+
+
+# On landmarks the fit on all items is shared out: first its rows, and then its classes.
+use rule run_step as learn_basis with:
+    input:
+        **DATA,
+        assessment=WORK / "assessment.h5",
+    output:
+        out=BASIS,
+    log:
+        LOGS / "learn_basis.log",
+    priority: 1
+    resources:
+        **needs_for(costs.model_basis),
+    params:
+        step=step("landmarks.learn_basis"),
+        settings=lambda wildcards: settings(setup=model_setup()),
+
+
+use rule run_step as sum_rows with:
+    input:
+        **DATA,
+        basis=BASIS,
+    output:
+        out=WORK / "model" / "rows" / "{shard}.h5",
+    log:
+        LOGS / "sum_rows" / "{shard}.log",
+    resources:
+        **needs_for(costs.model_rows),
+    params:
+        step=step("landmarks.sum_rows"),
+        settings=lambda wildcards: settings(
+            setup=model_setup(), rows=row_blocks(plan())[int(wildcards.shard)]
+        ),
+
+
+use rule run_step as solve_classes with:
+    input:
+        **DATA,
+        basis=BASIS,
+        sums=model_parts("rows", row_blocks),
+    output:
+        out=WORK / "model" / "classes" / "{shard}.h5",
+    log:
+        LOGS / "solve_classes" / "{shard}.log",
+    resources:
+        **needs_for(costs.model_classes),
+    params:
+        step=step("landmarks.solve_classes"),
+        settings=lambda wildcards: settings(
+            setup=model_setup(), classes=class_blocks(plan())[int(wildcards.shard)]
+        ),
 
 
 use rule run_step as fit_model with:
@@ -40,6 +101,8 @@ use rule run_step as fit_model with:
         images=WORK / "images.json",
         vocabularies=lambda wildcards: vocabulary_files(*plan()["features"]),
         shards=feature_files,
+        basis=lambda wildcards: BASIS if plan()["landmarks"] else [],
+        classes=model_parts("classes", class_blocks),
     output:
         out=OUT / "model.h5",
     log:

@@ -7,15 +7,19 @@ from mtmkl.results.scope import Comparison, run_facts
 
 EARLY, LATE = WORK / "results" / "scores", WORK / "results" / "findings"
 CAPTION = str(ROOT / "workflow" / "report" / "caption.rst")
-RESULT_SETTINGS = {
-    **{key: config[key] for key in ("results", "methods", "average_precision", "seed")},
-    **{task: {"methods": config[task]["methods"]} for task in ("multiclass", "regression")},
-    "estimators": list(config["estimators"]),
-}
+
+
+def result_config():
+    used = run_config()
+    return {
+        **{key: used[key] for key in ("results", "methods", "average_precision", "seed")},
+        **{task: {"methods": used[task]["methods"]} for task in ("multiclass", "regression")},
+        "estimators": list(used["estimators"]),
+    }
 
 
 def facts():
-    return run_facts(config, plan()["task"], plan()["classes"], bool(plan()["images_digest"]))
+    return run_facts(run_config(), plan()["task"], plan()["classes"], bool(plan()["images_digest"]))
 
 
 def result_files(wildcards):
@@ -26,7 +30,7 @@ def result_settings(is_early):
     def of(wildcards):
         outputs = [each for each in result_registry.outputs(facts()) if each.is_early == is_early]
         files = [each.files[0] for each in outputs]
-        return settings(files=files, methods=compared_methods(), config=RESULT_SETTINGS)
+        return settings(files=files, methods=compared_methods(), config=result_config())
 
     return of
 

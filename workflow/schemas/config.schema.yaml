@@ -157,6 +157,7 @@ properties:
     additionalProperties: false
     properties:
       methods: *methods
+  landmarks: {type: [integer, string, "null"], minimum: 10, pattern: "^auto$"}
   model:
     type: object
     additionalProperties: false

@@ -49,7 +49,7 @@ class BaseAutoMKL(ViewEstimator):
         out together: give them whenever samples are not independent.
         """
         training = self._training(X, y, sample_weight, groups)
-        self.landmarks_ = count = landmark_count(self.landmarks, len(training.y))
+        self.landmarks_ = count = landmark_count(self.landmarks, training)
         training = (
             replace(training, settings=Settings(landmarks=count))
             if count

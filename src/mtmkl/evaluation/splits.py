@@ -17,6 +17,7 @@ PART_NAMES = ("training", "validation", "test")
 # Units of each sign that each part needs. Training needs two, so that one is left over when
 # cross-validation holds the other out.
 FEWEST_UNITS = (2, 1, 1)
+MOST_WEIGHED = 30_000
 
 
 class RareClassError(InputError):
@@ -104,7 +105,10 @@ def assign_folds(
     held = np.zeros((n_folds, len(totals)))
     rows_held = np.zeros(n_folds)
     fold_of_unit = np.empty(len(units.sizes), dtype=np.intp)
-    for unit in np.lexsort((rarity, -units.sizes)):
+    order = np.lexsort((rarity, -units.sizes))
+    if len(order) > MOST_WEIGHED:  # so many are even enough when they are dealt in turn
+        fold_of_unit[order], order = np.arange(len(order)) % n_folds, order[:0]
+    for unit in order:
         brings = units.signs[unit] / totals
         crowding = held @ brings / brings.sum() if brings.any() else 0.0
         fold = fold_of_unit[unit] = np.argmin(crowding + rows_held / len(labels))

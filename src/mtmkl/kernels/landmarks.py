@@ -3,7 +3,7 @@
 A block costs so many entries that a bank's mixture is made here in one compiled pass a family.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from mtmkl.kernels.embeddings import inner_products, squared_lengths
 from mtmkl.kernels.views import Matrix, Table, View
 
 SHAPES = ("linear", "gaussian", "narrow", "exponential")
-ENTRIES_AT_ONCE = 2**21  # so that a family's products are still in the cache when they are read
+ENTRIES_AT_ONCE = 2**19  # so that the sum stays in the cache while each family is added
 _SHRINK = 1 - 8 * np.finfo(np.float32).eps  # as in the bank: equal rows lie at exactly 0
 f32 = np.float32
 
@@ -40,11 +40,16 @@ class Landmarks:
         total = np.zeros((len(views[0]), len(self.bank.views[0])), f32)
         views = [compacted(view) for view in views]
         present = [present_in(view) for view in views]
-        for term in self._terms:
-            at = term.family.view
-            if rows := np.flatnonzero(present[at]).tolist():
-                term.add_to(total, views[at] if present[at].all() else views[at][rows], rows)
-        _add_square(total, f32(self.products))
+        measured = [
+            (term, present[term.view], *term.measure(views[term.view])) for term in self._terms
+        ]
+        step = max(ENTRIES_AT_ONCE // total.shape[1], 32)
+        for first in range(0, len(total), step):
+            strip = slice(first, first + step)
+            for term, has_view, products, lengths in measured:
+                if len(rows := first + np.flatnonzero(has_view[strip])):
+                    _add(total, rows, products(rows), lengths[rows], *term.constants)
+            _add_square(total[strip], f32(self.products))
         yield total
 
     @cached_property
@@ -61,36 +66,34 @@ class _Term:
     """The weighted sum of one family's kernels."""
 
     def __init__(self, family: Family, train: View, weights: np.ndarray) -> None:
-        self.family, self.train = family, train
-        self.weights = np.zeros(len(SHAPES), f32)
-        self.weights[[SHAPES.index(shape) for shape in family.shapes]] = weights
-        self.columns = np.zeros((4, len(train)), f32)
-        """Each landmark's squared length, share in the centre, offset, and presence."""
-        self.columns[1, family.anchors] = 1 / len(family.anchors)
-        self.columns[2:] = weights @ family.offsets, family.present
-        self.points: Points = None
-        if family.embedding is not None:
-            assert isinstance(train, Table)
-            self.points = family.embedding(train.values, f32)
-            self.columns[0] = _SHRINK * squared_lengths(self.points)
+        self.view, self.train, self.embedding = family.view, train, family.embedding
+        by_shape = np.zeros(len(SHAPES), f32)
+        by_shape[[SHAPES.index(shape) for shape in family.shapes]] = weights
+        # Each landmark's squared length, share in the centre, offset, and presence.
+        columns = np.zeros((4, len(train)), f32)
+        columns[1, family.anchors] = 1 / len(family.anchors)
+        columns[2:] = weights @ family.offsets, family.present
+        self.constants = f32(1 / family.mean_distance), by_shape, columns
+        if isinstance(train, Table):
+            self.points, columns[0] = self._embed(train)
 
-    def add_to(self, total: np.ndarray, view: View, rows: list[int]) -> None:
-        step, unit = max(ENTRIES_AT_ONCE // len(self.train), 1), f32(1 / self.family.mean_distance)
-        for first in range(0, len(rows), step):
-            some = slice(first, first + step)
-            products, lengths = self._compare(view[some])
-            _add(total, np.array(rows[some]), products, lengths, unit, self.weights, self.columns)
+    def measure(self, view: View) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray]:
+        """A function from rows to their inner products, and all rows' squared lengths."""
+        if isinstance(view, Table):
+            points, lengths = self._embed(view)
+            return lambda rows: np.ascontiguousarray(
+                inner_products(points[rows], self.points)
+            ), lengths
+        # Once centred, −d/2 is the inner product of points at the squared distances d.
+        factor = f32(-0.5 if view.is_distance else 1)
+        return lambda rows: np.multiply(
+            view[rows].against(self.train), factor, dtype=f32, order="C"
+        ), np.zeros(len(view), f32)
 
-    def _compare(self, view: View) -> tuple[np.ndarray, np.ndarray]:
-        """Inner products, and the rows' squared lengths. Distances d count as products −d/2."""
-        if self.family.embedding is None:
-            block = np.ascontiguousarray(view.against(self.train), f32)
-            block *= -0.5 if view.is_distance else 1
-            return block, np.zeros(len(view), f32)
-        assert isinstance(view, Table)
-        points = self.family.embedding(view.values, f32)
-        products = np.ascontiguousarray(inner_products(points, self.points))
-        return products, (_SHRINK * squared_lengths(points)).astype(f32)
+    def _embed(self, table: Table) -> tuple[Points, np.ndarray]:
+        assert self.embedding is not None
+        points = self.embedding(table.values, f32)
+        return points, (_SHRINK * squared_lengths(points)).astype(f32)
 
 
 def eligible(views: Sequence[View]) -> np.ndarray:

@@ -62,16 +62,8 @@ class Neighbours:
 
     @classmethod
     def of(cls, views: Sequence[View]) -> Self:
-        size, only_kernels = len(views[0]), not any(view.is_distance for view in views)
-        sample, count = slice(None, None, max(1, size // _SAMPLE)), min(NEIGHBOURS, size // 3)
-        units = np.array(
-            [
-                _distance(view[sample], view).mean() or 1
-                if view.is_distance or only_kernels
-                else np.nan
-                for view in views
-            ]
-        )
+        size, units = len(views[0]), cls.units_of(views)
+        count = min(NEIGHBOURS, size // 3)
         nearest, distances = np.empty((size, count), int), np.empty((size, count))
         for rows in np.array_split(np.arange(size), -(-(size**2) // _ENTRIES_PER_BLOCK)):
             block = mean_distance([view[rows] for view in views], views, units)
@@ -82,6 +74,19 @@ class Neighbours:
             )
             distances[rows] = np.take_along_axis(block, nearest[rows], 1).clip(0)
         return cls(views, units, nearest, distances)
+
+    @staticmethod
+    def units_of(views: Sequence[View]) -> np.ndarray:
+        only_kernels = not any(view.is_distance for view in views)
+        sample = slice(None, None, max(1, len(views[0]) // _SAMPLE))
+        return np.array(
+            [
+                _distance(view[sample], view).mean() or 1
+                if view.is_distance or only_kernels
+                else np.nan
+                for view in views
+            ]
+        )
 
     def clusters(self, members: np.ndarray | None = None) -> np.ndarray:
         """A number for each item, which its near-copies share.

@@ -16,6 +16,7 @@ from mtmkl.errors import InputError
 from mtmkl.kernels.checks import as_float_matrix, check_finite
 from mtmkl.kernels.chi2 import chi2_distances
 from mtmkl.kernels.distances import distances, squared_distances
+from mtmkl.kernels.landmark_store import LandmarkStore
 from mtmkl.kernels.store import KernelStore
 
 Rows = np.ndarray | slice
@@ -146,7 +147,7 @@ class Vectors(View):
 class Matrix(View):
     """Distances or a kernel that are already computed. The items are ``rows`` of the source."""
 
-    source: KernelStore | np.ndarray | None = field(metadata={"saved": False})
+    source: KernelStore | LandmarkStore | np.ndarray | None = field(metadata={"saved": False})
     """A model forgets it: new items bring their own, whose columns are the training items."""
     rows: np.ndarray
     holds_distances: bool
@@ -180,7 +181,7 @@ class Matrix(View):
             at = train.rows if self.columns is None else np.searchsorted(self.columns, train.rows)
             return self.source[np.ix_(self.rows, at)].astype(np.float32, copy=False)
         # A store is symmetric and is read by rows, so read those of which there are fewer.
-        if len(train) < len(self):
+        if self.columns is None and len(train) < len(self):
             return self.source.read(train.rows, self.rows).T
         return self.source.read(self.rows, train.rows)
 

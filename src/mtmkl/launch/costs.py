@@ -7,11 +7,21 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from mtmkl import registry
-from mtmkl.launch.plan import Config, Plan, compared, model_candidates, rows_of, uncompared
+from mtmkl.launch import landmark_costs
+from mtmkl.launch.plan import (
+    Config,
+    Plan,
+    class_blocks,
+    compared,
+    model_candidates,
+    row_blocks,
+    rows_of,
+    uncompared,
+)
 
 SETTINGS = (
     *("features", "splits", "shares", "folds", "methods", "estimators", "Cs"),
-    *("multiclass", "regression", "model", "limits"),
+    *("multiclass", "regression", "model", "limits", "landmarks"),
 )
 RESULT_SETTINGS = ("method", "check_relations", "output_scales", "paper_comparison")
 CHECKED_RELATIONS = 20  # or more, if the graph shows more
@@ -96,6 +106,30 @@ def distances(plan: Plan, config: Config, kernel: str) -> Cost:
     return job(items**2 * (1e-10 * filled + 1e-8), 1e8 + 20 * block_values, store)
 
 
+def landmark_vectors(plan: Plan, config: Config, feature: str) -> Cost:
+    values = sum(_length(plan, feature, each) for each in _settings(plan, feature)["tilings"])
+    shard = min(config["features"]["images_per_job"], plan["items"])
+    held = values * (plan["landmarks"] or 0)
+    return job(1e-8 * values * plan["items"], 8 * (held + shard * values), held)
+
+
+def landmark_distances(plan: Plan, config: Config, feature: str) -> Cost:
+    """One shard's share of what a store of all pairs would take."""
+    shard, count = min(config["features"]["images_per_job"], plan["items"]), plan["landmarks"] or 0
+    own = [key for key, each in plan["kernels"].items() if each.get("feature") == feature]
+    whole = [distances(plan, config, key) for key in own]
+    lengths = [_length(plan, feature, plan["kernels"][key]["tiling"]) for key in own]
+    seconds = (
+        sum(each.seconds - START_SECONDS for each in whole) * shard * count / plan["items"] ** 2
+    )
+    memory = (
+        12 * shard * count
+        + max(lengths) * (4 * count + 20 * shard)
+        + 16 * min(4e7, count * max(lengths))
+    )
+    return job(seconds + 2e-8 * count * sum(lengths), memory, 4 * shard * count * len(own))
+
+
 def batches(plan: Plan, config: Config) -> dict[str, Batch]:
     """A split's jobs by name: one for each family and training size, unless all are cheap.
 
@@ -123,6 +157,10 @@ def scale_sweep(plan: Plan, config: Config) -> Cost:
 
 def relation_checks(plan: Plan, config: Config) -> Cost:
     """The memory of a control. The refits are fewer, but cold and more exact."""
+    if plan["landmarks"]:
+        sample = min(plan["items"], registry.SEARCH_ITEMS)
+        need = landmark_costs.fit(plan, registry.row("M_2mkl"), sample, sample, 9)
+        return _on_landmarks(plan, need._replace(bytes=need.bytes + 1000 * plan["items"]))
     method = "M_tuned" if config["results"]["method"] == "M_tuned" else "M_2mkl"
     control = _batch(plan, config, Batch([f"{method}_shuffled"], ["all"]))
     return control._replace(seconds=START_SECONDS + 4 * (control.seconds - START_SECONDS))
@@ -130,6 +168,20 @@ def relation_checks(plan: Plan, config: Config) -> Cost:
 
 def model(plan: Plan, config: Config) -> Cost:
     """The fit on all items, by the costliest method that may be chosen."""
+    if plan["landmarks"]:  # it only joins the jobs below, unless its method has none
+        row, items = _likeliest_model(plan, config), plan["items"]
+        is_whole = row.family == "paper"
+        need = (
+            landmark_costs.fit(plan, row, items, 0, 0)
+            if is_whole
+            else landmark_costs.finish(plan, items)
+        )
+        gathering = [landmark_vectors(plan, config, name) for name in plan["features"]]
+        memory = max(
+            [20 * plan["landmarks"] ** 2, *(each.megabytes * BYTES_PER_MB for each in gathering)]
+        )
+        seconds = need.seconds + sum(each.seconds for each in gathering)
+        return _on_landmarks(plan, registry.Need(seconds, need.bytes + memory))
     items = min(plan["items"], config["model"]["max_items"])
     vectors = sum(features(plan, config, name).disk_megabytes for name in plan["features"])
     stored = vectors * len(plan["shards"]) * BYTES_PER_MB
@@ -145,8 +197,32 @@ def model(plan: Plan, config: Config) -> Cost:
     return job(seconds + stored / 2e7, memory + _table_bytes(plan), stored)
 
 
+def model_basis(plan: Plan, config: Config) -> Cost:
+    need = landmark_costs.basis(plan, _likeliest_model(plan, config))
+    return _on_landmarks(plan, need, 8 * (plan["landmarks"] or 0) ** 2)
+
+
+def model_rows(plan: Plan, config: Config) -> Cost:
+    rows = plan["items"] / max(len(row_blocks(plan)), 1)
+    need = landmark_costs.rows(plan, _likeliest_model(plan, config), rows)
+    return _on_landmarks(plan, need, 16 * (plan["landmarks"] or 0) ** 2)
+
+
+def model_classes(plan: Plan, config: Config) -> Cost:
+    share = 1 / max(len(class_blocks(plan)), 1)
+    need = landmark_costs.classes(plan, _likeliest_model(plan, config), plan["items"], share)
+    return _on_landmarks(plan, need, 8 * plan["items"] * plan["classes"] * share)
+
+
 def assessment(plan: Plan, config: Config) -> Cost:
     """A fit for each fold, and a look at all pairs of items."""
+    if plan["landmarks"]:
+        items, rows = plan["items"], rows_of(model_candidates(plan["task"], config), config)
+        needs = [landmark_costs.fit(plan, row, 2 * items / 3, items / 3, 0) for row in rows]
+        seconds = 3 * needs[rows.index(_likeliest_model(plan, config))].seconds
+        memory = max(3000 * items, *(each.bytes for each in needs)) + 40 * items * plan["classes"]
+        near_copies = items * (4e-5 + 4e-6 * len(plan["kernels"]))
+        return _on_landmarks(plan, registry.Need(seconds + near_copies, memory))
     one = model(plan, config)
     seconds = 2 * (one.seconds - START_SECONDS) + _reading_seconds(
         plan, plan["items"], plan["items"]
@@ -164,12 +240,44 @@ def importance(plan: Plan, config: Config) -> Cost:
 
 def _batch(plan: Plan, config: Config, batch: Batch) -> Cost:
     rows, seconds, memory = rows_of(batch.methods, config), 0.0, 0.0
+    if plan["landmarks"]:
+        return _batch_on_landmarks(plan, config, batch)
     for size in (_size(plan, config, each) for each in batch.sizes):
         needs = [row.needs(size) for row in rows]
         seconds += sum(need.seconds for need in needs)
         seconds += len(rows) * _reading_seconds(plan, size.train, plan["items"])
         memory = max(memory, *(need.bytes for need in needs))
     return job(seconds, memory + _table_bytes(plan))
+
+
+def _batch_on_landmarks(plan: Plan, config: Config, batch: Batch) -> Cost:
+    rows, needs = rows_of(batch.methods, config), []
+    # A multiclass method is rated on a fold before it is fitted.
+    fits = 1.8 if plan["task"] == registry.MULTICLASS else 1
+    for size in (_size(plan, config, each) for each in batch.sizes):
+        own = plan | {"landmarks": int(min(size.train, _usable_landmarks(plan, size.train)))}
+        shared = (row for row in rows if row.name != "B_auto" or "M_auto" not in batch.methods)
+        needs += [
+            landmark_costs.fit(own, row, size.train, size.scored, size.candidates) for row in shared
+        ]
+    seconds, memory = fits * sum(each.seconds for each in needs), max(each.bytes for each in needs)
+    scores = 8 * plan["items"] * plan["classes"] * len(rows) * len(batch.sizes)
+    return _on_landmarks(plan, registry.Need(seconds, memory + scores), scores)
+
+
+def _usable_landmarks(plan: Plan, train: float) -> float:
+    return (plan["landmarks"] or 0) * (train / plan["items"] if plan["features"] else 1)
+
+
+def _likeliest_model(plan: Plan, config: Config) -> registry.Row:
+    rows = rows_of(model_candidates(plan["task"], config), config)
+    return next((row for row in rows if row.family == "auto"), rows[0])
+
+
+def _on_landmarks(plan: Plan, need: registry.Need, disk_bytes: float = 0) -> Cost:
+    """With the data, of which a job holds the whole and its own part."""
+    data = _table_bytes(plan) / 2 + plan["items"] * (200 + 30 * plan["classes"])
+    return job(need.seconds + data / 4e8, need.bytes + data, disk_bytes)
 
 
 def _size(plan: Plan, config: Config, per_class: int | str) -> registry.Size:

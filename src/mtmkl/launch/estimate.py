@@ -7,9 +7,9 @@ from pathlib import Path
 
 from mtmkl.launch import costs
 from mtmkl.launch.costs import Cost
-from mtmkl.launch.plan import Config, Plan, split_count, stored_kernels
+from mtmkl.launch.plan import Config, Plan, class_blocks, row_blocks, split_count, stored_kernels
 from mtmkl.memory import memory_bytes
-from mtmkl.registry import MULTILABEL
+from mtmkl.registry import MULTILABEL, landmarks_remark
 
 SMALL_JOBS = 8  # tables, figures and the report
 FEWER_KERNELS = "use fewer kernels (features.colour_sets, features.tilings)"
@@ -22,13 +22,14 @@ class Estimate:
     """Of the largest job."""
     disk_gb: float
     obstacles: list[str]
+    remark: str = ""
 
     def describe(self) -> str:
         return (
             f"A full run is likely to take {self.cpu_minutes:,.1f} CPU-minutes "
             f"(divide by the cores), {self.memory_gb:.1f} GB of memory for its largest job "
-            f"and {max(self.disk_gb, 0.1):.1f} GB of disk."
-        )
+            f"and {max(self.disk_gb, 0.1):.1f} GB of disk. {self.remark}"
+        ).strip()
 
 
 def estimate_run(plan: Plan, config: Config, folder: Path) -> Estimate:
@@ -41,9 +42,11 @@ def estimate_run(plan: Plan, config: Config, folder: Path) -> Estimate:
     obstacles = []
     if memory > memory_limit:
         fewer_items = "multiclass.train_per_class" if plan["task"] == "multiclass" else "shares"
+        cure = f"Set landmarks, lower model.max_items or the training set ({fewer_items})"
+        cure = "Lower landmarks" if plan["landmarks"] else cure
         obstacles.append(
             f"The largest job needs about {memory:.1f} GB of memory, and the limit is "
-            f"{memory_limit:.1f} GB. Lower model.max_items or the training set ({fewer_items}), "
+            f"{memory_limit:.1f} GB. {cure}, "
             f"or {FEWER_KERNELS}. If the jobs run on larger machines, set limits.memory_gb."
         )
     if disk > disk_limit:
@@ -51,7 +54,13 @@ def estimate_run(plan: Plan, config: Config, folder: Path) -> Estimate:
             f"The run needs about {disk:.1f} GB of disk, and the limit is {disk_limit:.1f} GB. "
             f"Choose another output folder (out), or {FEWER_KERNELS}."
         )
-    return Estimate(sum(cost.seconds for cost in jobs) / 60, memory, disk, obstacles)
+    return Estimate(
+        sum(cost.seconds for cost in jobs) / 60,
+        memory,
+        disk,
+        obstacles,
+        landmarks_remark(plan["landmarks"], plan["left_out"]),
+    )
 
 
 def _jobs(plan: Plan, config: Config) -> Iterator[Cost]:
@@ -59,7 +68,10 @@ def _jobs(plan: Plan, config: Config) -> Iterator[Cost]:
         if feature["words"]:
             yield costs.vocabulary(plan, config, name)
         yield from [costs.features(plan, config, name)] * len(plan["shards"])
-    yield from (costs.distances(plan, config, key) for key in stored_kernels(plan["kernels"]))
+        if plan["landmarks"]:
+            yield costs.landmark_vectors(plan, config, name)
+            yield from [costs.landmark_distances(plan, config, name)] * len(plan["shards"])
+    yield from (costs.distances(plan, config, key) for key in stored_kernels(plan))
     of_a_split = [costs.fits(plan, config, name) for name in costs.batches(plan, config)]
     if plan["task"] == MULTILABEL and config["results"]["check_relations"]:
         of_a_split.append(costs.relation_checks(plan, config))
@@ -67,6 +79,10 @@ def _jobs(plan: Plan, config: Config) -> Iterator[Cost]:
         of_a_split.append(costs.scale_sweep(plan, config))
     yield from of_a_split * split_count(plan, config)
     yield from (cost(plan, config) for cost in (costs.assessment, costs.importance, costs.model))
+    if plan["landmarks"]:
+        yield costs.model_basis(plan, config)
+        yield from [costs.model_rows(plan, config)] * len(row_blocks(plan))
+        yield from [costs.model_classes(plan, config)] * len(class_blocks(plan))
     yield from [costs.job(0, 0)] * SMALL_JOBS
 
 

@@ -7,6 +7,9 @@ from mtmkl import registry
 
 Config = Mapping[str, Any]
 
+ROWS_A_LANDMARK = 40  # in one job; its sums cost as much to store as a few rows a landmark
+CLASSES_A_JOB = 16  # with fewer, a pass over the rows waits for memory
+
 
 class PlannedFeature(TypedDict):
     words: int | None
@@ -31,6 +34,8 @@ class Sizes(TypedDict):
     task: str
     items: int
     classes: int
+    has_gaps: bool
+    """Whether an item has some of its labels or targets, and not all."""
     own_split: bool
     images_digest: str | None
     image_shapes: list[tuple[int, ...]]
@@ -42,11 +47,56 @@ class Plan(Sizes):
     kernels: dict[str, PlannedKernel]
     shards: list[list[int]]
     """The first row of each job's images, and the row after its last."""
+    landmarks: int | None
+    """None if the kernels are exact."""
+    left_out: list[str]
+    """The methods that were asked for, and need exact kernels."""
 
 
-def stored_kernels(kernels: Mapping[str, PlannedKernel]) -> list[str]:
-    """Those with a store. A table has none, as it is scaled anew for each training set."""
-    return [key for key, kernel in kernels.items() if kernel.get("kind") != "table"]
+def stored_kernels(plan: Plan) -> list[str]:
+    """Those with an n × n store. A table has none, as it is scaled anew for each training set."""
+    kinds = ["given"] if plan["landmarks"] else ["given", None]
+    return [key for key, kernel in plan["kernels"].items() if kernel.get("kind") in kinds]
+
+
+def row_blocks(plan: Plan) -> list[list[int]]:
+    """For each job of the model on landmarks: its first row, and the row after its last."""
+    return _cut(plan["items"], ROWS_A_LANDMARK * plan["landmarks"]) if plan["landmarks"] else []
+
+
+def class_blocks(plan: Plan) -> list[list[int]]:
+    """Likewise. Classes without gaps share all their work, and so a job."""
+    jobs, classes = len(row_blocks(plan)), plan["classes"]
+    most = max(CLASSES_A_JOB, -(-classes // max(jobs, 1))) if plan["has_gaps"] else classes
+    return _cut(classes, most) if jobs else []
+
+
+def _cut(count: int, most: int) -> list[list[int]]:
+    parts = -(-count // most)
+    return [[count * at // parts, count * (at + 1) // parts] for at in range(parts)]
+
+
+def as_run(plan: Plan, config: Config) -> Config:
+    """The settings as the plan applies them: a number of landmarks, and the methods that run."""
+    task, left_out = plan["task"], plan["left_out"]
+    if not plan["landmarks"]:
+        return {**config, "landmarks": None}
+    section = config if task == registry.MULTILABEL else config[task]
+    methods = [name for name in section["methods"] if name not in left_out]
+    if not any(row.can_be_saved and not row.is_rival for row in rows_of(methods, config)):
+        methods += ["B_auto", "M_auto"] if task == registry.MULTILABEL else ["auto"]
+    section = {**section, "methods": methods}
+    if task == registry.MULTICLASS and plan["features"]:  # a few images a class hold no landmark
+        sizes = section["train_per_class"]
+        section["train_per_class"] = ["all" if "all" in sizes else max(sizes)]
+    wanted = config["model"]["method"]
+    return (section if task == registry.MULTILABEL else {**config, task: section}) | {
+        "landmarks": plan["landmarks"],
+        "estimators": {
+            key: own for key, own in config["estimators"].items() if key not in left_out
+        },
+        "model": config["model"] | {"method": None if wanted in left_out else wanted},
+    }
 
 
 def split_count(plan: Sizes, config: Config) -> int:

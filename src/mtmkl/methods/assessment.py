@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mtmkl.evaluation.groups import joined
+from mtmkl.kernels.many_neighbours import ManyNeighbours
 from mtmkl.kernels.neighbours import Neighbours
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.method import Search
@@ -21,14 +22,17 @@ def assess(run: Experiment, searches: Mapping[str, Sequence[Search]]) -> Assessm
     scores, folds = run.cross_fit(method, choice, data.groups)
     calibration = task.calibrate(data.labels, scores)
     predictions = task.predictions(scores, calibration)
-    neighbours = Neighbours.of(run.views)
+    neighbours = (ManyNeighbours if run.landmarks else Neighbours).of(run.views)
     clusters = neighbours.clusters(None if data.task == REGRESSION else data.labels == 1)
     together = joined(clusters, data.units)
     can_measure_new = any(view.is_distance for view in run.views)
     found = Assessment(
         *(method.name, [choice], rating, scores, predictions, folds, calibration),
         distance_units=neighbours.units if can_measure_new else neighbours.units * np.nan,
-        far=neighbours.far(together),
+        far=neighbours.far_from(run.kept_rows, together)
+        if isinstance(neighbours, ManyNeighbours)
+        else neighbours.far(together),
+        landmarks=run.landmarks,
         thresholds=best_thresholds(predictions, data.labels) if data.task == MULTILABEL else None,
         clusters=clusters if clusters.max() + 1 < len(clusters) else None,
     )

@@ -9,17 +9,20 @@ import numpy as np
 
 from mtmkl import registry
 from mtmkl.datasets.parts import VALIDATION
-from mtmkl.kernels.views import View
+from mtmkl.kernels.landmarks import eligible
+from mtmkl.kernels.views import Table, View
+from mtmkl.methods.landmarks import sample_with_landmarks
 from mtmkl.methods.machine import Scorer
 from mtmkl.methods.method import Choice, Method, Search, method_named, pooled
 from mtmkl.methods.training import Settings, Training
-from mtmkl.records import Labels, Split
+from mtmkl.records import UNUSED, Labels, Split
 from mtmkl.tasks import task_named
 from mtmkl.tasks.splitting import SplitRules, items_per_class, sample_rows
 
 MODEL_KERNEL_BYTES = 4e9
 MANY_ITEMS = 2000  # from here on three folds hold enough, and cost less than half of five
 ENTRIES_PER_BLOCK = 2**24
+KEPT_ITEMS = 5000
 
 
 def settings_of(config: Mapping[str, Any], task: str) -> Settings:
@@ -47,7 +50,7 @@ def settings_of(config: Mapping[str, Any], task: str) -> Settings:
 
 def score_in_batches(fit: Scorer, views: Sequence[View], rows: np.ndarray, seen: int) -> np.ndarray:
     """The scores of ``rows``, with small kernel blocks however many there are."""
-    batches = np.array_split(rows, -(-len(rows) * seen // ENTRIES_PER_BLOCK))
+    batches = np.array_split(rows, -(-len(rows) // max(ENTRIES_PER_BLOCK // seen, 1024)))
     return np.vstack([fit.score([view[batch] for view in views]) for batch in batches])
 
 
@@ -61,11 +64,17 @@ class Experiment:
     def rules(self) -> SplitRules:
         return SplitRules.of(self.config)
 
+    @property
+    def landmarks(self) -> int | None:
+        """As the plan settled it. Without a plan, "auto" is exact."""
+        count = self.config.get("landmarks")
+        return count if isinstance(count, int) else None
+
     @cached_property
     def everything(self) -> Training:
         data, config = self.data, self.config
         task = task_named(data.task, config["average_precision"])
-        settings = settings_of(config, data.task)
+        settings = replace(settings_of(config, data.task), landmarks=self.landmarks)
         return Training(self.views, data.labels, task, data.groups, settings=settings)
 
     def method(self, name: str) -> Method:
@@ -104,13 +113,39 @@ class Experiment:
         self, method: Method, choice: Choice, among: np.ndarray | None = None
     ) -> tuple[Scorer, Training, np.ndarray]:
         """The fit on all items or those ``among``; what it saw; and which rows those are."""
+        training, rows = self.model_training(among)
+        return method.fit(training, choice), training, rows
+
+    def model_training(self, among: np.ndarray | None = None) -> tuple[Training, np.ndarray]:
+        """What `refit` sees, and its rows. Exact kernels take a sample of very many items."""
         everything, seed = self.everything, self.rules.seed
         among = np.arange(len(everything.y)) if among is None else among
         signs = everything.task.signs(everything.y[among])
-        rows = among[sample_rows(signs, self.config["model"]["max_items"], seed)]
+        most = self.config["model"]["max_items"]
+        rows = among if self.landmarks else among[sample_rows(signs, most, seed)]
         settings = replace(everything.settings, kernel_bytes=MODEL_KERNEL_BYTES)
-        training = self._with_folds(replace(everything.only(rows), settings=settings), [seed])
-        return method.fit(training, choice), training, rows
+        return self._with_folds(replace(everything.only(rows), settings=settings), [seed]), rows
+
+    def sampled(self, split: Split) -> Split:
+        """On landmarks, a sample of each part, for the studies that fit many times."""
+        if not self.landmarks:
+            return split
+        assert split.folds is not None
+        parts = np.full_like(split.parts, UNUSED)
+        for rows in (split.train, split.validation, split.test):
+            rows = rows[sample_with_landmarks(self.everything.only(rows), registry.SEARCH_ITEMS)]
+            parts[rows] = split.parts[rows]
+        return replace(split, parts=parts, folds=split.folds[parts[split.train] != UNUSED])
+
+    @cached_property
+    def kept_rows(self) -> np.ndarray:
+        """On landmarks, the items that ``model.h5`` keeps, to compare new ones with."""
+        rows = np.flatnonzero(eligible(self.views))
+        if len(rows) == len(self.data.items) and all(
+            isinstance(each, Table) for each in self.views
+        ):
+            rows = np.sort(np.random.default_rng(0).permutation(rows)[:KEPT_ITEMS])
+        return rows
 
     def cross_fit(
         self, method: Method, choice: Choice, groups: np.ndarray | None

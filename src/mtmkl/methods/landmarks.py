@@ -1,7 +1,9 @@
 """The automatic methods at any size: weights from a sample, and ridge regression on landmarks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from mtmkl import registry
 from mtmkl.errors import InputError
 from mtmkl.kernels.bank import Bank
+from mtmkl.kernels.blocks import Make, made_anew, made_once
 from mtmkl.kernels.landmarks import Landmarks, eligible
 from mtmkl.memory import memory_bytes
 from mtmkl.methods import weighing
@@ -16,15 +19,16 @@ from mtmkl.methods.correction import Correction, score_kernels
 from mtmkl.methods.machine import Machine
 from mtmkl.methods.ridge import Fitted, Mixture, balanced, fit_bank, mix
 from mtmkl.methods.training import Training
-from mtmkl.registry import CACHE_BYTES, EXACT_ITEMS, LANDMARKS, MULTICLASS, REGRESSION
+from mtmkl.registry import EXACT_ITEMS, LANDMARKS, MULTICLASS, REGRESSION, usual_landmarks
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.held_out_weights import Prior, Problem
-from mtmkl.solvers.landmark_ridge import Blocks, Moments, Targets, Whitening, fit_ridge
+from mtmkl.solvers.landmark_ridge import Moments, Targets, Whitening, fit_ridge
+from mtmkl.tasks.splitting import sample_rows
 
-ROWS_AT_ONCE = 4096
 _SAMPLE_ITEMS = 10_000  # from which the columns' scales and relevance are learnt
 _SCORE_LANDMARKS = 400
 _PENALTY_STEP = 4
+_MOST_DROPPED = 0.03  # of the weight
 _WORTH_ERRORS = 2  # a correction must gain this many standard errors
 _JUDGING_BLOCKS = 30
 
@@ -57,11 +61,13 @@ class Basis:
         bank = recipe.bank_of(sample)
         weights = weighing.weigh(bank, sample, recipe.prior)
         bank = bank.on(np.searchsorted(sampled, rows))
-        among = Mixture(bank, weights.kernels, weights.products).training_block()
+        slack = min(weights.penalty / 10, _MOST_DROPPED) * (1 - len(rows) / len(training.y))
+        shares = _without_lightest(bank, weights.kernels, slack)
+        among = Mixture(bank, shares, weights.products).training_block()
         # If a group's items say the same, the best penalty grows with their number.
         growth = len(training.y) / len(weighing.sample_of(sample, len(weights.kernels)))
         penalties = _falling(weights.penalty / growth**0.25, weights.penalty * growth**1.25)
-        kernels = Landmarks(bank, weights.kernels, weights.products)
+        kernels = Landmarks(bank, shares, weights.products)
         return cls(kernels, rows, among, Whitening.of(among), penalties)
 
     def block(self, training: Training, rows: slice) -> np.ndarray:
@@ -70,15 +76,14 @@ class Basis:
         block[self.rows[own] - rows.start] = self.among[own]
         return block
 
-    def solve(self, training: Training) -> RidgeFit:
-        targets = ridge_targets(training)
-        room = CACHE_BYTES / 4 if targets.is_complete else CACHE_BYTES  # two passes, or dozens
-        blocks = in_blocks(lambda rows: self.block(training, rows), range(len(training.y)), room)
-        moments, shared = (
-            Moments.of(blocks, self.whitening, targets),
-            training.task.name == MULTICLASS,
-        )
-        return fit_ridge(blocks, self.whitening, targets, moments, self.penalties, shared)
+    def moments(self, training: Training, targets: Targets, rows: range) -> Moments:
+        return Moments.of(made_anew(partial(self.block, training), rows), self.whitening, targets)
+
+    def solve(
+        self, training: Training, targets: Targets, moments: Moments | None = None
+    ) -> RidgeFit:
+        is_shared, make = training.task.name == MULTICLASS, partial(self.block, training)
+        return _ridge(make, self.whitening, targets, self.penalties, moments, is_shared)
 
     def fitted(self, fit: RidgeFit, training: Training) -> Fitted:
         if training.task.name == MULTICLASS:
@@ -88,14 +93,15 @@ class Basis:
         )
 
 
-def landmark_count(wanted: object, items: int) -> int | None:
-    """What an estimator's ``landmarks`` mean for so many items."""
+def landmark_count(wanted: object, training: Training) -> int | None:
+    """What an estimator's ``landmarks`` mean for these items."""
+    items = len(training.y)
     if wanted is None:
         return None
     if isinstance(wanted, str) and wanted == "auto":
         exact = registry.row("auto").needs(registry.Size(items, 0, 1, 1, 1))
         is_small = items <= LANDMARKS or (items <= EXACT_ITEMS and exact.bytes < memory_bytes())
-        return None if is_small else LANDMARKS
+        return None if is_small else usual_landmarks(np.isnan(weighing.targets_of(training)).any())
     if not isinstance(wanted, int | np.integer) or wanted < 2:
         raise InputError(
             f'landmarks must be "auto", None or a whole number from 2 up, not {wanted!r}.'
@@ -109,7 +115,7 @@ def fit_weighed(training: Training, recipe: Recipe) -> Fitted:
     def fit() -> Fitted:
         if training.settings.landmarks:
             basis = Basis.learn(training, recipe)
-            return basis.fitted(basis.solve(training), training)
+            return basis.fitted(basis.solve(training, ridge_targets(training)), training)
         bank = recipe.bank_of(training)
         return fit_bank(bank, weighing.weigh(bank, training, recipe.prior), training)
 
@@ -131,11 +137,10 @@ def correct_on_landmarks(
         Whitening.of(mix(kernels.blocks(landmarks), weights)),
         ridge_targets(training, scores),
     )
-    blocks = in_blocks(
-        lambda rows: mix(kernels.blocks(scores[rows]), weights), range(len(scores)), CACHE_BYTES / 4
+    penalties = _falling(0.3, len(scores) / 4)
+    fit = _ridge(
+        lambda rows: mix(kernels.blocks(scores[rows]), weights), whitening, targets, penalties
     )
-    moments = Moments.of(blocks, whitening, targets)
-    fit = fit_ridge(blocks, whitening, targets, moments, _falling(0.3, len(scores) / 4))
     gains = _clearly_gains(targets, fit.scores, weighing.groups_of(training))
     if not gains.any():
         return None
@@ -157,6 +162,12 @@ def landmark_order(training: Training) -> np.ndarray:
     return rows[np.argsort(np.random.default_rng(0).exponential(size=len(rows)) / chances)]
 
 
+def sample_with_landmarks(training: Training, most: int) -> np.ndarray:
+    """Some rows, in which each class keeps both signs, and among which a fit finds landmarks."""
+    rows, can_be = sample_rows(training.task.signs(training.y), most, 0), eligible(training.views)
+    return rows if can_be.all() else np.union1d(rows, np.flatnonzero(can_be))
+
+
 def ridge_targets(training: Training, first_scores: np.ndarray | float = 0) -> Targets:
     targets = weighing.targets_of(training)
     weights = weighing.ridge_weights(targets, weighing.weights_of(training), training.task.name)
@@ -164,19 +175,32 @@ def ridge_targets(training: Training, first_scores: np.ndarray | float = 0) -> T
     return Targets.of(targets, weights, weighing.groups_of(training))
 
 
-def in_blocks(make: Callable[[slice], np.ndarray], rows: range, room: float = 0) -> Blocks:
-    """Blocks are kept for later passes until they fill ``room`` bytes; the rest are made again."""
-    kept: dict[int, np.ndarray] = {}
+def _ridge(
+    make: Make,
+    whitening: Whitening,
+    targets: Targets,
+    penalties: list[float],
+    moments: Moments | None = None,
+    shared: bool = False,
+) -> RidgeFit:
+    """Targets without gaps take two passes, so their blocks are not worth the disk."""
+    rows = range(len(targets.values))
+    with (
+        nullcontext(made_anew(make, rows))
+        if targets.is_complete
+        else made_once(make, rows) as blocks
+    ):
+        moments = moments or Moments.of(blocks, whitening, targets)
+        return fit_ridge(blocks, whitening, targets, moments, penalties, shared)
 
-    def blocks() -> Iterator[tuple[slice, np.ndarray]]:
-        for first in rows[::ROWS_AT_ONCE]:
-            some = slice(first, min(first + ROWS_AT_ONCE, rows.stop))
-            block = kept[first] if first in kept else make(some)
-            if block.nbytes + sum(each.nbytes for each in kept.values()) <= room:
-                kept[first] = block
-            yield some, block
 
-    return blocks
+def _without_lightest(bank: Bank, shares: np.ndarray, slack: float) -> np.ndarray:
+    """A family costs the same at any weight, so the lightest go, up to ``slack`` in all."""
+    family_of = np.repeat(range(len(bank.families)), [len(each.shapes) for each in bank.families])
+    totals = np.bincount(family_of, shares)
+    order = totals.argsort()
+    kept = shares * np.isin(family_of, order[totals[order].cumsum() >= slack])
+    return kept / kept.sum()
 
 
 def _falling(least: float, most: float) -> list[float]:

@@ -12,6 +12,8 @@ from mtmkl.kernels.views import View
 from mtmkl.solvers.multiclass.machine import KernelMachine
 from mtmkl.solvers.scoring import combine_blocks
 
+_MOST_ROWS = 8192  # that are scored at once
+
 
 class Scorer(Protocol):
     def score(self, views: Sequence[View]) -> np.ndarray:
@@ -69,10 +71,14 @@ class Machine:
         assert self.first is not None and self.outputs is not None
         first, dtype = self.first, np.dtype(np.float32)
         scores = first.intercepts
-        for weights, block in zip(first.class_weights.T, blocks, strict=True):
+        own = np.broadcast_to(
+            first.coefficients,
+            (len(self.weights.T) - len(self.outputs), *first.coefficients.shape[-2:]),
+        )
+        for weights, coefficients, block in zip(first.class_weights.T, own, blocks, strict=True):
             dtype = block.dtype
             if given is None:
-                scores = scores + (block @ first.coefficients.T.astype(dtype)) * weights
+                scores = scores + (block @ coefficients.T.astype(dtype)) * weights
             yield block
         yield from self.outputs.blocks(scores if given is None else given, dtype)
 
@@ -104,6 +110,9 @@ def side_by_side(machines: Sequence[Machine]) -> Machine:
 
 def score_each(scorers: Sequence[Scorer], views: Sequence[View]) -> np.ndarray:
     """(scorers, items, classes). Machines on the same kernels compute each block once."""
+    if len(views[0]) > _MOST_ROWS:
+        halves = slice(len(views[0]) // 2), slice(len(views[0]) // 2, None)
+        return np.hstack([score_each(scorers, [view[each] for view in views]) for each in halves])
     machines = [each for each in scorers if isinstance(each, Machine)]
     parts = {(id(each.kernels), id(each.first), id(each.outputs)) for each in machines}
     if len(scorers) == 1 or len(machines) < len(scorers) or len(parts) > 1:

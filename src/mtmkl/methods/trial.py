@@ -80,7 +80,7 @@ def _weights(fit: Scorer, class_count: int, training: Training) -> dict[str, Any
     if not isinstance(machine, Machine):
         return {"gap": gap, "feature_kernels": [], "feature_weights": np.zeros((class_count, 0))}
     gap = gap if machine.gaps is None else machine.gaps
-    if (gap > training.settings.tol).any():
+    if (gap > training.settings.tol * (10 if training.settings.landmarks else 1)).any():
         logger.warning("A solver stopped at a duality gap of %.2g. Lower C.", np.nanmax(gap))
     weights = machine.class_weights
     start = weights.shape[1] - len(machine.outputs or ())

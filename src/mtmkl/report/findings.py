@@ -40,6 +40,8 @@ def findings(run: Run, **more: object) -> Findings:
         "commonest_error": _commonest_error(run),
         "suspects": len(held_out.suspects(run)),
         "near_duplicates": copies,
+        "landmarks": run.assessment and run.assessment.landmarks,
+        "left_out": run.assessment.left_out if run.assessment else [],
         "items": len(run.data.items),
         "groups": None if run.data.groups is None else len(np.unique(run.data.groups)),
     }

@@ -6,7 +6,7 @@ penalty and without any fold. Those with gaps take conjugate gradients, all in t
 """
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve, eigh, lapack
 
+from mtmkl.kernels.blocks import Blocks
 from mtmkl.solvers.held_out import RidgeFit
 
 logger = logging.getLogger("mtmkl")
@@ -23,9 +24,6 @@ TOL = 0.01
 """Conjugate gradients stop at this preconditioned residual, relative to that of no fit."""
 _MOST_PASSES = 100  # for one penalty
 _REDUNDANT = 1e-4  # the variance below which a landmark adds only float32's rounding
-
-Blocks = Callable[[], Iterable[tuple[slice, np.ndarray]]]
-"""Starts a pass: some rows, and their float32 kernel against the landmarks, until all are done."""
 
 
 @dataclass(frozen=True, eq=False)

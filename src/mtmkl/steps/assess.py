@@ -1,5 +1,7 @@
 """Choose the model's method, and score every item with fits of it that never saw that item."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mtmkl.methods.assessment import assess
@@ -16,9 +18,11 @@ def assess_model(
     out: Path,
     setup: Setup,
     methods: list[str],
+    left_out: Sequence[str] = (),
 ) -> None:
     searches: dict[str, list[Search]] = {name: [] for name in methods}
     for fit in load_fits(fits):
         if fit.method in searches and fit.is_largest:
             searches[fit.method].append(Search.of(fit))
-    assess(open_experiment(labels, tables, stores, setup), searches).save(out)
+    found = assess(open_experiment(labels, tables, stores, setup), searches)
+    replace(found, left_out=list(left_out)).save(out)

@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Any, TypedDict
 
+import numpy as np
+
+from mtmkl.kernels.landmark_store import LandmarkStore
 from mtmkl.kernels.store import KernelStore
 from mtmkl.kernels.views import Matrix, Table, View
 from mtmkl.launch.plan import PlannedKernel
@@ -24,9 +27,15 @@ def open_experiment(labels: Path, tables: Path, stores: list[Path], setup: Setup
     kernels, store_of = dict(setup["kernels"]), {store.stem: store for store in stores}
 
     def view(key: str, kernel: PlannedKernel) -> View:
+        levels = [kernels[each] for each in kernel.get("sum_of", [key])]
+        feature = levels[0].get("feature", "")
         if key in store_of:
-            level = kernels[kernel["sum_of"][0]] if "sum_of" in kernel else kernel
-            return Matrix.stored(KernelStore(store_of[key]), level.get("feature", ""))
+            return Matrix.stored(KernelStore(store_of[key]), feature)
+        if feature:
+            shards = [store for store in stores if store.parent.name == feature]
+            source = LandmarkStore(shards, [level["tiling"] for level in levels])
+            rows = np.arange(source.size)
+            return Matrix(key, source, rows, source.is_distance, source.landmarks, group=feature)
         with open_hdf5(tables, "tables") as file:
             return Table(kernel["name"], file[key][()], read_names(file, f"{key} columns") or None)
 

@@ -14,6 +14,7 @@ from mtmkl.records import Assessment
 from mtmkl.steps.distances import read_vectors
 from mtmkl.steps.experiment import Setup, open_experiment
 from mtmkl.steps.features import Vocabulary
+from mtmkl.steps.landmarks import recipe_of, take_up
 from mtmkl.steps.runner import logger, progress
 from mtmkl.storage import read_json
 
@@ -33,11 +34,18 @@ def fit_model(
     out: Path,
     setup: Setup,
     reading: dict[str, Any],
+    basis: Path | None = None,
+    classes: list[Path] = [],  # noqa: B006 - the runner reads this annotation
 ) -> None:
     run, chosen = open_experiment(labels, tables, stores, setup), Assessment.load(assessment)
     data, planned = run.data, read_json(plan)
-    scorer, training, rows = run.refit(run.method(chosen.method), chosen.choice[0])
+    training, rows = run.model_training()
+    if basis and (recipe := recipe_of(run, chosen.method)):
+        take_up(training, recipe, basis, classes)
+    scorer, views = run.method(chosen.method).fit(training, chosen.choice[0]), training.views
     logger.info("Fitted %s on %d of %d items", chosen.method, len(rows), len(data.items))
+    if run.landmarks:
+        rows, views = run.kept_rows, run.everything.items(run.kept_rows).views
     description: Description = {
         "task": data.task,
         "method": chosen.method,
@@ -54,7 +62,7 @@ def fit_model(
         "reading": {key: reading[key] for key in LASTING_OPTIONS if key in reading},
     }
     trained = Trained(
-        *(scorer, training.views, rows, chosen.calibration),
+        *(scorer, views, rows, chosen.calibration),
         *(chosen.thresholds, chosen.distance_units, chosen.far),
     )
     words = {path.stem: Vocabulary.load(path).words for path in vocabularies}

@@ -4,14 +4,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from mtmkl.datasets.dataset import Dataset, Problem
+from mtmkl.datasets.dataset import Problem
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
 from mtmkl.launch.config import Config
-from mtmkl.launch.estimate import Estimate, estimate_run
 from mtmkl.launch.source import data_source
 from mtmkl.steps.check import load_data
-from mtmkl.steps.plan import make_plan
+from mtmkl.steps.plan import plan_that_fits
 from mtmkl.steps.sizes import measure
 
 
@@ -25,15 +24,10 @@ def preview(config: Config, threads: int) -> tuple[dict[str, Any], str]:
     if dataset.errors:
         summary = summarise(dataset)
         return summary, describe(summary)
-    estimate = _estimate(dataset, config)
+    plan, estimate = plan_that_fits(measure(dataset), config, Path(config["out"], "work"))
     dataset.problems += [Problem("error", obstacle) for obstacle in estimate.obstacles]
     summary = summarise(dataset)
     summary["estimate"] = {
         key: round(getattr(estimate, key), 2) for key in ("cpu_minutes", "memory_gb", "disk_gb")
-    }
+    } | {"landmarks": plan["landmarks"], "left_out": plan["left_out"]}
     return summary, f"{describe(summary)}\n\nPreset {config['preset']}. {estimate.describe()}"
-
-
-def _estimate(dataset: Dataset, config: Config) -> Estimate:
-    plan = make_plan(measure(dataset), config)
-    return estimate_run(plan, config, Path(config["out"], "work"))

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from mtmkl.registry import landmarks_remark
 from mtmkl.report import answers, run_record
 from mtmkl.report.blocks import Section
 from mtmkl.report.folder import Folder
@@ -37,9 +38,11 @@ def write_report(
         run_record.data_section(data),
         run_record.run_section(made_with, costs),
     ]
+    notes = run_record.data_caveats(data)
+    notes += filter(None, [landmarks_remark(found["landmarks"], found["left_out"])])
     write_text(
         page,
-        render(run_record.subject_of(data), found, files, sections, run_record.data_caveats(data)),
+        render(run_record.subject_of(data), found, files, sections, notes),
     )
 
 

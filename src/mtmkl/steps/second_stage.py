@@ -22,7 +22,7 @@ def check_relations(
     run, split = open_experiment(labels, tables, stores, setup), Split.load(parts)
     by_split = {fit.split: fit for fit in load_fits(fits) if fit.method == method}
     edges = second_stage.strongest_edges(list(by_split.values()), count)
-    second_stage.check_relations(run, split, by_split[split.number], edges).save(out)
+    second_stage.check_relations(run, run.sampled(split), by_split[split.number], edges).save(out)
 
 
 def sweep_scales(
@@ -35,4 +35,4 @@ def sweep_scales(
     scales: list[float],
 ) -> None:
     run = open_experiment(labels, tables, stores, setup)
-    second_stage.sweep_scales(run, Split.load(parts), scales).save(out)
+    second_stage.sweep_scales(run, run.sampled(Split.load(parts)), scales).save(out)

@@ -19,6 +19,7 @@ def measure(dataset: Dataset) -> Sizes:
         "task": dataset.task,
         "items": len(dataset.names),
         "classes": len(dataset.classes),
+        "has_gaps": _has_gaps(dataset.labels),
         "own_split": dataset.parts is not None,
         "images_digest": _digest("".join(dataset.checksums).encode()) if has_images else None,
         "image_shapes": _some_shapes(dataset),
@@ -33,6 +34,11 @@ def measure(dataset: Dataset) -> Sizes:
             for position, (name, array) in enumerate(arrays.items(), 1)
         },
     }
+
+
+def _has_gaps(labels: np.ndarray) -> bool:
+    unknown = np.isnan(labels) if labels.dtype.kind == "f" else labels == 0
+    return bool((unknown.any(axis=1) & ~unknown.all(axis=1)).any())
 
 
 def _digest(content: bytes | memoryview) -> str:

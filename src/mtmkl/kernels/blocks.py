@@ -1,0 +1,46 @@
+"""Passes over the rows, in blocks. Memory holds one block, however many rows there are."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+ROWS_AT_ONCE = 4096
+
+Blocks = Callable[[], Iterator[tuple[slice, np.ndarray]]]
+"""Starts a pass: some rows and their float32 block, which is not to be changed or kept."""
+Make = Callable[[slice], np.ndarray]
+
+
+def made_anew(make: Make, rows: range) -> Blocks:
+    return lambda: ((some, make(some)) for some in _slices(rows))
+
+
+@contextmanager
+def made_once(make: Make, rows: range) -> Iterator[Blocks]:
+    """Blocks wait in a nameless temporary file, while they leave half of its disk free.
+
+    The system keeps as much of it in memory as it can spare.
+    """
+    room = shutil.disk_usage(tempfile.gettempdir()).free / 2
+    kept: dict[int, tuple[int, tuple[int, ...]]] = {}
+    with tempfile.TemporaryFile() as file:
+
+        def block_of(some: slice) -> np.ndarray:
+            if some.start in kept:
+                offset, shape = kept[some.start]
+                return np.asarray(np.memmap(file, np.float32, "r", offset, shape))
+            block, offset = np.ascontiguousarray(make(some), np.float32), file.seek(0, 2)
+            if block.size and offset + block.nbytes < room:
+                file.write(block.data)
+                file.flush()
+                kept[some.start] = offset, block.shape
+            return block
+
+        yield made_anew(block_of, rows)
+
+
+def _slices(rows: range) -> Iterator[slice]:
+    return (slice(first, min(first + ROWS_AT_ONCE, rows.stop)) for first in rows[::ROWS_AT_ONCE])
