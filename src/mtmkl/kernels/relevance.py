@@ -157,7 +157,8 @@ def _deviations(points: Matrix, targets: np.ndarray, groups: np.ndarray) -> np.n
     if sizes.max() > 1:
         # Moulton's factor: items of a group that are alike in both are less evidence.
         members = sparse.csr_array((np.ones(n), (groups, np.arange(n))))
-        of_points = ((dense(members @ points) - np.outer(sizes, means)) ** 2).sum(axis=0)
+        totals = members @ points  # as sparse as the points
+        of_points = (totals**2).sum(axis=0) + means * (means * (sizes @ sizes) - 2 * sizes @ totals)
         of_points /= np.maximum((points**2).sum(axis=0) - n * means**2, 1e-12)
         of_targets = ((members @ targets) ** 2).sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-12)
         variances *= 1 + np.outer(of_points - 1, of_targets - 1).clip(0) / (sizes @ sizes / n - 1)
