@@ -52,7 +52,7 @@ def serve(descriptor: int) -> int:
         with listener.accept()[0] as client, client.makefile("rb") as request:
             arguments = os.fsdecode(request.read()).split("\0")
             with suppress(Exception):  # the job will meet the same error, and log it
-                runner.load_step(arguments[0])
+                _load(arguments[0])
             if job := os.fork():
                 jobs = {job, *(each for each in jobs if not os.waitpid(each, os.WNOHANG)[0])}
             else:
@@ -62,6 +62,14 @@ def serve(descriptor: int) -> int:
         os.kill(job, signal.SIGKILL)
         os.waitpid(job, 0)
     return 0
+
+
+def _load(step: str) -> None:
+    runner.load_step(step)
+    if "numba" in sys.modules:  # it would register its types in each job, for a third of a second
+        from numba.core.registry import cpu_target
+
+        cpu_target.target_context.refresh()
 
 
 def _work_for(client: socket.socket, arguments: list[str]) -> NoReturn:
