@@ -18,7 +18,7 @@ def rerun(tmp_path):
 
 
 def shifted(by):
-    return lambda table: table.assign(M_ave=table["M_ave"] + by * (table["split"] == 7))
+    return lambda table: table.assign(M_ave=table["M_ave"] + by * (table["split"] == "7"))
 
 
 @pytest.mark.parametrize(

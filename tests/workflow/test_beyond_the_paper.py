@@ -60,16 +60,9 @@ def test_the_extended_run_reuses_an_earlier_one_and_leaves_it_alone(project, fin
         assert min(map(mtmkl.evaluation.average_precision, labels.T, scores.to_numpy().T)) > 0.4
 
 
-def test_the_demos_planted_relations_come_out_with_their_signs(tmp_path):
-    command = [
-        "snakemake",
-        "tables/relation_checks.csv",
-        "--cores=2",
-        "--config",
-        f"out={tmp_path}",
-        "methods=[B_2mkl, M_2mkl]",
-    ]
-    subprocess.run([sys.executable, "-m", *command], cwd=WORKFLOW_ROOT, check=True)
+def test_the_demo_reproduces_and_its_planted_relations_come_out_with_their_signs(tmp_path):
+    command = [sys.executable, "tools/reproduce.py", "demo", "--cores=2", f"--out={tmp_path}"]
+    subprocess.run(command, cwd=WORKFLOW_ROOT, check=True)
     checks = read_csv(tmp_path / "tables/relation_checks.csv").set_index(["source", "target"])
     signs = {"appear_together": 1, "look_alike": 1, "exclude_each_other": -1}
     for kind, pair in PLANTED_RELATIONS.items():
