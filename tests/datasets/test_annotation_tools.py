@@ -107,6 +107,9 @@ def test_cvat_tracks_label_the_frames_that_they_are_in(tmp_path):
         ("1/a.json", '{"objects": []}'),
         ("gt.txt", "a.jpg cat\nb.jpg dog\n"),
         ("labels.xls", "binary"),
+        ("imagelabels.mat", "binary"),
+        ("labels.txt", "cat\ndog\n"),
+        ("export.ndjson", '{"row": "a.jpg"}\n{"row": "b.jpg"}'),
     ],
 )
 def test_folders_are_no_classes_beside_labels_that_are_not_understood(tmp_path, name, text):
@@ -152,7 +155,7 @@ def test_what_was_never_verified_is_unknown(tmp_path):
     document = json.loads(write_coco(tmp_path, known).read_text())
     for image, negatives in zip(document["images"], ([8], []), strict=True):
         image["neg_category_ids"] = negatives
-    table = "ImageID,LabelName,Confidence\na,cat,0.9\na,dog,0\nb,dog,1\n"
+    table = "ImageID,LabelName,Confidence\na,cat,9e-1\na,dog,0\nb,dog,1\n"
     for name, text in (("lvis.json", json.dumps(document)), ("open.csv", table)):
         dataset = read(images, write(tmp_path / name, text))
         assert (dataset.labels.tolist(), dataset.zero_is_unknown) == ([[1, -1], [0, 1]], True)
@@ -173,3 +176,18 @@ def test_groups_come_from_file_names(tmp_path):
     assert (dataset.groups.tolist(), dataset.group_names) == ([0, 1, 0], ["mon", "tue"])
     with pytest.raises(InputError, match=r"no group in 'a_1/tue_1.jpg'"):
         read(tmp_path, group_pattern="mon")
+
+
+@pytest.mark.parametrize("outer", ["train", "images", "images/train"])
+def test_one_folder_of_classes_beside_a_small_other(tmp_path, outer):
+    write_images(tmp_path, ["docs/1.jpg", *(f"{outer}/{n}.jpg" for n in ("a/1", "a/2", "b/1"))])
+    write(tmp_path / "labels.txt", "a\nb\n")
+    dataset = read(tmp_path)
+    assert (dataset.classes, "docs" in messages(dataset)) == (["a", "b"], True)
+
+
+def test_parts_without_classes_are_no_classes(tmp_path):
+    with pytest.raises(InputError, match="Found no labels"):
+        read(write_images(tmp_path / "a", ["train/1.jpg", "test/2.jpg", "predict/3.jpg"]))
+    vehicles = ["bus", "goods train", "test car"]
+    assert read(write_images(tmp_path / "b", [f"{v}/1.jpg" for v in vehicles])).classes == vehicles

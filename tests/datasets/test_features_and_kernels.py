@@ -143,7 +143,7 @@ def test_a_stack_of_kernels(tmp_path, axis):
         ({"K": 1 - np.eye(12)}, "distance matrix"),
         ({"X": np.where(COLOUR > 0.9, np.inf, COLOUR)}, "view 'X' holds infinity"),
         ({"X": COLOUR[:7]}, "no number of rows in common"),
-        ({"X": KERNEL + np.triu(KERNEL) / 50}, "--format features"),
+        ({"X": np.triu(KERNEL)}, "--format features"),
         ({"X": np.array([{}] * 12)}, "pickled objects"),
     ],
 )

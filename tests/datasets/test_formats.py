@@ -67,7 +67,7 @@ def test_entities_and_broken_xml_are_listed_together(tmp_path):
     write_xml(write_images(tmp_path, PETS), PETS)
     write(tmp_path / "a.xml", '<!DOCTYPE a [<!ENTITY e "cat">]><annotation>&e;</annotation>')
     write(tmp_path / "b.xml", "<annot")
-    with pytest.raises(InputError, match=r"a.xml declares XML entities.*\n.*b.xml cannot be read"):
+    with pytest.raises(InputError, match=r"a.xml declares XML entities.*\n.*b.xml is not well"):
         read(tmp_path)
 
 

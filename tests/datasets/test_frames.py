@@ -26,3 +26,9 @@ def test_new_rows_are_matched_by_name():
         numeric_frame(new.drop(columns="age"), ENCODED)
     with pytest.raises(InputError, match="'age' must hold numbers"):
         numeric_frame(new.assign(age="old"), ENCODED)
+
+
+def test_dates_and_durations_are_days():
+    dates = pd.to_datetime(pd.Series(["1970-01-03", None]))
+    frame = pd.DataFrame({"a": dates, "b": dates.dt.tz_localize("UTC"), "c": dates - dates[0]})
+    np.testing.assert_array_equal(numeric_frame(frame), [[2, 2, 0], [np.nan] * 3])

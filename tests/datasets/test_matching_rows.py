@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from label_files import labels_of, messages, read, write
+from label_files import labels_of, messages, read, write, write_images
 
 from mtmkl.datasets.inspection import inspect_dataset
 from mtmkl.errors import InputError
@@ -40,6 +40,7 @@ def as_column(frame, name):
         *(X.rename_axis(name) for name in ("case_id", "PatientID", "animal", "patient")),
         as_column(X, "case_id"),
         as_column(X, "animal").iloc[:, [1, 2, 0, 3, 4]],
+        as_column(X, "tube").iloc[:, [1, 2, 3, 4, 0]],
     ],
 )
 @pytest.mark.parametrize("labels", [SHUFFLED.rename_axis("animal"), as_column(SHUFFLED, "animal")])
@@ -121,10 +122,11 @@ def test_a_test_part_without_labels_is_left_out(tmp_path):
 def test_tables_with_the_same_columns_are_one_and_their_files_are_groups(tmp_path, index, option):
     for person in range(3):
         rows = X.assign(label=Y)[8 * person :][:8]
-        rows.to_csv(tmp_path / f"p{person}.csv.gz", index=index)
+        rows.to_csv(tmp_path / f"p{person}.features_labels.csv.gz", index=index)
     dataset = read(tmp_path, **option)
     assert (classes(dataset), dataset.groups.tolist()) == (list(Y), sorted([0, 1, 2] * 8))
     np.testing.assert_array_equal(dataset.views["features"], X)
+    assert messages(dataset).count("the labels are") == 1
 
 
 def test_tables_with_the_same_columns_and_items_are_views(tmp_path):
@@ -189,3 +191,51 @@ def test_a_column_that_gives_the_label_away_is_named(tmp_path, leak):
     warnings = messages(inspect_dataset(read_saved(tmp_path, X.assign(code=leak))), "warning")
     assert "'code" in warnings
     assert "AAA" not in warnings
+
+
+def test_long_ids_in_the_last_column_of_both_files(tmp_path):
+    ids = 10**17 + IDS
+    labels = pd.DataFrame({"label": Y, "tube": ids}).loc[SHUFFLED.index]
+    dataset = read_saved(tmp_path, X.assign(tube=ids), labels, index=False)
+    assert (dataset.names, classes(dataset)) == (list(ids.astype(str)), list(Y))
+    assert (dataset.columns, "'tube'" in messages(dataset)) == ({"x": list(X)}, True)
+
+
+def test_a_kernels_header_that_counts_from_one_holds_ids(tmp_path):
+    serial = dict(zip(IDS, range(1, 25), strict=True))
+    labels = as_column(SHUFFLED.rename(serial), "id")
+    assert classes(read_saved(tmp_path, KERNEL.rename(columns=serial), labels, False)) == list(Y)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "cause"),
+    [(KERNEL.where(np.tri(24) > 0), "NaN"), (KERNEL * RNG.random((24, 24)), "not symmetric")],
+)
+def test_a_faulty_kernel_is_not_read_as_features(tmp_path, matrix, cause):
+    with pytest.raises(InputError, match=f"{cause}.*--format features"):
+        read_saved(tmp_path, matrix)
+    assert list(read_saved(tmp_path, matrix, format="features").views) == ["x"]
+
+
+def test_what_lies_beside_the_tables_is_named_and_makes_no_view(tmp_path):
+    X.to_csv(tmp_path / "rna.csv")
+    Y.to_csv(tmp_path / "labels.csv")
+    write(tmp_path / "genes.csv", "gene,length\nAAA,5\nBBB,9\nCCC,5\n")
+    write(write_images(tmp_path, ["pca.png"]) / "old.pkl", "?")
+    np.savetxt(tmp_path / "subject.txt", np.arange(24) // 4, "%d")
+    dataset = read(tmp_path)
+    assert list(dataset.views) == ["rna"]
+    assert all(name in messages(dataset) for name in ("genes", "pca", "old.pkl", "subject"))
+    assert read(tmp_path, group_column="subject").groups.max() == 5
+
+
+def test_a_time_and_a_mark_under_other_names_are_not_guessed_at(tmp_path):
+    with pytest.raises(InputError, match="--label-columns"):
+        read_saved(tmp_path, X, pd.DataFrame({"T": IDS * 2, "E": np.arange(24) % 2}, IDS))
+
+
+@pytest.mark.parametrize("features", [X, X.T])
+def test_a_column_to_ignore_may_be_in_any_file_but_must_be_in_one(tmp_path, features):
+    assert read_saved(tmp_path, features, ignore_columns="AAA").columns == {"x": list(X)[1:]}
+    with pytest.raises(InputError, match="'AAB', which --ignore-columns"):
+        read_saved(tmp_path, features, ignore_columns="AAB")

@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from arro3.core import Array, DataType, Table
+from arro3.core import Array, DataType, Table, fixed_size_list_array
 from arro3.io import write_parquet
 from label_files import cells, labels_of, messages, read, write
 from scipy.io import savemat
@@ -127,3 +127,47 @@ def test_what_the_memory_cannot_hold_is_refused(tmp_path, monkeypatch):
     for name in ("a.npz", "a.csv"):
         with pytest.raises(InputError, match=r"past the limit .* of memory"):
             read(tmp_path / name)
+
+
+def test_mulans_folder_holds_the_set_twice(tmp_path):
+    for part, rows in (("", slice(12)), ("-train", slice(8)), ("-test", slice(8, 12))):
+        text = arff("t", ["a", "b", "f1", "f2", "f3", "f4"], np.c_[TAGS, X][rows])
+        write(tmp_path / f"t{part}.arff", text)
+    xml = write(tmp_path / "t.xml", '<labels><label name="a"/><label name="b"/></labels>')
+    for dataset in (read(tmp_path), read(tmp_path, keep_split=True), read(tmp_path, xml)):
+        np.testing.assert_array_equal(np.hstack(list(dataset.views.values())), X)
+        assert "t.xml" not in messages(dataset)
+
+
+def test_arff_as_weka_writes_it(tmp_path):
+    header = [
+        "@relation 'iris-weka.filters.unsupervised.attribute.Discretize-C 1'",
+        "@attribute size real [0, 9]",
+        "@attribute 'seen on' date 'yyyy'",
+        "@attribute kind{a,b}",
+    ]
+    rows = ["@data", "1.5,2020,a", "?,2020,b", "2.5,2020,?"]
+    dataset = read(write(tmp_path / "t.arff", "\r".join(header + rows)))
+    assert labels_of(dataset) == {"1": {"a"}, "2": {"b"}}
+    np.testing.assert_array_equal(dataset.views["t"], [[1.5, 2020], [np.nan, 2020]])
+
+
+def test_parquet_with_a_vector_in_each_cell(tmp_path):
+    columns = {"vector": fixed_size_list_array(Array(X.ravel()), 4), "label": Array(Y)}
+    write_parquet(Table.from_pydict(columns), tmp_path / "t.parquet")
+    np.testing.assert_array_equal(read(tmp_path / "t.parquet").views["t"], X)
+
+
+def test_text_matrices_as_numpy_writes_them(tmp_path):
+    np.savetxt(tmp_path / "x.txt", X, header="p q r s")
+    write(tmp_path / "y.txt", "\n".join(f"Iris {'abc'[number]}" for number in Y))
+    dataset = read(tmp_path)
+    assert (dataset.columns, dataset.classes[0]) == ({"x": list("pqrs")}, "Iris a")
+
+
+def test_rows_past_the_first_blocks_keep_their_lines(tmp_path):
+    rows = ["a,b,label", *(f"{row}.5,{row % 7},c{row % 2}" for row in range(999))]
+    dataset = read(write(tmp_path / "t.csv", "\n".join([*rows, "", "Total,1", "# End"])))
+    np.testing.assert_array_equal(dataset.views["t"][:, 0], np.arange(999) + 0.5)
+    with pytest.raises(InputError, match="line 1002: '1_0'"):
+        read(write(tmp_path / "t.csv", "\n".join([*rows, "", "1_0,1,c0"])))

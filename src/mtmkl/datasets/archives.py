@@ -51,19 +51,14 @@ def new_folder(destination: Path) -> Iterator[Path]:
         raise InputError(f"{destination} cannot be written: {error.strerror}.") from error
 
 
-def extract(archive: Path, folder: Path) -> None:
+def extract(archive: Path, folder: Path, is_outer: bool = True) -> None:
     """Unpack an archive, and the archives that it merely wraps, as Caltech-101's does."""
-    _extract_one(archive, folder)
-    files = list_files(folder)
-    if not any(map(is_image, files)):
-        for inner in filter(is_archive, files):
-            _extract_one(inner, inner.parent)
-            inner.unlink()
-
-
-def _extract_one(archive: Path, folder: Path) -> None:
     with parsing(archive, "an archive; it is damaged or not safe"):
         (_extract_zip if archive.suffix.lower() == ".zip" else _extract_tar)(archive, folder)
+    files = list_files(folder) if is_outer else []
+    for inner in [] if any(map(is_image, files)) else list(filter(is_archive, files)):
+        extract(inner, inner.parent, is_outer=False)
+        inner.unlink()
 
 
 def _extract_zip(archive: Path, folder: Path) -> None:

@@ -103,26 +103,25 @@ def _find(files: list[Path], labels: ImageLabels, wanted: str | None) -> dict[st
 def _refuse_unread_labels(files: list[Path], labels: ImageLabels) -> None:
     """Folders may be batches or days. They are no classes while a file may say otherwise."""
     folder_names = {part for name in labels.items for part in name.split("/")[:-1]}
-    suspects = []
-    for path in files:
-        is_text, is_named = kind_of(path) in LABEL_SUFFIXES, re.match(TELLING_NAMES, path.name)
-        if not (is_text or is_named) or path.stem.rpartition("_")[0] in folder_names & {
-            path.parent.name
-        }:
-            continue  # The second is about one folder, like Tiny ImageNet's boxes.
-        words = re.findall(r"[^\s\"',;:<>|/\\=]+", text := start_of(path, 1 << 16))
-        mentions = [
-            w for w in set(words) - folder_names if not w.isdigit() and labels.index.candidates(w)
-        ]
-        is_plain_list = kind_of(path) == ".txt" and not re.search(r"\S[ \t,;]+\S", text)
-        # A list of the classes is short, or has the folders' names.
-        is_long = len(words) >= min(len(labels.items), 2000) and folder_names.isdisjoint(words)
-        is_odd = is_named and (is_long or not is_text or path in labels.unreadable)
-        if (mentions[1:] and not is_plain_list) or is_odd or labels.index.candidates(path.stem):
-            suspects.append(path)
-    if suspects:
+    if suspects := [path for path in files if _may_hold_labels(path, folder_names, labels)]:
         raise InputError(
             f"{some(suspects, 3)} may hold labels, but in no format that is understood. "
             f"{labels.unreadable.get(suspects[0], '')} Name the labels with --labels, or give "
             "--format folders if the folders are the classes."
         )
+
+
+def _may_hold_labels(path: Path, folder_names: set[str], labels: ImageLabels) -> bool:
+    is_named = bool(re.match(TELLING_NAMES, path.name))
+    if path.parent.name in folder_names and path.stem.startswith(f"{path.parent.name}_"):
+        return False  # About one folder, like Tiny ImageNet's boxes.
+    if kind_of(path) not in LABEL_SUFFIXES or (is_named and path in labels.unreadable):
+        return is_named
+    words = re.findall(r"[^\s\"',;:<>|/\\=]+", text := start_of(path, 1 << 16))
+    # A list of the classes is short, or has the folders' names.
+    if is_named and len(words) >= min(len(labels.items), 2000) and folder_names.isdisjoint(words):
+        return True
+    others = (word for word in set(words) - folder_names if not word.isdigit())
+    images = list(filter(labels.index.candidates, others))
+    is_plain_list = kind_of(path) == ".txt" and not re.search(r"\S[ \t,;]+\S", text)
+    return (len(images) > 1 and not is_plain_list) or bool(labels.index.candidates(path.stem))

@@ -68,7 +68,9 @@ def read_bytes(path: Path, most: int | None = None) -> bytearray:
 
 def start_of(path: Path, most: int = 4096) -> str:
     """The ASCII in a file's first bytes, whatever its encoding: enough to tell its format."""
-    return read_bytes(path, most).replace(b"\0", b"").decode("ascii", "ignore")
+    return (
+        read_bytes(path, most).replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore")
+    )
 
 
 def decode(path: Path, encoding: str | None, legacy: str = "cp1252") -> tuple[str, str]:
@@ -78,7 +80,7 @@ def decode(path: Path, encoding: str | None, legacy: str = "cp1252") -> tuple[st
     match = from_bytes(read_bytes(path), 1, 1, threshold=math.inf, cp_isolation=allowed).best()
     if match is None:
         raise InputError(f"{path} is not sound text. Save it as UTF-8, or give --encoding.")
-    return str(match), match.encoding
+    return str(match).replace("\r\n", "\n").replace("\r", "\n"), match.encoding
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -102,8 +104,10 @@ def read_xml(path: Path, encoding: str | None = None) -> Element:
     text = decode(path, encoding or stated, legacy="gb18030")[0]
     if "<!ENTITY" in text:
         raise InputError(f"{path} declares XML entities, which are never expanded.")
-    with parsing(path, "XML"):
+    try:
         root = ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        raise InputError(f"{path} is not well-formed XML: {error}.") from error
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     return root

@@ -13,6 +13,7 @@ def numeric_frame(frame: pd.DataFrame, like: list[str] | None = None) -> pd.Data
     """Numbers stay; a column of text becomes 0/1 columns 'column=level', NaN where it is empty.
 
     With ``like``, the result has just those columns, matched by name. A new level is all zeros.
+    Dates become days since 1970.
     """
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     if like in (None, list(frame.columns)) and all(each.kind in "biuf" for each in frame.dtypes):
@@ -43,7 +44,7 @@ def source_column(name: str, columns: Container[str]) -> str | None:
 
 def _encoded_names(column: pd.Series) -> list[str]:
     has_no_text = column.dtype == object and not any(isinstance(cell, str) for cell in column)
-    if has_no_text or column.dtype.kind in "biuf":
+    if has_no_text or column.dtype.kind in "biufmM":
         return [column.name]
     return [f"{column.name}={level}" for level in sorted(set(_levels(column)) - {""})]
 
@@ -55,6 +56,9 @@ def _levels(column: pd.Series) -> pd.Series:
 
 
 def _numbers(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "mM":
+        zero = pd.Timestamp(0, tz=column.dt.tz) if column.dtype.kind == "M" else pd.Timedelta(0)
+        return (column - zero) / pd.Timedelta(days=1)
     try:
         return pd.to_numeric(column).astype(float)
     except (TypeError, ValueError) as error:

@@ -1,9 +1,10 @@
 """How large an input may be. Past a limit, the refusal comes before the work."""
 
+from functools import cache
 from pathlib import Path
 
+from mtmkl import memory
 from mtmkl.errors import InputError
-from mtmkl.memory import memory_bytes
 
 MAX_TEXT_BYTES = 1_000_000_000
 MAX_TABLE_CELLS = 250_000_000
@@ -11,6 +12,7 @@ MAX_ARRAY_BYTES = 16_000_000_000
 MAX_CLASSES = 10_000
 MAX_ARCHIVE_BYTES = 200_000_000_000
 MAX_ARCHIVE_MEMBERS = 2_000_000
+memory_bytes = cache(memory.memory_bytes)
 
 
 def check_size(path: Path, size: int, unit: str) -> None:
@@ -20,9 +22,6 @@ def check_size(path: Path, size: int, unit: str) -> None:
         "cells": (MAX_TABLE_CELLS, 80),
         "bytes of arrays": (MAX_ARRAY_BYTES, 3),
     }[unit]
-    memory = memory_bytes() if size > 1 << 20 else 1 << 30  # Asking is slower than a small file.
-    if size > (limit := min(limit, memory // bytes_each)):
-        raise InputError(
-            f"{path} is past the limit of {limit:,} {unit} with {memory / 1e9:.1f} GB of memory. "
-            "Use fewer rows or columns, several files, or more memory."
-        )
+    if size > (limit := min(limit, memory_bytes() // bytes_each)):
+        cause = f"the limit of {limit:,} {unit} with {memory_bytes() / 1e9:.1f} GB of memory"
+        raise InputError(f"{path} is past {cause}. Use less of it, several files, or more memory.")

@@ -1,7 +1,7 @@
 """What `mtmkl check` says about a data set: as plain values for JSON, and as text."""
 
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from typing import Any
 
@@ -25,7 +25,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
     zeros = np.isnan(read.labels) if is_regression else read.labels == 0
     # A difficult object is still there, and the formats without that flag list it.
     present = ~zeros if is_regression else read.labels >= read.zero_is_unknown
-    gaps = {name: classes for name, classes in _marked(read, zeros).items() if classes}
+    labels, gaps = _marked(read, present), _marked(read, zeros)
     counts = (present & ~zeros).sum(axis=0).tolist()
     left_out = [name for name in read.classes if name not in dataset.classes]
     problems = sorted(dataset.problems, key=lambda problem: -SEVERITIES.index(problem.severity))
@@ -46,15 +46,17 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "split": _part_sizes(dataset),
         "problems": [asdict(problem) for problem in problems],
         "skipped": dict(dataset.skipped),
-        "labels": _marked(read, present),
+        "labels": {name: labels.get(name, []) for name in read.names},
         "difficult": {} if read.zero_is_unknown else gaps,
         "unknown": gaps if read.zero_is_unknown else {},
     }
 
 
 def _marked(dataset: Dataset, marks: np.ndarray) -> dict[str, list[str]]:
-    classes = np.array(dataset.classes, dtype=object)
-    return {name: classes[row].tolist() for name, row in zip(dataset.names, marks, strict=True)}
+    marked = defaultdict(list)
+    for row, column in zip(*(each.tolist() for each in marks.nonzero()), strict=True):
+        marked[dataset.names[row]].append(dataset.classes[column])
+    return dict(marked)
 
 
 def _part_sizes(dataset: Dataset) -> dict[str, int] | None:

@@ -16,7 +16,7 @@ from mtmkl.datasets.numeric.from_arrays import ID_ARRAYS, add_column, arrays_by_
 from mtmkl.datasets.numeric.from_table import guess_labels
 from mtmkl.datasets.numeric.joining import name_items
 from mtmkl.datasets.numeric.linking import link_all, shared, shortened, turn
-from mtmkl.datasets.numeric.loading import data_files, is_label_file, load_file, names_and_parts
+from mtmkl.datasets.numeric.loading import data_files, is_label_file, load, names_and_parts
 from mtmkl.datasets.numeric.views import gathered
 from mtmkl.datasets.options import DETECT, ReadOptions
 from mtmkl.datasets.tables.numbers import to_numbers
@@ -38,10 +38,11 @@ def read_unlabelled(
     files = [f for p in map(Path, paths) for f in (data_files(p) if p.is_dir() else [p])]
     blocks: list[Block] = []
     for path, (name, part) in names_and_parts(files).items() if files else ():
+        empty = Block(path, name=name, shelf=part, content="new")
         if kind_of(path) in ARRAY_SUFFIXES:
-            blocks += _arrays(Block(path, [], [], name=name, shelf=part), wanted, options)
+            blocks += _arrays(empty, wanted, options)
         elif len(files) == 1 or not is_label_file(name):
-            blocks += [_table(load_file(path, name, "new", options, part)[0], wanted, options)]
+            blocks += [_table(block, wanted, options) for block in load(empty, options)]
     holders = {view: own for view in wanted if (own := _holders(view, blocks, wanted, options))}
     if not (used := [block for block in blocks if block.views]):
         needs = some(f"{view} ({len(columns)} columns)" for view, columns in wanted.items())
@@ -79,10 +80,8 @@ def _arrays(empty: Block, wanted: Wanted, options: ReadOptions) -> Iterator[Bloc
                 is_turned = array[0].size != len(wanted.get(name, ())) == array[..., 0].size
                 rows = np.moveaxis(array, -1, 0) if is_turned else array
                 columns = [*rows.reshape(len(rows), -1).T.astype(float)]
-                block = replace(
-                    part, names=[""] * len(columns), columns=columns, name=name, views={}
-                )
-                block.rest = list(range(len(columns)))
+                block = replace(part, name=name, names=[""] * len(columns), views={})
+                block.columns, block.rest = columns, list(range(len(columns)))
                 block.keys = [add_column(block, "", each) for each in ids.values()][:1]
                 block.file = next(iter(block.keys), None)
                 yield block
@@ -106,9 +105,7 @@ def _holders(view: str, blocks: list[Block], wanted: Wanted, options: ReadOption
 def _add_view(block: Block, view: str, wanted: Wanted, options: ReadOptions) -> bool:
     like = wanted[view]
     by_place = not (any(block.names) and isinstance(like[0], str)) and len(block.rest) == len(like)
-    rivals = [
-        own for own in wanted.values() if (len(own) == len(like) if by_place else own == like)
-    ]
+    rivals = [own for own in wanted.values() if own == like or (by_place and len(own) == len(like))]
     if block.name != view and len(rivals) > 1:
         return False
     if by_place:
@@ -116,10 +113,8 @@ def _add_view(block: Block, view: str, wanted: Wanted, options: ReadOptions) -> 
         block.views[view] = block.frame(dict(zip(like, block.rest, strict=True)))
         return True
     column_of = block.by_title(range(len(block.names)))
-    column_of = (
-        dict(zip(shortened([*column_of], options.id_pattern), column_of.values(), strict=True))
-        | column_of
-    )
+    for short, title in zip(shortened([*column_of], options.id_pattern), [*column_of], strict=True):
+        column_of.setdefault(short, column_of[title])
     sources = {name: source_column(name, column_of) for name in like if isinstance(name, str)}
     absent = [name for name in like if not sources.get(name)]
     if absent and not (block.is_sparse and sources):

@@ -16,6 +16,7 @@ from mtmkl.errors import InputError
 SIGNATURE = r"(?s)^(?=.*\bannotation_id\b).*\b(annotator|lead_time)\b"
 FULL_SIGNATURE = r'^\s*\[\s*\{.*"(annotations|completions)"\s*:\s*\[\s*(\]|\{.*"result")'
 BOOKKEEPING = {"id", "annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"}
+BOOKKEEPING |= {"history"}
 
 Annotation = tuple[list[str], list[str]]
 """Cells of which one names an image, and its classes."""
@@ -56,7 +57,7 @@ def _tasks(path: Path, labels: ImageLabels) -> Iterator[Annotation]:
 
 def _rows(path: Path, labels: ImageLabels) -> Iterator[Annotation]:
     table = read_table(path, labels.options)
-    roles.state_roles(table, labels.options, required=True)
+    roles.state_roles(table, labels.options)
     table.take(table.named(BOOKKEEPING))
     images = table.take(c for c in table.rest if names_an_image(path_parts(table[c][0])[-1]))
     drawn = [c for c in table.rest if any(cell.startswith(("[{", '{"')) for cell in table[c])]
@@ -66,8 +67,6 @@ def _rows(path: Path, labels: ImageLabels) -> Iterator[Annotation]:
     labels.problems += table.problems
     done = table.choose(["annotation_id"], "the format")
     for is_done, *cells in zip(*(table[column] for column in done + images + chosen), strict=True):
+        classes = [name for cell in cells[len(images) :] if cell for name in parse_cell(cell)]
         if is_done:
-            yield (
-                cells,
-                [name for cell in cells[len(images) :] if cell for name in parse_cell(cell)],
-            )
+            yield cells, classes

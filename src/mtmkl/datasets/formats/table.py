@@ -34,7 +34,8 @@ def find(files: list[Path], labels: ImageLabels) -> list[Path]:
 
 def names_images(path: Path, options: ReadOptions) -> bool:
     """Whether a table that was given alone only labels images, and has no numbers of its own."""
-    roles.state_roles(table := read_table(path, options), options, required=False)
+    table = read_table(path, options)
+    roles.state_roles(table, options, has_labels=False, is_alone=False)
     ids = table.take(roles.id_columns(table) + roles.index_columns(table))
     table.take(table.named(words.BOX_NAMES | words.PRESENCE_NAMES | {"x", "y", "w", "h"}))
     numbers = (c for c in table.rest if table.holds_numbers(c) and not table.holds_marks(c, 0.75))
@@ -43,7 +44,7 @@ def names_images(path: Path, options: ReadOptions) -> bool:
 
 def read(files: list[Path], labels: ImageLabels) -> None:
     for path in files:
-        roles.state_roles(table := read_table(path, labels.options), labels.options, required=True)
+        roles.state_roles(table := read_table(path, labels.options), labels.options)
         column = _file_column(table, labels.index) if table.file is None else table.file
         table.take([column, *roles.index_columns(table)])
         if not table.labels and labels.options.format != "folders":

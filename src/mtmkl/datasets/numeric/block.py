@@ -47,7 +47,7 @@ class Block(Table):
         return pd.DataFrame(data, copy=False)
 
     def add_kernel(self, name: str, matrix: np.ndarray, stated: str | None) -> bool:
-        """Add a matrix that is stated to be of 'kernels', 'square' in its ids, or symmetric."""
+        """Add a kernel: of stated 'kernels', of any 'square' but a graph, or if symmetric."""
         if stated == "features" or (stated != "kernels" and matrix.shape != (len(self),) * 2):
             return False
         if matrix.shape != (len(self),) * 2:

@@ -20,6 +20,7 @@ Arrays = dict[str, np.ndarray]
 LABEL_ARRAYS = {"y", "labels", "label", "target", "targets", "gt", "gnd", "truth", "truelabel"}
 LABEL_ARRAYS |= {"truelabels", "groundtruth", "class", "ytrue"}
 CLASS_NAME_ARRAYS = {"classes", "classnames", "labelnames", "targetnames", "categories"}
+KERNEL_NAME = re.compile(r"(?i)k([_0-9].*|s?)|.*(kernel|gram).*")
 ID_ARRAYS = words.FILE_NAMES | {f"{name}s" for name in words.FILE_NAMES}
 
 
@@ -72,9 +73,8 @@ def _take_labels(block: Block, arrays: Arrays, options: ReadOptions) -> Arrays:
     labels, others = take(arrays, (*options.label_columns, *bare)), {}
     for name, array in list(arrays.items()):
         # A cell array of labels, one for each view, has been numbered.
-        word = words.plain(leaf(name)).rstrip(
-            "0123456789" if 1 in (*array.shape, array.ndim) else ""
-        )
+        digits = "0123456789" if 1 in (*array.shape, array.ndim) else ""
+        word = words.plain(leaf(name)).rstrip(digits)
         if word in LABEL_ARRAYS or word in map(str.lower, options.label_columns):
             others[name] = arrays.pop(name)
     if others and not labels:
@@ -107,9 +107,8 @@ def _is_copy(array: np.ndarray, labels: np.ndarray) -> bool:
 def _find_roles(block: Block, arrays: Arrays, options: ReadOptions) -> Arrays:
     """Make columns of the labels, ids, groups and split. Returns the matrices."""
     listing = some((f"{name} {array.shape}" for name, array in arrays.items()), 20)
-    classes = [
-        as_text(n) for a in take(arrays, (), CLASS_NAME_ARRAYS).values() for n in a.ravel().tolist()
-    ]
+    listed = take(arrays, (), CLASS_NAME_ARRAYS).values()
+    classes = [as_text(name) for array in listed for name in array.ravel().tolist()]
     roles = {
         "file": take(arrays, (options.file_column,), ID_ARRAYS),
         "group": take(arrays, (options.group_column,), {"group", "groups"}),
@@ -183,10 +182,8 @@ def _add_matrix(block: Block, name: str, array: np.ndarray, options: ReadOptions
         for number, kernel in enumerate(stack, start=1):
             block.add_kernel(f"{name}{number}", kernel, "kernels")
         return
-    if array.shape == (count, count) and re.fullmatch(
-        r"(?i)k([_0-9].*|s?)|.*(kernel|gram).*", name
-    ):
-        stated = stated or "kernels"
+    if array.shape == (count, count) and not stated:  # A part may be square by chance.
+        stated = "kernels" if KERNEL_NAME.fullmatch(name) else None if block.shelf else "square"
     if not block.add_kernel(name, array, stated):
         if len(array) != count:
             block.tell(f"{name!r} has its items along a later axis, and was turned round.")

@@ -16,10 +16,10 @@ NUMBERED = re.compile(r"([^\d:]*|[^:]*\d(?=[-_ ./\[]))[-_ ./\[]*(\d+)\]?")
 
 def find_roles(block: Block, options: ReadOptions) -> None:
     """The roles that a table shows by itself. Its ids may yet change, on comparing with others."""
-    is_labels = block.content == "labels"
+    is_labels, is_alone = block.content == "labels", block.content == "everything"
     if block.names == [""] and block.name in words.GROUP_NAMES | {"split"}:
         block.names = [block.name]
-    roles.state_roles(block, options, required=is_labels or block.content == "everything")
+    roles.state_roles(block, options, has_labels=is_labels or is_alone, is_alone=is_alone)
     block.keys = roles.id_columns(block) if block.file is None else [block.file]
     if is_labels and not block.labels and sorted(block.keys) == block.rest:
         del block.keys[-1:]
@@ -33,12 +33,11 @@ def find_roles(block: Block, options: ReadOptions) -> None:
     if not any(block.names):
         block.tell("it was read without a header. If it has one, give --header-line.")
     if is_labels:
-        block.labels = block.take(
-            block.labels or roles.label_columns(block, block.rest, options.task)
-        )
+        block.labels = block.labels or roles.label_columns(block, block.rest, options.task)
+        block.take(block.labels)
         block.keys += block.named(words.GROUP_NAMES) + block.ending(words.ID_ENDINGS, block.rest)
     block.labels = block.labels or block.take(roles.named_labels(block, block.rest))
-    if block.content == "everything" and not block.labels:
+    if is_alone and not block.labels:
         guess_labels(block, is_alone=True)
     if block.content in UNLABELLED and block.labels:
         block.tell(f"{block.titles(block.labels)} look like labels, and are no features.")

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from mtmkl.datasets.collecting import Labels
 from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.files import kind_of
 from mtmkl.datasets.matching import NameIndex
+from mtmkl.datasets.numeric.arrays import ARRAY_SUFFIXES
 from mtmkl.datasets.numeric.block import Block
 from mtmkl.datasets.numeric.linking import ids_of
 from mtmkl.datasets.numeric.loading import settle
@@ -14,14 +16,18 @@ from mtmkl.datasets.numeric.views import add_views
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.parts import PART_NAMES, PART_OF_WORD
 from mtmkl.datasets.tables.labels import add_groups, add_labels, add_parts
-from mtmkl.datasets.tables.table import as_column, stacked
+from mtmkl.datasets.tables.table import Table, as_column, stacked
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 
 
 def join_blocks(blocks: list[Block], options: ReadOptions) -> Dataset:
     """A data set without images. Its rows keep the order of the first file with numbers."""
+    absent = [c for c in options.ignore_columns if not any(block.find(c) for block in blocks)]
     settle(blocks, options)
+    absent = [choice for choice in absent if not any(block.find(choice) for block in blocks)]
+    if absent and not any(kind_of(block.path) in ARRAY_SUFFIXES for block in blocks):
+        raise InputError(f"No table has {some(absent)}, which --ignore-columns names.")
     name_items(blocks, options)
     if not (numeric := [block for block in blocks if block.has_numbers]):
         cure = "If it labels images, give their folder as the data and this file as --labels."
@@ -38,9 +44,8 @@ def add_to_images(
     dataset: Dataset, blocks: list[Block], options: ReadOptions, is_plain: bool
 ) -> Dataset:
     """Add views, kernels, groups and a split. ``is_plain``: the labels are sorted by name."""
-    images = Block(
-        dataset.image_root or Path(), ["file"], [as_column(dataset.names)], file=0, keys=[0]
-    )
+    table = Table(dataset.image_root or Path(), ["file"], [as_column(dataset.names)], file=0)
+    images = Block(**vars(table), keys=[0])
     options = replace(options, keep_split=False, task=None, id_pattern=None, group_pattern=None)
     settle([images, *blocks], options)
     for block in blocks:
@@ -90,11 +95,9 @@ def _name_rows(blocks: list[Block], known: list[str], options: ReadOptions) -> l
         for row, item in enumerate(block.items):
             if not item:
                 raise block.error("the id is empty.", row)
-            if first_row.setdefault(item, row) != row and block.has_numbers:
+            if (first := first_row.setdefault(item, row)) != row and block.has_numbers:
                 cure = "If that column says which rows belong together, give --group-column."
-                raise block.error(
-                    f"{item!r} is also in {block.place(first_row[item])}. {cure}", row
-                )
+                raise block.error(f"{item!r} is also in {block.place(first)}. {cure}", row)
         names |= dict.fromkeys(block.items)
     orders = [b.items for b in with_ids if b.has_numbers] or [b.items for b in with_ids]
     for block in (block for block in blocks if block.file is None):

@@ -1,5 +1,7 @@
 """Finding the ids that two files share: in a column, an index or a header."""
 
+from itertools import product
+
 import numpy as np
 
 from mtmkl.datasets.matching import extract, spellings
@@ -41,34 +43,30 @@ def link_all(blocks: list[Block], options: ReadOptions) -> None:
 def _link(block: Block, anchor: Block, options: ReadOptions) -> None:
     """Choose the ids of both so that they match, and turn the block round if that is needed."""
     column_of = {anchor.names[c]: c for c in anchor.rest + anchor.keys if anchor.names[c]}
-    known = [set(anchor[key]) for key in anchor.keys[:1] if block.file is None]
-    ours = [c for c in block.rest if block.columns[c].dtype == TEXT and could_be_ids(block, c)]
-    alike = [
-        (c, column_of[block.names[c]]) for c in block.keys + ours if block.names[c] in column_of
-    ]
-    keys = block.keys + [c for c in ours for ids in known if ids.issuperset(block[c])]
-    pairs = alike + [(own, its) for its in anchor.keys for own in keys]
+    distinct = [c for c in block.rest if block.columns[c].dtype == TEXT and could_be_ids(block, c)]
+    named_alike = [c for c in block.keys + distinct if block.names[c] in column_of]
+    known = set(ids_of(anchor, options) if block.file is None else ())
+    keys = block.keys + [column for column in distinct if known.issuperset(block[column])]
+    pairs = [(c, column_of[block.names[c]]) for c in named_alike] + [*product(keys, anchor.keys)]
     shares = {pair: _match(block, pair[0], anchor, pair[1], options.id_pattern) for pair in pairs}
     best = max(shares, key=shares.__getitem__, default=None)
     if not best or shares[best] <= 0.5:
-        best, header = alike[0] if alike and anchor.content == "labels" else None, _header(block)
-        if counts_up(header) and (
-            len(header) != len(anchor) or (len(block) == len(anchor) and anchor.file is None)
-        ):
-            header = []  # pandas numbers any columns.
-        for key in [
-            key for key in anchor.keys if shared(header, anchor[key], options.id_pattern) > 0.5
-        ][:1]:
-            turn(block, options)
-            best = (0, key)
+        best = pairs[0] if named_alike and anchor.content == "labels" else None
+        for key in anchor.keys:
+            if shared(_header(block, anchor), anchor[key], options.id_pattern) > 0.5:
+                turn(block, options)
+                best = (0, key)
+                break
     for each, key in zip((block, anchor), best or (), strict=False):
         each.file, each.keys = key, each.take([key])
 
 
-def _header(block: Block) -> list[str]:
-    """The names that would be ids if the features are in rows."""
-    may_turn = block.content != "labels" and not block.labels and len(block.rest) > 1
-    return [block.names[column] for column in block.rest] if may_turn else []
+def _header(block: Block, anchor: Block) -> list[str]:
+    """The names that would be ids if the features are in rows. pandas numbers any columns."""
+    names = [block.names[column] for column in block.rest]
+    fits = len(names) == len(anchor) and (len(block) != len(anchor) or anchor.file is not None)
+    is_data = block.content != "labels" and not block.labels and len(names) > 1
+    return names if is_data and (fits or not counts_up(names)) else []
 
 
 def _match(block: Block, ours: int, anchor: Block, theirs: int, pattern: str | None) -> float:
@@ -94,6 +92,7 @@ def turn(block: Block, options: ReadOptions) -> None:
     block.columns = [as_column([block.names[column] for column in items]), *rows]
     block.names, block.lines, block.rest = ["", *names], (), list(range(1, len(rows) + 1))
     block.file, block.keys, block.group, block.split = 0, [0], None, None
+    block.take(c for c in block.rest if block.names[c] in options.ignore_columns)
 
 
 def _check_link(block: Block, anchor: Block, others: list[Block], options: ReadOptions) -> None:
@@ -104,7 +103,7 @@ def _check_link(block: Block, anchor: Block, others: list[Block], options: ReadO
     if not block.labels and any(shared(ids, other.names) > 0.5 for other in others):
         block.rest = []  # It describes the columns of another file.
         return
-    for ours in filter(None, (ids, [] if counts_up(_header(block)) else _header(block))):
+    for ours in filter(None, (ids, _header(block, anchor))):
         short = min(ours[-1], theirs[0], key=len)
         fields = [f"^[^{s}]+" + f"[{s}][^{s}]+" * short.count(s) for s in "-_. "]
         for pattern in (f"^.{{{len(short)}}}", *fields, "[0-9]+$"):

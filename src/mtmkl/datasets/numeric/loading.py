@@ -39,8 +39,9 @@ def data_files(folder: Path) -> list[Path]:
 
 
 def is_label_file(name: str) -> bool:
-    leaf = name.rpartition("/")[2]
-    return words.plain(leaf) in LABEL_ARRAYS or words.in_name(leaf)[-1] in ("label", "labels")
+    *others, last = words.in_name(leaf := name.rpartition("/")[2])
+    is_both = {"features", "with", "and", "no", "without"}.intersection(others)
+    return words.plain(leaf) in LABEL_ARRAYS or (last in ("label", "labels") and not is_both)
 
 
 def names_and_parts(files: list[Path]) -> dict[Path, tuple[str, str]]:
@@ -54,28 +55,30 @@ def names_and_parts(files: list[Path]) -> dict[Path, tuple[str, str]]:
     return {f: (n if uses[leaves[n]] > 1 else leaves[n], part) for f, (n, part) in named.items()}
 
 
+def _once_each(files: list[Path], keep_split: bool) -> list[Path]:
+    """Mulan's sets come both whole and in parts."""
+    named = names_and_parts(files)
+    doubled = {name for name, part in named.values() if part}
+    dropped = {f for f, (n, part) in named.items() if n in doubled and bool(part) != keep_split}
+    is_doubled = all((name, "") in named.values() for name in doubled)
+    return [path for path in files if not (is_doubled and path in dropped)]
+
+
 def load_data(files: list[Path], labels: Path | None, options: ReadOptions) -> list[Block]:
-    named, blocks = names_and_parts(files), list[Block]()
-    in_parts = {name for name, part in named.values() if part}
-    if in_parts and all((name, "") in named.values() for name in in_parts):  # Whole, and split.
-        kept = [
-            f
-            for f, (n, part) in named.items()
-            if n not in in_parts or bool(part) == options.keep_split
-        ]
-        return load_data(kept, labels, options)
     if labels and kind_of(labels) == ".xml":
         options, labels = replace(options, label_columns=mulan_labels(labels)), None
+    named, blocks = names_and_parts(_once_each(files, options.keep_split)), list[Block]()
     files_in = Counter(part for _, part in named.values())
-    is_whole = len(files) == 1 or (max(files_in.values()) == 1 and "" not in files_in)
+    is_whole = len(named) == 1 or (max(files_in.values()) == 1 and "" not in files_in)
     for path, (name, part) in sorted(named.items(), key=lambda each: each[1][1] != "train"):
         content: Content = "unlabelled" if labels else "everything" if is_whole else "any"
-        if len(files) > 1 and is_label_file(name):
-            content = "labels"
-        if content != "labels" or not labels:
-            blocks += load_file(path, name, content, options, part, blocks[:1] if part else None)
+        empty = Block(path, name=name, shelf=part, content=content)
+        if len(named) > 1 and is_label_file(name):
+            blocks += [] if labels else load(replace(empty, content="labels"), options)
+        else:
+            blocks += load(empty, options, blocks[0] if part and blocks else None)
     _stack_tables(blocks, options)
-    blocks += load_file(labels, "labels", "labels", options) if labels else []
+    blocks += load(Block(labels, name="labels", content="labels"), options) if labels else []
     is_alone, chosen = len({block.name for block in blocks}) == 1, options.label_columns
     for block in [] if any(block.labels for block in blocks) else blocks:
         if block.rest and chosen and is_alone:
@@ -91,27 +94,20 @@ def load_data(files: list[Path], labels: Path | None, options: ReadOptions) -> l
 def load_extras(options: ReadOptions) -> list[Block]:
     """The files of the options ``features`` and ``kernels``."""
     given = [(Path(name), kind) for kind in UNLABELLED[1:] for name in getattr(options, kind)]
-    return [
-        b for path, kind in given for b in load_file(path, plain_name(path).stem, kind, options)
-    ]
+    empty = [Block(path, name=plain_name(path).stem, content=kind) for path, kind in given]
+    return [block for each in empty for block in load(each, options)]
 
 
-def load_file(
-    path: Path,
-    name: str,
-    content: Content,
-    options: ReadOptions,
-    part: str = "",
-    like: list[Block] | None = None,
-) -> list[Block]:
-    if not path.is_file():
-        raise InputError(f"{path} is not a file.")
-    if kind_of(path) in ARRAY_SUFFIXES:
-        return array_blocks(Block(path, [], [], name=name, content=content, shelf=part), options)
-    block = Block(**vars(read_table(path, options)), name=name, content=content, shelf=part)
-    if like and content == "everything" and any(block.names) and not options.views:
+def load(empty: Block, options: ReadOptions, like: Block | None = None) -> list[Block]:
+    """The blocks of a file, of which ``empty`` has the path, name, part and expected content."""
+    if not empty.path.is_file():
+        raise InputError(f"{empty.path} is not a file.")
+    if kind_of(empty.path) in ARRAY_SUFFIXES:
+        return array_blocks(empty, options)
+    block = replace(empty, **vars(read_table(empty.path, options)))
+    if like and block.content == "everything" and any(block.names) and not options.views:
         # A test part has the training part's label columns, or none at all.
-        titles = {like[0].names[column] for column in like[0].labels}
+        titles = {like.names[column] for column in like.labels}
         block.labels = [column for column, title in enumerate(block.names) if title in titles]
         block.content = "any"
     find_roles(block, options)

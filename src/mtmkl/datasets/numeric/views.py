@@ -1,11 +1,12 @@
 """Putting the blocks' views and kernels together, in the order of a data set's items."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.dataset import Dataset, Severity
 from mtmkl.datasets.frames import numeric_frame
 from mtmkl.datasets.numeric.block import Block
 from mtmkl.datasets.wording import counted, some
@@ -16,8 +17,10 @@ MOST_LEVELS = 300
 
 def add_views(dataset: Dataset, blocks: list[Block]) -> Dataset:
     holders, shelves = defaultdict(list), defaultdict[str, set[str]](set)
+    told: dict[tuple[Severity, str], dict[Path, None]] = defaultdict(dict)
     for block in blocks:
-        dataset.problems += block.problems
+        for each in block.problems:
+            told[each.severity, each.message.removeprefix(str(block.path))][block.path] = None
         for own in (*block.views, *block.kernels):
             clashes = block.shelf in shelves[own] or (shelves[own] and not block.shelf)
             if block.shelf in shelves[name := f"{block.name} {own}" if clashes else own]:
@@ -27,6 +30,9 @@ def add_views(dataset: Dataset, blocks: list[Block]) -> Dataset:
                 holders[name].append((block, own))
             else:
                 dataset.kernels[name] = _kernel(dataset, block, own)
+    for (severity, message), (first, *others) in told.items():
+        more = f" and {counted(len(others), 'other file')}" if others else ""
+        dataset.report(severity, f"{first}{more}{message}" if message[0] in ":," else message)
     for name, pieces in holders.items():
         _add_view(dataset, name, gathered(pieces, dataset.names))
     if not dataset.views and not dataset.kernels and dataset.image_root is None:

@@ -13,14 +13,13 @@ from mtmkl.datasets.tables import words
 from mtmkl.datasets.tables.table import Table, as_column
 
 # liac-arff knows no dates and no ranges, and wants a space before a list of values.
-DECLARED = (
-    r"""(?im)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|[^\s{]+))\s*(?:(date)\b.*|(\w+)\s*[\[(].*)?"""
-)
+NAMED = r"""(?im)^([ \t]*@attribute\s+(?:'[^']*'|"[^"]*"|[^\s{]+))\s*"""
+ODD_TYPE = r"(?:(date)\b.*|(\w+)\s*[\[(].*)?"
 
 
 def read(path: Path, options: ReadOptions) -> Table:
     text = read_text(path, options.encoding)
-    text = re.sub(DECLARED, lambda m: f"{m[1]} {'string' if m[2] else m[3] or ''}", text)
+    text = re.sub(NAMED + ODD_TYPE, lambda m: f"{m[1]} {'string' if m[2] else m[3] or ''}", text)
     document = arff.loads(text, return_type=arff.DENSE_GEN)
     names, types = map(list, zip(*document["attributes"], strict=True))
     limits.check_size(path, len(names) * (text.count("\n") - len(names)), "cells")

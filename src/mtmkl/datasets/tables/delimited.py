@@ -24,7 +24,6 @@ def read(path: Path, options: ReadOptions) -> Table:
         raise InputError(f"{path} is not a table: it holds binary data. Save it as UTF-8 CSV.")
     limits.check_size(path, max(map(text.count, DELIMITERS)), "cells")
     text = re.sub('"NA"(?!")', f'"{QUOTED_NA}"', text.rstrip("\x1a"))
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = deque("" if line[:3] == "```" else line for line in text.split("\n"))  # From Markdown.
     del text
     usual_limit = csv.field_size_limit(1 << 24)  # Masks make long cells.

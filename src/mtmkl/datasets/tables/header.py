@@ -142,7 +142,8 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool:
     if len(first) > 2 and numbered == [str(number) for number in range(len(numbered))]:
         return True  # The names that pandas gives when there are none.
     if not first[0] and below and all(cells[0] for cells in below):
-        return are_distinct and not any("." in cell and words.is_number(cell) for cell in first)
+        numbers = filter(words.is_number, first)
+        return are_distinct and all(words.is_whole(c) or "." not in c for c in numbers)
     are_ids = are_distinct and len(first) > 4 and all(map(str.isdigit, first[1:]))
     if are_ids and all("." in "".join(values) for _, values in _under(["", *first[1:]], below)):
         return bool(below)

@@ -1,7 +1,6 @@
 """Reading the labels, split and groups out of a table's columns."""
 
-import re
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -63,13 +62,14 @@ def add_parts(table: Table, column: int, items: list[str], labels: Labels) -> No
         table.tell(f"{title!r} gives the split ({sizes}), unless --ignore-columns names it.")
 
 
-def _one_each(table: Table, column: int, items: list[str], values: list) -> dict[str, Any]:
-    value_of = dict(zip(items[::-1], values[::-1], strict=True))
-    for row, item in enumerate(items if len(value_of) < len(items) else ()):
-        if value_of[item] != values[row] == values[row]:  # NaN agrees with anything.
+def _one_each(table: Table, column: int, items: list[str], values: list) -> Iterator[tuple]:
+    """Each item with its value, on which its rows must agree."""
+    first_of: dict[str, int] = {}
+    for row, item in enumerate(items if len(set(items)) < len(items) else ()):
+        if values[first_of.setdefault(item, row)] != values[row] == values[row]:  # Unless NaN.
             others = f"{table.place(row)} disagree about {item!r} in {table.title(column)!r}"
-            raise InputError(f"{table.where(items.index(item))} and {others}. Correct one of them.")
-    return value_of
+            raise InputError(f"{table.where(first_of[item])} and {others}. Correct one of them.")
+    return zip(items, values, strict=True)
 
 
 def _add_targets(table: Table, items: list[str], labels: Labels) -> None:
@@ -122,19 +122,20 @@ def _is_yes_or_no(table: Table, column: int) -> bool:
 def _row_values(table: Table, labels: Labels) -> list[int]:
     """Whether each row's label holds. Open Images lists absent classes, with confidence 0."""
     values = np.full(len(table), PRESENT)
-    for column in table.named(words.PRESENCE_NAMES | {"difficult"}):
-        name, marks = words.plain(table.names[column]), list(map(words.mark, table[column]))
-        if name == "difficult":
-            values[[mark in words.YES for mark in marks]] = LEFT_OUT
-        elif table.holds_marks(column) or (name == "confidence" and table.holds_numbers(column)):
-            doubts = [bool(re.fullmatch(r"0?[.,][0-4]\d*|[0-9.,]+e-\d+", mark)) for mark in marks]
-            values[doubts], labels.zero_is_unknown = LEFT_OUT, labels.zero_is_unknown or any(doubts)
-            values[[mark in words.NO for mark in marks]] = ABSENT
-            if name == "confidence" and ABSENT in values:
+    for column in table.take(table.named({"difficult"})):
+        values[[words.mark(cell) in words.YES for cell in table[column]]] = LEFT_OUT
+    for column in table.named(words.PRESENCE_NAMES):
+        is_confidence = bool(table.named({"confidence"}, [column]))
+        if table.holds_marks(column) or (is_confidence and table.holds_numbers(column)):
+            values[[words.mark(cell) in words.NO for cell in table[column]]] = ABSENT
+            if not table.holds_marks(column):
+                to_numbers(table, [column], labels.options.decimal)
+                doubts = (table.columns[column] > 0) & (table.columns[column] < 0.5)
+                values[doubts] = LEFT_OUT
+                labels.zero_is_unknown |= bool(doubts.any())
+            if is_confidence and ABSENT in values:
                 labels.only_verified(table.path)
-        else:
-            continue
-        table.take([column])
+            table.take([column])
     return values.tolist()
 
 

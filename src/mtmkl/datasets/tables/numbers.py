@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -17,8 +18,7 @@ def to_numbers(table: Table, columns: list[int], decimal: str | None) -> None:
     columns = [column for column in columns if table.columns[column].dtype == TEXT]
     has_comma = (decimal or _decimal_mark(table, columns)) == "comma"
     for column in columns:
-        cells = table.columns[column].tolist()
-        values = np.array([_number(cell, has_comma) for cell in cells])
+        values = _numbers(cells := table.columns[column], has_comma)
         for row in np.flatnonzero(np.isinf(values)).tolist():
             cause = f"{cells[row]!r} in the column {table.title(column)!r} is not a finite number."
             raise table.error(f"{cause} Correct it, or name the column with --ignore-columns.", row)
@@ -43,15 +43,17 @@ def _decimal_mark(table: Table, columns: list[int]) -> str:
     return marks[0]
 
 
-def _number(cell: str, has_comma: bool) -> float:
-    try:  # Python would also read '1_2'.
-        return _unusual_number(cell, has_comma) if has_comma or "_" in cell else float(cell)
-    except ValueError:
-        return _unusual_number(cell, has_comma)
+def _numbers(cells: np.ndarray, has_comma: bool) -> np.ndarray:
+    with suppress(ValueError):
+        if not has_comma and np.strings.find(cells, "_").max() < 0:  # NumPy would read '1_2'.
+            plain = cells.copy()
+            plain[(cells == "") | (cells == "NA") | (cells == "?")] = "nan"
+            return plain.astype(float)
+    return np.array([_number(cell, has_comma) for cell in cells.tolist()])
 
 
 @lru_cache
-def _unusual_number(cell: str, has_comma: bool) -> float:
+def _number(cell: str, has_comma: bool) -> float:
     """Infinity stands for what is no number."""
     text = cell.strip().casefold().replace("−", "-")
     if text in words.UNKNOWN | words.TRUTHS:

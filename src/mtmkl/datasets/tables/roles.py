@@ -12,22 +12,25 @@ from mtmkl.errors import InputError
 SERIES = r"(?i)(label|class|tag|category|target)([ _.:-]*[0-9]+|(?P<name>[ _.:-].+))"
 
 
-def state_roles(table: Table, options: ReadOptions, required: bool) -> None:
+def state_roles(
+    table: Table, options: ReadOptions, has_labels: bool = True, is_alone: bool = True
+) -> None:
     """Set the roles that the options or the format give, and a split column that is plainly one."""
     table.rest = [place for place, name in enumerate(table.names) if name or table.sample(place)]
 
-    def stated(option: str, is_needed: bool = required and not options.features) -> list[int]:
+    def stated(option: str, must_exist: bool = is_alone and not options.features) -> list[int]:
         value = getattr(options, option) or ()
         choices = [value] if isinstance(value, str) else value
-        # Of several files, only some have the column; a bare number cannot say which.
-        given = [c for c in choices if is_needed or (table.find(c) and c.strip("-0123456789:, "))]
-        return table.take(table.choose(given, flag(option)))
+        # Of several files, only some have a column. A bare number is of the one with the labels.
+        meant = [choice for choice in choices if has_labels or choice.strip("-0123456789:, ")]
+        meant = [choice for choice in meant if must_exist or table.find(choice)]
+        return table.take(table.choose(meant, flag(option)))
 
     stated("ignore_columns")
-    table.file = next(iter(stated("file_column", required)), None)
+    table.file = next(iter(stated("file_column", is_alone)), None)
     table.group = next(iter(stated("group_column")), None)
     declared = [column for column in table.labels if column in table.rest]
-    table.labels = stated("label_columns", required) or declared
+    table.labels = stated("label_columns", has_labels) or declared
     table.take(declared)
     usual = [c for c in table.named(words.SPLIT_NAMES) if _holds_parts(table[c])]
     splits = stated("split_column") if options.split_column else table.take(usual[:1])
@@ -41,7 +44,7 @@ def _holds_parts(cells: list[str]) -> bool:
 def index_columns(table: Table) -> list[int]:
     """The index that pandas and R write: first, without a name, and whole numbers."""
     unnamed = [c for c, name in enumerate(table.names[:2]) if name in ("", "index")]
-    return [c for c in unnamed if any(table.names) and all(map(str.isdigit, table[c]))]
+    return [c for c in unnamed if any(table.names) and all(map(words.is_whole, table[c]))]
 
 
 def is_row_count(table: Table, column: int) -> bool:

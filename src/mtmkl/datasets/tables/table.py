@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +24,9 @@ SAMPLE_CELLS = 40
 @dataclass(eq=False)
 class Table:
     path: Path
-    names: list[str]
+    names: list[str] = field(default_factory=list)
     """Empty where a column has no name."""
-    columns: list[np.ndarray]
+    columns: list[np.ndarray] = field(default_factory=list)
     lines: Sequence[object] = ()
     """Where each row stands in a text file or sheet."""
     is_sparse: bool = False
@@ -93,9 +92,11 @@ class Table:
 
     def sample(self, column: int) -> list[str]:
         """The first cells of a column that are not gaps."""
-        values = self.columns[column]
-        cells = (c for at in range(0, len(self), 64) for c in _texts(values[at : at + 64]))
-        return list(islice(filter(words.is_filled, cells), SAMPLE_CELLS))
+        cells = list(filter(words.is_filled, _texts(self.columns[column][:64])))
+        if len(cells) < SAMPLE_CELLS and len(self) > 64:
+            filled = set(filter(words.is_filled, set(cells := self[column])))
+            cells = list(filter(filled.__contains__, cells))
+        return cells[:SAMPLE_CELLS]
 
     def holds_numbers(self, column: int) -> bool:
         sample = self.sample(column)
@@ -141,7 +142,7 @@ class Table:
 def stacked(pieces: Sequence[tuple[Table, list[int], list[int]]]) -> Table:
     """Some columns and rows of each of several tables, one below the other, as text."""
     first, columns, _ = pieces[0]
-    table = Table(first.path.parent if pieces[1:] else first.path, [], [], problems=first.problems)
+    table = Table(first.path.parent if pieces[1:] else first.path, problems=first.problems)
     for place, column in enumerate(columns):
         parts = [own.columns[its[place]][rows] for own, its, rows in pieces]
         parts = [part if part.dtype == TEXT else as_column(_texts(part)) for part in parts]

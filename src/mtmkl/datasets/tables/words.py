@@ -1,6 +1,7 @@
 """What the usual column names and cell values mean."""
 
 import re
+import unicodedata
 
 FILE_NAMES = {
     *("file", "filename", "filepath", "fname", "path", "id", "name", "image", "img", "photo"),
@@ -57,7 +58,7 @@ def in_name(column_name: str) -> list[str]:
 
 def mark(cell: str) -> str:
     """A yes-or-no cell in the spelling of `YES`, `NO` and `UNKNOWN`."""
-    word = cell.casefold().replace("−", "-").replace("\ufe0f", "")
+    word = unicodedata.normalize("NFKC", cell).casefold().replace("−", "-").replace("\ufe0f", "")
     whole = WHOLE_MARK.fullmatch(word)
     return whole.group(1) if whole else word
 
@@ -68,6 +69,10 @@ def is_mark(cell: str) -> bool:
 
 def is_filled(cell: str) -> bool:
     return cell.casefold() not in UNKNOWN
+
+
+def is_whole(cell: str) -> bool:
+    return cell.removesuffix(".0").isdigit()
 
 
 def is_number(cell: str) -> bool:
