@@ -14,6 +14,7 @@ TRANSFER, ERRORS = "Do classes help each other?", "What does it get wrong?"
 TRUST = "Can the score be believed?"
 
 SLIM_LEAD = 0.2  # of the way from chance to a perfect score
+SMALL = 0.02  # a difference in score that is not worth a sentence
 FEW_UNITS, FEW_GROUPS = 30, 10
 
 
@@ -74,7 +75,7 @@ def _quality(found: Findings) -> list[str]:
     if model["low"] is not None:
         low, high, crossed = model["low"], model["high"], model["cross_validated"]
         sentences.append(f"Allowing for luck, it lies between {show(low)} and {show(high)}.")
-        if crossed is not None and not low <= crossed <= high:
+        if crossed is not None and not low - SMALL <= crossed <= high + SMALL:
             sentences.append(
                 f"That is after learning from {counted(model['train_items'], 'item')}; "
                 f"cross-validated on all {found['items']:,}, it scores {show(crossed)}."
@@ -90,16 +91,16 @@ def _quality(found: Findings) -> list[str]:
 def _weak_classes(found: Findings) -> list[str]:
     classes, sentences = found["classes"], []
     if classes["below_chance"]:
-        sentences.append(f"It does worse than chance on {named(classes['below_chance'])}.")
+        sentences.append(f"The model does worse than chance on {named(classes['below_chance'])}.")
     if classes["near_chance"]:
         sentences.append(
-            f"It is no clear improvement on chance for {named(classes['near_chance'])}."
+            f"The model is no clear improvement on chance for {named(classes['near_chance'])}."
         )
     if seldom := classes["seldom_found"]:
         worst, others = seldom[0], len(seldom) - 1
         rest = f", and under half of {counted(others, 'other class')}" if others else ""
         sentences.append(
-            f"Its tags find {worst['found']:,} of the {counted(worst['positives'], 'item')} of "
+            f"The model's tags find {worst['found']:,} of the {counted(worst['positives'], 'item')} of "
             f"{named([worst['class']])}{rest}."
         )
     return sentences
@@ -157,6 +158,8 @@ def _commonest_error(found: Findings) -> str:
     name = named([error["class"]])
     if found["task"] == "multiclass":
         other, items = named([error["taken_for"]]), counted(error["items"], "item")
+        if error["items"] == 1:
+            return f"No mistake occurs twice; in one, the model takes {name} for {other}."
         return f"Most often the model takes {name} for {other} ({items})."
     if found["task"] == "multilabel":
         missed, false = counted(error["missed"], "item"), counted(error["false"], "wrong tag")
