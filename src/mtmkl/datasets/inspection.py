@@ -127,6 +127,7 @@ def _keep_learnable_classes(dataset: Dataset, least: int) -> Dataset:
     if task == "multiclass":
         kept = kept.select(~(dataset.labels[:, ~keep] == 1).any(axis=1))
     if len(classes) < needed:
+        noun = noun if dataset.groups is None else "group"
         cause = f"At least {counted(needed, kind)} with {least} or more {noun}s each are needed"
         cure = f"Add labelled {noun}s; or, for numbers, give --task regression."
         kept.report("error", f"{cause}, and the data has {len(classes)}. {cure}")
