@@ -21,6 +21,7 @@ from mtmkl.methods.ridge import Fitted
 from mtmkl.methods.training import Training
 from mtmkl.registry import MULTICLASS
 from mtmkl.solvers.held_out_weights import Prior, Problem
+from mtmkl.tasks.splitting import rows_for_a_link
 
 _MIXING_PRIOR = 0.3  # times the classes: the precision of each entry, for scores of unit variance
 
@@ -45,9 +46,12 @@ def fit_linear(training: Training) -> Fitted:
 def _unmasked(fitted: Fitted, training: Training) -> Fitted:
     """Least squares never picks a class that lies between two others. Logistic regression on the
     held-out scores of all classes mends that, and the model stays linear."""
-    machine, scores = fitted
-    targets, (n, k) = weighing.targets_of(training), scores.shape
-    costs = weighing.costs_of(targets, weighing.weights_of(training), MULTICLASS)
+    machine, rows = fitted.machine, rows_for_a_link(training.y)
+    targets, scores = weighing.targets_of(training)[rows], fitted.held_out[rows]
+    (n, k), costs = (
+        scores.shape,
+        weighing.costs_of(targets, weighing.weights_of(training)[rows], MULTICLASS),
+    )
     units, precision = np.maximum(scores.std(axis=0), 0.1), _MIXING_PRIOR * k
     design = np.c_[(scores - scores.mean(axis=0)) / units, np.ones(n)]
 
@@ -67,4 +71,4 @@ def _unmasked(fitted: Fitted, training: Training) -> Fitted:
         coefficients=mixing.T @ machine.coefficients,
         intercepts=machine.intercepts @ mixing + offsets,
     )
-    return Fitted(mixed, scores @ mixing + offsets)
+    return Fitted(mixed, fitted.held_out @ mixing + offsets)

@@ -16,6 +16,7 @@ from mtmkl.registry import MULTICLASS, REGRESSION
 from mtmkl.solvers.held_out import RidgeFit, fit_held_out
 from mtmkl.solvers.held_out_losses import fit_link
 from mtmkl.solvers.held_out_weights import Weights, with_products
+from mtmkl.tasks.splitting import rows_for_a_link
 
 _FLOAT32_CONDITION = 1e5
 _LEAST_SLOPE = 0.1
@@ -103,8 +104,9 @@ def fit_ridge(
 def balanced(fit: RidgeFit, training: Training, targets: np.ndarray) -> RidgeFit:
     """Least squares shrinks a rare class most. These scores are the log odds that would hold if
     all classes were equally common, so the highest gives the best balanced accuracy."""
-    costs = weighing.costs_of(targets, weighing.weights_of(training), MULTICLASS)
-    link = fit_link(fit.scores.T[None], targets.T[None] > 0, costs.T[:1])
+    rows = rows_for_a_link(training.y)
+    costs = weighing.costs_of(targets[rows], weighing.weights_of(training)[rows], MULTICLASS)
+    link = fit_link(fit.scores[rows].T[None], targets[rows].T[None] > 0, costs.T[:1])
     slope, offsets = link.slopes[0], link.biases[0]
     if slope < _LEAST_SLOPE:  # nothing held out was recognised, as when each class has one item
         slope, offsets = _LEAST_SLOPE, offsets - _LEAST_SLOPE * fit.scores.mean(axis=0)

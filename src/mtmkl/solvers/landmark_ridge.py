@@ -162,13 +162,23 @@ class _Direct:
         """The fits of these columns, and the weighted sums of their squared held-out scores."""
         grams, fits = self.moments.grams, self._right_sides(columns)
         for at in range(FOLDS + 1):
-            system = np.subtract(self._gram, grams[at] if at < FOLDS else 0)
-            # The factor covers the rounding of sums in float32.
-            np.fill_diagonal(system, system.diagonal() * (1 + 1e-6) + self._diagonal(penalty))
-            factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+            factor = self._factor(grams[at] if at < FOLDS else 0, penalty)
             fits[:, at] = cho_solve(factor, fits[:, at], check_finite=False)
         held_out = fits[:, :FOLDS].swapaxes(0, 1)
         return fits, (held_out * (grams @ held_out.astype(np.float32))).sum(axis=(0, 1))
+
+    def _factor(
+        self, without: np.ndarray | int, penalty: float, rounding: float = 1e-6
+    ) -> tuple[np.ndarray, bool]:
+        """``rounding`` covers that of the sums in float32."""
+        system = self._gram - without
+        np.fill_diagonal(system, system.diagonal() * (1 + rounding) + self._diagonal(penalty))
+        try:
+            return cho_factor(system.T, overwrite_a=True, check_finite=False)
+        except np.linalg.LinAlgError:  # a far outlier can drown the other rows
+            if rounding > 1:
+                raise
+            return self._factor(without, penalty, 30 * rounding)
 
     @cached_property
     def _gram(self) -> np.ndarray:

@@ -18,6 +18,8 @@ from mtmkl.tasks.kinds import task_named
 
 logger = logging.getLogger("mtmkl")
 
+LINK_SCORES = 3_000_000
+
 
 @dataclass(frozen=True)
 class SplitRules:
@@ -112,6 +114,14 @@ def _lots(data: Labels, number: int, rules: SplitRules) -> np.ndarray:
     ]
     digests = (hashlib.sha256(f"{rules.seed} {number} {name!a}".encode()) for name in names)
     return np.array([int.from_bytes(each.digest()[:6]) / 2**48 for each in digests])[unit_of_row]
+
+
+def rows_for_a_link(signs: np.ndarray) -> np.ndarray:
+    """Of exclusive classes, as many items as a softmax that treats them all alike can use."""
+    classes, most = signs.argmax(axis=1), max(LINK_SCORES // signs.shape[1] ** 2, 20)
+    order = np.lexsort((np.random.default_rng(0).random(len(classes)), classes))
+    places = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
+    return np.arange(len(order)) if signs.size <= LINK_SCORES else np.sort(order[places < most])
 
 
 def sample_rows(signs: np.ndarray, most: int, seed: int) -> np.ndarray:
