@@ -28,6 +28,7 @@ def judged(weights, effects, ap_lost):
         ([2, 2, 2, 0.5, 0.5], [1] * 5, 0.005, False),
         ([0.5] * 5, [-1] * 5, 0.02, True),
         ([2] * 5, [1, 1, 1, -1, -1], 0.02, False),
+        ([2] * 5, [0.001] * 5, 0.02, False),
     ],
 )
 def test_it_needs_one_sign_and_either_weight_or_worth(weights, effects, ap_lost, is_reliable):

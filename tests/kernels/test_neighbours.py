@@ -5,7 +5,7 @@ import pytest
 
 from mtmkl.evaluation.groups import joined
 from mtmkl.kernels.neighbours import Neighbours
-from mtmkl.kernels.views import Table
+from mtmkl.kernels.views import Matrix, Table
 
 
 def clusters(*tables, classes=None):
@@ -43,3 +43,12 @@ def test_items_that_lack_the_same_views_are_no_copies():
     for values in others:
         values[:6] = np.nan
     assert clusters(first, *others).max() == 149
+
+
+def test_a_given_kernel_has_its_say_on_what_is_a_copy():
+    first, *others = np.random.default_rng(0).normal(size=(3, 150, 40))
+    first[1:3] = first[0] + 0.01
+    for values in others:
+        values[1] = values[0] + 0.01
+    views = [Table("view", first), *(Matrix.of("kernel", each @ each.T) for each in others)]
+    assert Neighbours.of(views).clusters()[:3].tolist() == [0, 0, 1]

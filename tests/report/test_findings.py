@@ -8,8 +8,10 @@ import pytest
 from made_up_runs import MadeUpRun
 from PIL import Image
 
+from mtmkl.launch.config import load_config
 from mtmkl.report.evaluation import evaluate, evaluation_files
 from mtmkl.report.registry import TABLES
+from mtmkl.results.scope import Comparison
 
 AWKWARD = ["NA", "007", "$x$", "=1+1"]
 
@@ -61,8 +63,34 @@ def test_a_score_that_rests_on_near_copies_does_not_beat_chance(tmp_path):
     run.assess(run.noisy(0.3), clusters=np.arange(200) // 4, clustered_scores=run.noisy(1000))
     assert re.match(r"The model scores 100%, but only [23]\d% without", summary(run))
     assert run.findings["beats_chance"] is False
+    assert re.search(r"lies between [12]\d% and [34]\d%", run.findings["summary"][1])
     leaked = [np.isin(split.test // 4, split.train // 4).mean() for split in run.splits]
     assert run.findings["near_duplicates"]["share_of_test_items"] == pytest.approx(np.mean(leaked))
+
+
+def test_near_copies_within_the_training_part_cast_no_doubt(tmp_path):
+    run = MadeUpRun(tmp_path, {"auto": 0.3}, task="multiclass", splits=1)
+    clusters, train = np.arange(200), run.splits[0].train
+    clusters[train] = train[np.arange(len(train)) // 4 * 4]
+    run.assess(run.noisy(0.3), clusters=clusters, clustered_scores=run.noisy(1000))
+    assert "No test item was found to have a near-copy" in summary(run)
+    assert run.findings["beats_chance"] is True
+
+
+def test_a_score_that_more_training_items_would_change_says_so(tmp_path):
+    run = MadeUpRun(tmp_path, {"auto": 0.9}, task="regression")
+    run.assess(run.noisy(0.3))
+    assert re.search(r"from \d+ items; cross-validated on all 200, it scores 0\.9", summary(run))
+    assert "only a little" not in run.findings["summary"][0]
+
+
+def test_quick_asks_m_auto_and_takes_the_relations_from_m_tuned():
+    comparison = Comparison.of(load_config({"preset": "quick", "data": "."}), "multilabel")
+    assert (comparison.method, comparison.twin, comparison.related) == (
+        "M_auto",
+        "B_auto",
+        "M_tuned",
+    )
 
 
 def test_a_run_in_which_no_class_uses_another_says_so(tmp_path):

@@ -65,6 +65,16 @@ def test_a_regressions_errors_are_scikit_learns(tmp_path):
     assert run.table("mean_r2")["auto"].iloc[-1] == pytest.approx(run.findings["model"]["score"])
 
 
+def test_the_confusion_the_best_guesses_and_the_recalls_tell_one_story(tmp_path):
+    run = MadeUpRun(tmp_path, {"auto": 2}, task="multiclass")
+    guesses = run.write("best_guesses", "confusion", "class_scores").table("best_guesses")
+    expected = metrics.confusion_matrix(
+        guesses["class"], guesses["predicted"], labels=run.data.classes, normalize="true"
+    )
+    assert run.table("confusion")["share"].tolist() == pytest.approx(expected.ravel())
+    assert run.table("class_scores")["recall"].tolist() == pytest.approx(expected.diagonal())
+
+
 def test_the_papers_means_stand_only_beside_voc_classes(tmp_path):
     for classes, rows in ((VOC_CLASSES, 3), ("ab", 2)):
         run = MadeUpRun(tmp_path, {"B_ave": 2, "M_2mkl": 1}, classes, splits=1)

@@ -29,3 +29,10 @@ def test_a_misplaced_decimal_point_is_found_among_gaps():
     truth[0, 0] *= 10
     truth[100:, 0] = np.nan
     assert np.argwhere(is_suspect("regression", truth, predictions)).tolist() == [[0, 0]]
+
+
+def test_large_values_may_have_large_errors():
+    rng = np.random.default_rng(0)
+    predictions = np.exp(rng.normal(0, 1.5, (400, 1)))
+    truth = predictions * rng.normal(1, 0.2, predictions.shape)
+    assert is_suspect("regression", truth, predictions).sum() <= 4

@@ -24,10 +24,10 @@ class ManyNeighbours(Neighbours):
     into cells, several times over, and each is compared with the others of its cells."""
 
     @classmethod
-    def of(cls, views: Sequence[View]) -> Self:
+    def of(cls, views: Sequence[View], with_kernels: bool = False) -> Self:
         rng, size = np.random.default_rng(0), len(views[0])
         anchors = np.sort(rng.permutation(np.flatnonzero(eligible(views)))[:_ANCHORS])
-        units = cls.units_of([view[anchors] for view in views])
+        units = cls.units_of([view[anchors] for view in views], with_kernels)
         points, count = _points(views, anchors, units), min(max(HORIZONS), size // 3)
         nearest = np.zeros((size, count), np.int32)
         distances = np.full((size, count), np.inf, np.float32)

@@ -61,8 +61,8 @@ class Neighbours:
     distances: np.ndarray
 
     @classmethod
-    def of(cls, views: Sequence[View]) -> Self:
-        size, units = len(views[0]), cls.units_of(views)
+    def of(cls, views: Sequence[View], with_kernels: bool = False) -> Self:
+        size, units = len(views[0]), cls.units_of(views, with_kernels)
         count = min(NEIGHBOURS, size // 3)
         nearest, distances = np.empty((size, count), int), np.empty((size, count))
         for rows in np.array_split(np.arange(size), -(-(size**2) // _ENTRIES_PER_BLOCK)):
@@ -76,13 +76,13 @@ class Neighbours:
         return cls(views, units, nearest, distances)
 
     @staticmethod
-    def units_of(views: Sequence[View]) -> np.ndarray:
-        only_kernels = not any(view.is_distance for view in views)
+    def units_of(views: Sequence[View], with_kernels: bool = False) -> np.ndarray:
+        with_kernels = with_kernels or not any(view.is_distance for view in views)
         sample = slice(None, None, max(1, len(views[0]) // _SAMPLE))
         return np.array(
             [
                 _distance(view[sample], view).mean() or 1
-                if view.is_distance or only_kernels
+                if view.is_distance or with_kernels
                 else np.nan
                 for view in views
             ]
@@ -93,6 +93,8 @@ class Neighbours:
 
         ``members`` is true where an item (row) has a class (column).
         """
+        if np.isnan(self.units).any():  # in colour features alone, all grey images are alike
+            return self.of(self.views, with_kernels=True).clusters(members)
         found, size = self._clusters(members), len(self.nearest)
         copies, tables = size - 1 - found.max(), [v for v in self.views if isinstance(v, Table)]
         if copies and len(tables) == len(self.views):

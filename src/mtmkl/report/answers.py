@@ -13,8 +13,9 @@ QUALITY, VIEWS = "How good is the model?", "Which views matter?"
 TRANSFER, ERRORS = "Do classes help each other?", "What does it get wrong?"
 TRUST = "Can the score be believed?"
 
-SLIM_LEAD = 0.2  # of the way from chance to a perfect score
+SLIM_LEAD, STRONG_LEAD = 0.2, 0.7  # of the way from chance to a perfect score
 SMALL = 0.02  # a difference in score that is not worth a sentence
+FEW_COPIES = 0.05  # of the test items
 FEW_UNITS, FEW_GROUPS = 30, 10
 
 
@@ -32,8 +33,7 @@ def headline(found: Findings) -> str:
         return f"The model scores {apart}, but only {together} without the help of near-copies."
     if not found["beats_chance"]:
         return f"The model is not clearly better than chance: it {scores}."
-    best = max(model["score"], model["cross_validated"] or model["score"])
-    if best - model["chance"] < SLIM_LEAD * (1 - model["chance"]):
+    if _lead(found) < SLIM_LEAD:
         return f"The model is only a little better than chance: it {scores}."
     return f"The model {scores}."
 
@@ -52,6 +52,14 @@ def answers(found: Findings) -> dict[str, str]:
 
 def _nouns(found: Findings) -> tuple[str, str]:
     return ("target", "targets") if found["task"] == "regression" else ("class", "classes")
+
+
+def _lead(found: Findings) -> float:
+    model = found["model"]
+    scores = [each for each in (model["score"], model["cross_validated"]) if each is not None]
+    if not scores or model["chance"] >= 1:
+        return 0.0
+    return (max(scores) - model["chance"]) / (1 - model["chance"])
 
 
 def _without_copies(found: Findings) -> Findings | None:
@@ -100,8 +108,8 @@ def _weak_classes(found: Findings) -> list[str]:
         worst, others = seldom[0], len(seldom) - 1
         rest = f", and under half of {counted(others, 'other class')}" if others else ""
         sentences.append(
-            f"The model's tags find {worst['found']:,} of the {counted(worst['positives'], 'item')} of "
-            f"{named([worst['class']])}{rest}."
+            f"The model's tags find {worst['found']:,} of the "
+            f"{counted(worst['positives'], 'item')} of {named([worst['class']])}{rest}."
         )
     return sentences
 
@@ -175,7 +183,10 @@ def _suspects(found: Findings) -> str:
     noun, count = "value" if found["task"] == "regression" else "label", found["suspects"]
     if not count:
         return f"No {noun} in the data stands out as wrong."
-    return f"In the data, {counted(count, noun)} may be wrong (tables/suspects.csv)."
+    text = f"In the data, {counted(count, noun)} may be wrong (tables/suspects.csv)"
+    if count > 1 and _lead(found) < STRONG_LEAD:
+        text += ", though a model that errs this often also accuses many right ones"
+    return f"{text}."
 
 
 def _trust(found: Findings) -> list[str]:
@@ -194,12 +205,13 @@ def _near_copies(found: Findings) -> list[str]:
     copies, show = found["near_duplicates"], MEASURES[found["task"]].show
     if not (copies and copies["share_of_test_items"]):
         return ["No test item was found to have a near-copy among the items learnt from."]
-    share = copies["share_of_test_items"]
+    share, items = copies["share_of_test_items"], counted(copies["items"], "item")
     leak = (
-        f"Near-copies were found among {counted(copies['items'], 'item')}, and "
-        f"{f'{share:.0%}' if share >= 0.01 else 'under 1%'} of the test items have one on the "
-        "other side of the split."
+        f"{items} look like near-copies of others, and {share:.0%} of the test items have one on "
+        "the other side of the split."
     )
+    if share < FEW_COPIES:
+        leak = f"Only {items} look like near-copies of others."
     if not copies["together"]:
         return [leak, "They are too alike to be split fairly, so the score may be far too high."]
     together, apart = show(copies["together"]["score"]), show(copies["score_apart"])
@@ -207,7 +219,7 @@ def _near_copies(found: Findings) -> list[str]:
     if not copies["inflate_the_score"]:
         return [leak, f"That is not shown to matter: {scores}."]
     return [
-        f"Not the higher one. {leak} That inflates the score: {scores}.",
+        f"The higher score cannot be believed: {leak} That inflates it: {scores}.",
         "The classes, views and errors on this page have their help too. For honest ones, run "
         "again with --group-pattern or --group-column.",
     ]
