@@ -73,10 +73,11 @@ class BaseAutoMKL(ViewEstimator):
         n = len(views[0])
         targets, task = self._targets(y, n)
         weights = checked_sample_weight(sample_weight, n)
+        numbers = None
         if groups is not None:
             if np.shape(groups) != (n,) or pd.isna(np.asarray(groups)).any():
                 raise InputError(f"groups must name a group for each of the {n} rows of X.")
-            groups = pd.factorize(np.asarray(groups))[0]
+            numbers = pd.factorize(np.asarray(groups))[0]
         known = ~np.isnan(targets) if isinstance(task, Regression) else targets != 0
         counts = known.any(axis=1) & (weights > 0)
         if counts.sum() < 2:
@@ -89,7 +90,7 @@ class BaseAutoMKL(ViewEstimator):
                 "is nothing to learn it from."
             )
         training = Training(
-            views, targets, task, groups, weights=None if sample_weight is None else weights
+            views, targets, task, numbers, weights=None if sample_weight is None else weights
         )
         if isinstance(task, Multiclass) and (targets[counts] > 0).any(axis=0).sum() < 2:
             raise InputError("Only one class has any weight; a classifier needs at least two.")

@@ -158,7 +158,9 @@ def prior_of(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
     # However many views are in doubt, together they start as low as a few.
     depth = _DOUBT + np.log(max(doubt.sum() / 3, 1))
     chosen = np.char.startswith(bank.kinds, "chosen")
-    shares = np.exp(-depth * doubt[view_of] - _FLATTERY * chosen) * bank.varies + 1e-20
+    shares = np.exp(-_FLATTERY * chosen) * bank.varies
+    shares /= np.bincount(bank.view_of, shares).clip(1)[bank.view_of]
+    shares = shares * np.exp(-depth * doubt[view_of]) + 1e-20
     spreads = [
         OWN * sparse.eye_array(len(view_of)),
         indicators(view_of) * (OF_VIEW + _OF_DOUBT * doubt),
