@@ -1,14 +1,16 @@
 # From images to every table and figure. README.md says how to run it; config.yaml has the settings.
-#
-# The stages can be asked for by name: check, features, kernels, stage1, fits, results, model.
 
 from snakemake.utils import min_version
 
 min_version("9.27")
 
 
+# Functions
 include: "workflow/rules/common.smk"
 include: "workflow/rules/files.smk"
+include: "workflow/rules/settings.smk"
+# Rules
+include: "workflow/rules/step.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/kernels.smk"
@@ -21,7 +23,42 @@ include: "workflow/rules/folder.smk"
 
 rule all:
     input:
-        rules.results.input,
-        rules.model.input,
+        result_files,
+        OUT / "findings.json",
+        OUT / "model.h5",
         OUT / "report.html",
-    localrule: True
+
+
+# The stages, which can be asked for by name.
+rule check:
+    input:
+        WORK / "plan.json",
+
+
+rule features:
+    input:
+        feature_files,
+
+
+rule kernels:
+    input:
+        kernel_stores,
+
+
+rule fits:
+    input:
+        fit_files,
+
+
+use rule fits as stage1  # a second stage is fitted in one job with its first
+
+
+rule results:
+    input:
+        result_files,
+        OUT / "findings.json",
+
+
+rule model:
+    input:
+        OUT / "model.h5",

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from mtmkl.errors import InputError
 from mtmkl.launch import PACKAGE, costs
 from mtmkl.launch.config import load_config
-from mtmkl.launch.fingerprints import files_fingerprint, methods_fingerprint
+from mtmkl.launch.fingerprints import files_fingerprint
 from mtmkl.launch.fingerprints import step_version as step
 from mtmkl.launch.folder import PLAN_REQUEST, OutputFolder, check_place
 from mtmkl.launch.source import data_source, images_version, watched_paths
@@ -137,31 +137,3 @@ def once_planned(path):
 
 def splits():
     return range(1, split_count(plan(), config) + 1)
-
-
-# What every job has. A checkpoint cannot inherit, so it names these itself.
-STEP_PARAMS = {
-    "files": file_flags,
-    # Through **job, because Snakemake ignores changes in a function with a parameter `output`.
-    "redo": lambda wildcards, **job: FOLDER.redo_mark(job["output"]),
-}
-STEP_COMMAND = (
-    '"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {params.step} {params.files} --settings {params.settings:q} '
-    "--threads {threads} --memory {resources.mem_mb} --log {log:q}"
-)
-
-
-# The rules inherit from this one. A step gets the inputs, outputs and wildcards that it has
-# parameters for.
-rule run_step:
-    log:
-        LOGS / "run_step.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        **needs(),
-    params:
-        **STEP_PARAMS,
-        settings=settings(),
-    shell:
-        STEP_COMMAND

@@ -1,19 +1,6 @@
 # Obtain the data, check it, plan the run and draw the splits.
 
 
-def split_config():
-    """The settings that splits are drawn by."""
-    multiclass = {key: value for key, value in config["multiclass"].items() if key != "methods"}
-    keys = ("seed", "shares", "folds", "stable_splits")
-    return {key: config[key] for key in keys} | {"multiclass": multiclass}
-
-
-rule check:
-    input:
-        WORK / "plan.json",
-    localrule: True
-
-
 if not config["data"]:
 
     use rule run_step as obtain_data with:

@@ -1,12 +1,6 @@
 # Images to vocabularies, then to feature vectors, a shard of images a job.
 
 
-rule features:
-    input:
-        feature_files,
-    localrule: True
-
-
 use rule run_step as learn_vocabulary with:
     input:
         images=once_planned(WORK / "images.json"),

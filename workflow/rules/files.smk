@@ -1,5 +1,11 @@
 # Which files each stage has, once the plan is known.
 
+from mtmkl.report import registry as result_registry
+from mtmkl.results.scope import Comparison, run_facts
+
+EARLY, LATE = WORK / "results" / "scores", WORK / "results" / "findings"
+CAPTION = str(ROOT / "workflow" / "report" / "caption.rst")
+
 
 def shard_files(feature):
     return [WORK / "features" / feature / f"{shard}.h5" for shard in range(len(plan()["shards"]))]
@@ -12,14 +18,6 @@ def feature_files(wildcards):
 def vocabulary_files(*features):
     with_words = [feature for feature in features if plan()["features"][feature]["words"]]
     return [WORK / "vocabularies" / f"{feature}.h5" for feature in with_words]
-
-
-def vocabulary_settings(wildcards):
-    feature = plan()["features"][wildcards.feature]
-    sampling = {key: value for key, value in feature["settings"].items() if key != "tilings"}
-    return settings(
-        feature=sampling, words=feature["words"], sample=config["features"]["vocabulary"]
-    )
 
 
 def store_file(kernel):
@@ -65,3 +63,44 @@ def fit_files(wildcards):
 
 def extra_fit_files(wildcards):
     return files_with(uncompared(plan()["task"], run_config()))
+
+
+def related_method():
+    return Comparison.of(run_config(), plan()["task"]).related
+
+
+def candidates():
+    return model_candidates(plan()["task"], run_config())
+
+
+def model_parts(folder, blocks):
+    pattern = WORK / "model" / folder / "{shard}.h5"
+    return lambda wildcards: expand(pattern, shard=range(len(blocks(plan()))))
+
+
+def facts():
+    return run_facts(run_config(), plan()["task"], plan()["classes"], bool(plan()["images_digest"]))
+
+
+def result_files(wildcards):
+    return [OUT / file for each in result_registry.outputs(facts()) for file in each.files]
+
+
+def if_so(fact, files):
+    return lambda wildcards: files(wildcards) if fact in facts() else []
+
+
+def made_in(rows):
+    def folder(wildcards):
+        row = rows[wildcards.name]
+        if row not in result_registry.outputs(facts()):
+            with refusing():
+                raise InputError(f"This run has no {row.files[0]}. docs/outputs.md says which do.")
+        return EARLY if row.is_early else LATE
+
+    return folder
+
+
+def captioned(path, category):
+    """Mark a file for `snakemake --report`."""
+    return report(str(path), caption=CAPTION, category=category, labels={"name": "{name}"})

@@ -2,37 +2,6 @@
 
 DATA = {"labels": WORK / "labels.h5", "tables": WORK / "tables.h5", "stores": kernel_stores}
 SPLIT = WORK / "splits" / "{split}.h5"
-FIT_KEYS = ["Cs", "tol", "average_precision", "kernel", "stage1_C", "output_kernel"]
-
-
-def setup(methods, **more):
-    """What `mtmkl.steps.experiment` needs. A change of it, or of the methods' code, refits."""
-    own = {name: entry for name, entry in config["estimators"].items() if name in methods}
-    used = {key: config[key] for key in FIT_KEYS} | split_config() | {"estimators": own} | more
-    if plan()["landmarks"]:
-        sizes = {"train_per_class": run_config()["multiclass"]["train_per_class"]}
-        used |= {"landmarks": plan()["landmarks"], "multiclass": used["multiclass"] | sizes}
-    code = methods_fingerprint(methods, own)
-    return {"kernels": list(plan()["kernels"].items()), "config": used, "code": code}
-
-
-def batch_settings(wildcards):
-    methods, sizes = costs.batches(plan(), run_config())[wildcards.batch]
-    return settings(setup=setup(methods), methods=methods, sizes=sizes)
-
-
-def related_method():
-    return Comparison.of(run_config(), plan()["task"]).related
-
-
-rule fits:
-    input:
-        fit_files,
-    localrule: True
-
-
-# A second stage is fitted in one job with its first.
-use rule fits as stage1
 
 
 use rule run_step as fit_methods with:

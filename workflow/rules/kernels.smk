@@ -2,12 +2,6 @@
 # On landmarks there are only the distances to those, a file for each shard of images.
 
 
-rule kernels:
-    input:
-        kernel_stores,
-    localrule: True
-
-
 use rule run_step as compute_distances with:
     input:
         sources=store_sources,

@@ -3,25 +3,6 @@
 BASIS = WORK / "model" / "basis.h5"
 
 
-def candidates():
-    return model_candidates(plan()["task"], run_config())
-
-
-def model_setup():
-    return setup(candidates(), model={"max_items": config["model"]["max_items"]})
-
-
-def model_parts(folder, blocks):
-    pattern = WORK / "model" / folder / "{shard}.h5"
-    return lambda wildcards: expand(pattern, shard=range(len(blocks(plan()))))
-
-
-rule model:
-    input:
-        OUT / "model.h5",
-    localrule: True
-
-
 use rule run_step as assess_model with:
     input:
         **DATA,

@@ -16,6 +16,7 @@ from mtmkl.launch.plan import (
     model_candidates,
     row_blocks,
     rows_of,
+    split_count,
     uncompared,
 )
 
@@ -236,6 +237,14 @@ def importance(plan: Plan, config: Config) -> Cost:
         registry.Size(items, 0, len(plan["kernels"]), plan["classes"], 1)
     )
     return job(3 * need.seconds, need.bytes + _table_bytes(plan))
+
+
+def results(plan: Plan, config: Config) -> Cost:
+    cells, pairs = plan["items"] * plan["classes"], plan["classes"] ** 2
+    fits = len(compared(plan["task"], config)) * split_count(plan, config)
+    resamples = max(config["results"]["resamples"], 300)
+    memory = (150 + 8 * fits) * cells + (300 + 60 * fits) * pairs + 12 * resamples * plan["items"]
+    return job(6 + 1e-9 * cells * fits * resamples + 2e-5 * pairs, memory)
 
 
 def _batch(plan: Plan, config: Config, batch: Batch) -> Cost:
