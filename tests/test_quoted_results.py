@@ -1,0 +1,216 @@
+"""Every result that the manual quotes, held to the committed table that it comes from.
+
+A headline figure needs no entry here: a method's mean score, or its gain, may be quoted anywhere.
+Other figures are in phrases, which are filled in from the tables and must stand in their page.
+A paragraph or table of other measurements ends in `NOT_A_RESULT`.
+"""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+NOT_A_RESULT = "<!-- not from results/ -->"
+NAMES_THE_DATA = re.compile(r"VOC|voc7054|Caltech|DINOv2")
+LINKS_TO_RESULTS = re.compile(r"\]\((\.\./)?results/\w+(?![\w.]*\.md)")
+# As 0.4652, 0.88 and 74.9%; not a p-value, a time or a version.
+SCORE = re.compile(
+    r"(?<![\w.])(?<!p [=<] )(0\.\d{3,4}|0\.[4-9]\d|[4-9]\d\.\d(?=%| ±))(?!\.?\d| ?(?:s\b|CPU|GB|×))"
+)
+THE_PAPERS_OWN = {"0.4909", "0.4914", "0.4745", "0.4912", "0.5002", "0.4761", "0.0093", "77.7"}
+
+
+@cache
+def table(folder, name):
+    (file,) = (ROOT / "results" / folder).glob(
+        f"*/{name}.csv" if "/" not in name else f"{name}.csv"
+    )
+    return pd.read_csv(file).fillna({"class": "", "given": ""})
+
+
+def ap(folder):
+    return table(folder, "ap").groupby("method", sort=False)["ap"].mean()
+
+
+def accuracy(folder, column="accuracy"):
+    """(training size, method), in percent."""
+    means = table(folder, "mean_accuracy").set_index(["train_per_class", "method"])
+    return means[column].unstack(sort=False) * (1 if column == "seconds" else 100)
+
+
+def t_test(folder, method, baseline):
+    tests = table(folder, "t_tests").query("scope == 'overall'")
+    return tests.set_index(["method", "baseline"]).loc[method, baseline]
+
+
+def shares(folder, method):
+    return table(folder, "kernel_shares").query("method == @method").set_index("kernel")["share"]
+
+
+def row(*cells):
+    return f"| {' | '.join(cells)} |"
+
+
+def headline_figures():
+    found = set(THE_PAPERS_OWN)
+    for file in ROOT.glob("results/*/tables/ap.csv"):
+        if is_committed(folder := file.parents[1]):
+            means = ap(folder.name)
+            twins = means.index.str.replace("M_", "B_")
+            gains = [means - means["B_ave"], means - means.reindex(twins).to_numpy()]
+            values = pd.concat([means, *gains]).abs()
+            found |= {f"{value:.{digits}f}" for value in values for digits in (2, 3, 4)}
+    for file in ROOT.glob("results/*/tables/mean_accuracy.csv"):
+        if is_committed(folder := file.parents[1]):
+            found |= {f"{value:.1f}" for value in accuracy(folder.name).iloc[-1]}
+    return found
+
+
+def is_committed(folder):
+    """And not the output of somebody's own run."""
+    return not (folder / "work").exists()
+
+
+def paper_phrases():
+    folder = "voc7054"
+    yield row("Here, `voc7054`", *(f"{value:.4f}" for value in ap(folder)))
+    best = t_test(folder, "M_2mkl", "B_ave")
+    assert best.splits_won == 10 and best.p < 0.001
+    yield f"In all ten, by {best.difference:.4f}"
+    yield f"t = {best.t:.2f} and p < 0.001"
+    yield f"t = {best.t_corrected:.2f} and p = {best.p_corrected:.3f}"
+    rival = t_test(folder, "M_2mkl", "M_ave")
+    yield f"M_ave gains {ap(folder)['M_ave'] - ap(folder)['B_ave']:.4f}"
+    yield f"ahead of M_2mkl in {10 - rival.splits_won} splits (p = {rival.p:.2f})"
+    splits = table(folder, "mean_ap").iloc[:10]
+    assert (splits[["B_1mkl", "M_1mkl"]].max(axis=1) < splits["B_ave"]).all()
+    gains = table(folder, "class_gain").set_index("class")
+    most = gains["gain_percent"].nlargest(6).index
+    yield f"{', '.join(most[:-1]).capitalize()} and {most[-1]} do"
+    assert (gains["p_corrected"] > 0.05).all()
+    yield f"| {((gains['p'] < 0.05) & (gains['gain_percent'] > 0)).sum()} do,"
+    together = table(folder, "cooccurrence").set_index(["class", "given"])["probability"]
+    tau = table(folder, "kendall").set_index(["source", "target"])["tau"]
+    yield f"{together['aeroplane', 'boat']:.1%} of boat images have an aeroplane"
+    yield f"τ is {tau['aeroplane', 'boat']:.2f}"
+    shifts = table(folder, "rank_shift").set_index(["source", "last_rank"])["median"]
+    rising = shifts["cat"].loc[200:1300]
+    yield f"of {rising.min():+.0f} to {rising.max():+.0f}, and of {shifts['cat', 100]:+.0f}"
+    yield f"In the top {(shifts['chair'] > 0).idxmin() - 100}"
+    ranks = table(folder, "rank_shares").set_index(["class", "truth", "given"])
+    rose = (ranks.loc[name, "present", ""] for name in ("dog", "diningtable"))
+    yield " and ".join(f"{each.share_rose:.0%} ({each.median_shift:+.0f})" for each in rose)
+    fell = ranks.loc["diningtable", "absent", "cat"]
+    yield f"{fell.share_fell:.0%} ({fell.median_shift:+.0f})"
+
+
+def extended_phrases():
+    folder = "voc7054-extended"
+    for each in table(folder, "tables/method_comparison").itertuples():
+        gain = f"{each.gain:+.4f}", f"{each.gain_low:+.4f} to {each.gain_high:+.4f}"
+        interval = f"{each.ap_low:.3f} to {each.ap_high:.3f}"
+        cells = (f"{each.ap:.4f}", interval, *(gain if each.gain else ("", "")))
+        yield row(each.method, *cells, f"{each.seconds:.1f}")
+    classes = table(folder, "class_tests").set_index("class")
+    yield f"raises {(classes['gain'] > 0).sum()} of the 20 classes"
+    yield f"most of all {classes['gain'].idxmax()} ({classes['gain'].max():+.3f})"
+    by_bootstrap, by_t = (classes[["p_bootstrap_holm", "p_holm"]] < 0.05).sum()
+    yield f"{by_bootstrap} gains are significant by the bootstrap and {by_t} by the plain"
+    scales = table(folder, "output_scale").set_index(["method", "scale"])["gain"]
+    for method, words in (("M_ave", "times equation 1"), ("M_2mkl", "times")):
+        yield f"at {scales[method].idxmax():g} {words} ({scales[method].max():+.4f})"
+    checks = table(folder, "relation_checks").set_index(["source", "target"])
+    yield f"strongest relations, {checks['reliable'].sum()} are"
+    yield f"{(checks['ap_lost_low'] > 0).sum()} of the 20 clearly cost AP"
+    yield f"{' → '.join(checks['ap_lost'].idxmax())} ({checks['ap_lost'].max():.3f})"
+    yield f"cat → dog is worth {checks['ap_lost']['cat', 'dog']:.3f}"
+    scene = table("scene", "method_comparison").set_index("method").loc["M_tuned"]
+    yield f"{scene.gain:+.4f} over `B_ave` (interval {scene.gain_low:+.3f} to {scene.gain_high:+.3f}"
+    yield f"corrected p = {t_test('scene', 'M_tuned', 'B_ave').p_corrected:.2f}"
+
+
+def pretrained_phrases():
+    both, methods = "voc7054-dinov2", ["B_ave", "B_2mkl", "B_1mkl", "M_2mkl", "B_tuned", "M_tuned"]
+    for label, folder in (("the 15 SIFT kernels", both), ("alone", f"{both}-alone")):
+        cells = (f"{value:.4f}".replace("nan", "") for value in ap(folder).reindex(methods))
+        yield row(label, *cells)[1:]
+    tuned, sparse = (shares(both, each).filter(like="sift").sum() for each in ("B_tuned", "B_1mkl"))
+    yield f"{tuned:.1%} of `B_tuned`'s weight and {sparse:.0%} of"
+    yield f"average kernel loses {ap(both)['B_1mkl'] - ap(both)['B_ave']:.3f}"
+    second = table(both, "method_comparison").set_index("method").loc["M_tuned"]
+    yield f"{-second.gain:.4f} below `B_tuned` (interval {second.gain_low:+.4f} to {second.gain_high:+.4f})"
+
+
+def slides_phrases():
+    folder = "caltech101"
+    means, seconds = accuracy(folder), accuracy(folder, "seconds")
+    pairs = zip(means.loc[30], accuracy(folder, "accuracy_sd").loc[30], strict=True)
+    yield row(*(f"{mean:.1f} ± {deviation:.1f}" for mean, deviation in pairs))
+    yield row(*(f"{each:.1f}" for each in seconds.loc[30]))
+    for method in ("obscure", "obscure_dual"):
+        gains = means[method] - means["average"]
+        yield f"by {gains.min():.1f} to {gains.max():.1f}"
+    behind = means.loc[30, "lp_beta"] - means.loc[30]
+    yield f"by {behind.obscure:.1f} points, and by {behind.obscure_dual:.1f} over the dual"
+    yield "{obscure:.1f} s, against {lp_beta:.1f} s and {silp:.1f} s".format(**seconds.loc[15])
+    at_30 = seconds.loc[30]
+    yield f"{at_30.lp_beta / at_30.obscure:.1f} times faster than LP-β"
+    yield f"{at_30.obscure / at_30.silp:.1f} times slower than SILP"
+    yield f"is {at_30.lp_beta / at_30.obscure_dual:.0f} and {at_30.silp / at_30.obscure_dual:.1f} times"
+    norms = table(folder, "block_norm").query("train_per_class == 30").set_index("block_norm")
+    yield "1.01 gives {:.1%}, 1.1 gives {:.1%} and 2 gives {:.1%}".format(
+        *norms["accuracy"][[1.01, 1.1, 2]]
+    )
+    reached = (
+        table(folder, "convergence")
+        .query("method == 'obscure' and accuracy >= 0.7")
+        .groupby("kernels")["seconds"]
+    )
+    yield "70% takes {:.1f}, {:.1f} and {:.1f} s".format(*reached.min())
+
+
+PHRASES = {
+    "docs/paper.md": [paper_phrases],
+    "docs/findings.md": [extended_phrases, pretrained_phrases],
+    "docs/multiclass.md": [slides_phrases],
+}
+
+
+def phrases_of(page):
+    return [plain(phrase) for source in PHRASES.get(page, ()) for phrase in source()]
+
+
+def plain(text):
+    return " ".join(text.replace("**", "").replace("−", "-").split())
+
+
+def unsupported_figures(text, phrases=()):
+    """The scores that no table bears out, in the blocks that speak of the published runs."""
+    known, found = headline_figures(), []
+    prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+    for section in re.split(r"^#+ ", prose, flags=re.MULTILINE):
+        for block in map(plain, section.split("\n\n")):
+            if NOT_A_RESULT in block:
+                continue
+            if phrases or NAMES_THE_DATA.search(block) or LINKS_TO_RESULTS.search(section):
+                for phrase in phrases:
+                    block = block.replace(phrase, " ")
+                found += [figure for figure in SCORE.findall(block) if figure not in known]
+    return found
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_quotes_the_committed_tables(page):
+    text, phrases = (ROOT / page).read_text(encoding="utf-8"), phrases_of(page)
+    assert [phrase for phrase in phrases if phrase not in plain(text)] == []
+    assert unsupported_figures(text, phrases) == []
+
+
+def test_a_figure_that_is_a_digit_off_is_found():
+    true = ap("voc7054")["M_2mkl"]
+    text = f"On VOC {true:.4f}, then {true + 1e-4:.4f}.\n\nOn Caltech 99.1%.\n\nElsewhere 0.1234."
+    assert unsupported_figures(text) == [f"{true + 1e-4:.4f}", "99.1"]
