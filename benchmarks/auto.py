@@ -1,6 +1,6 @@
-"""The automatic method beside its peers, with noise, with gaps, and against the clock.
+"""The automatic method beside its peers, with noise, with gaps, and in time and memory.
 
-    python benchmarks/auto.py FOLDER [accuracy] [regression] [noise] [gaps] [time]
+    python benchmarks/auto.py FOLDER [accuracy] [calibration] [regression] [noise] [gaps] [cost]
 
 FOLDER holds the .mat files of `auto_tables.CLASSIFIED`, and rosmap/, liver/ and nci60/ with a CSV
 file for each table. The peers need the `benchmarks` extra. Times are CPU seconds of one thread.
@@ -67,6 +67,18 @@ def accuracy(folder: Path) -> Rows:
         yield {"Method": name, **row, "Mean": np.mean(list(row.values())), "Seconds": seconds}
 
 
+def calibration(folder: Path) -> Rows:
+    """How sure the model is of the likeliest class, and how often it is right, in percent."""
+    sure, right = {}, {}
+    for name in CLASSIFIED:
+        means = []
+        for train, test in splits(load(folder, name)):
+            chances = AutoMKLClassifier(train.columns).fit(train.X, train.y).predict_proba(test.X)
+            means.append([chances.max(axis=1).mean(), np.mean(chances.argmax(axis=1) == test.y)])
+        sure[name], right[name] = 100 * np.mean(means, axis=0)
+    yield from ({"": "Sure"} | sure, {"": "Right"} | right)
+
+
 def r_squared(predict: Predict, data: Data) -> float:
     """Of each target's predictions from all five folds; the mean over targets and repeats."""
     pairs = [(test.y, predict(train, test)) for train, test in splits(data)]
@@ -122,13 +134,17 @@ def gaps(folder: Path) -> Rows:
         parts = [[without_view(part, at, fill) for part in (train, test)] for fill in fills]
         return [percent_right(auto, [each]) for each in (*parts, (whole, parts[0][1]))]
 
+    rows: dict[str, dict[str, float]] = {"As NaN": {}, "As means": {}, "Those items dropped": {}}
     for name in CLASSIFIED:
         parts = enumerate(splits(load(folder, name), 6))
         means = np.mean([rated(*each, at % len(each[0].views)) for at, each in parts], axis=0)
-        yield {"Table": name} | dict(zip(("NaN", "Means", "Dropped"), means, strict=True))
+        for row, mean in zip(rows.values(), means, strict=True):
+            row[name] = mean
+    for name, row in rows.items():
+        yield {"The gaps": name, **row, "Mean": np.mean(list(row.values()))}
 
 
-def clock(folder: Path) -> Rows:
+def cost(folder: Path) -> Rows:
     digits, rng = load(folder, "Handwritten"), np.random.default_rng(0)
     many = [
         rng.normal(size=(2000, 10)) + rng.normal(size=(10, 10))[digits.y] / 8 for _ in range(300)
@@ -151,7 +167,7 @@ def show(rows: Rows) -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (accuracy, regression, noise, gaps)} | {"time": clock}
+    parts = {each.__name__: each for each in (accuracy, calibration, regression, noise, gaps, cost)}
     warnings.filterwarnings("ignore", module="sklearn|MKLpy|himalaya")
     with threadpool_limits(1):
         for part in sys.argv[2:] or parts:
