@@ -191,3 +191,10 @@ def test_parts_without_classes_are_no_classes(tmp_path):
         read(write_images(tmp_path / "a", ["train/1.jpg", "test/2.jpg", "predict/3.jpg"]))
     vehicles = ["bus", "goods train", "test car"]
     assert read(write_images(tmp_path / "b", [f"{v}/1.jpg" for v in vehicles])).classes == vehicles
+
+
+def test_yolo_lists_under_any_name_that_its_settings_give(tmp_path):
+    write_images(write_yolo(tmp_path, PETS) / "images", PETS)
+    write(tmp_path / "data.yaml", "train: may.txt\nnames: [dog, cat, bird]")
+    write(tmp_path / "may.txt", "./images/a.jpg\n./images/c.jpg\n")
+    assert read(tmp_path).names == ["a.jpg", "c.jpg"]

@@ -84,6 +84,7 @@ SAVED = {
     "crlf": lambda rows: as_csv(rows).replace("\n", "\r\n"),
     "cr": lambda rows: as_csv(rows).replace("\n", "\r"),
     "title": lambda rows: as_csv([["My labels"], [], *rows]),
+    "titles with commas": lambda rows: "Survey, May, north, plot, 2\nby A, B\n" + as_csv(rows),
     "padded title": lambda rows: as_csv([["Labels", "", ""], ["Exported:", "May"], *rows]),
     "empty rows": lambda rows: as_csv([[], *rows[:2], ["", ""], [], *rows[2:], []]),
     "index": lambda rows: pd.DataFrame(rows[1:], columns=rows[0]).to_csv(),

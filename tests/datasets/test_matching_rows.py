@@ -239,3 +239,15 @@ def test_a_column_to_ignore_may_be_in_any_file_but_must_be_in_one(tmp_path, feat
     assert read_saved(tmp_path, features, ignore_columns="AAA").columns == {"x": list(X)[1:]}
     with pytest.raises(InputError, match="'AAB', which --ignore-columns"):
         read_saved(tmp_path, features, ignore_columns="AAB")
+
+
+def test_counts_under_a_header_of_numeric_ids(tmp_path):
+    counts = (1000 * X).astype(int)
+    dataset = read_saved(tmp_path, counts.T.rename_axis("miRNA"))
+    assert (classes(dataset), dataset.columns) == (list(Y), {"x": list(X)})
+    np.testing.assert_array_equal(dataset.views["x"], counts)
+
+
+def test_numbers_that_are_the_ids_without_their_prefix_are_not_matched_by_order(tmp_path):
+    with pytest.raises(InputError, match="--id-pattern"):
+        read_saved(tmp_path, X.rename_axis("tube"), SHUFFLED.rename("P{}".format))

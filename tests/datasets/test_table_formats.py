@@ -85,6 +85,7 @@ def test_parquet_with_an_index_and_a_gap(tmp_path):
         {"X": cells(X, Y[:, None] + 1), "y": Y},
         {"Xtrain": X[:8], "Xtest": X[8:], "Ytrain": Y[:8], "Ytest": Y[8:]},
         {"trainX": X[:8].T, "testX": X[8:].T, "trainY": Y[:8], "testY": Y[8:]},
+        {"tr_x": X[:8], "te_x": X[8:], "tr_y": Y[:8], "te_y": Y[8:], "mask": np.ones((5, 7))},
         {"X": X.reshape(12, 2, 2, 1), "Y": Y},
         {"X": X.T.reshape(2, 2, 1, 12), "Y": Y},
         {

@@ -90,9 +90,9 @@ class ImageLabels(Labels):
             heading = [f"{len(failures):,} label files cannot be read:"] if failures[1:] else []
             raise InputError("\n".join(heading + failures[:10]))
 
-    def keep_listed(self, files: Iterable[Path]) -> set[str]:
-        """Read only the images that lists such as train.txt name, if there are such lists."""
-        lists = [path for path in files if part_in_name(path.stem) is not None]
+    def keep_listed(self, files: Iterable[Path], settings: str = "") -> set[str]:
+        """Read only the images in lists such as train.txt, or in those that ``settings`` names."""
+        lists = [p for p in files if part_in_name(p.stem) is not None or p.name in settings]
         for path in sorted(lists, key=lambda path: path.stem != "trainval"):
             lines = read_text(path, self.options.encoding).splitlines()
             for item in [fits[0] for fits in map(self.index.candidates, lines) if len(fits) == 1]:

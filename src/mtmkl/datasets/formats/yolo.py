@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from mtmkl.datasets.collecting import PRESENT
-from mtmkl.datasets.files import parsing, read_text
+from mtmkl.datasets.files import parsing, read_text, start_of
 from mtmkl.datasets.formats.labels import ImageLabels
 from mtmkl.datasets.tables.words import is_number
 from mtmkl.datasets.wording import counted
@@ -34,7 +34,8 @@ def read(files: list[Path], labels: ImageLabels) -> None:
     # By YOLO's convention an image without a file is background, but a whole folder of such
     # images is more likely an unlabelled test set.
     folders = set(map(posixpath.dirname, labels.items))
-    listed = labels.keep_listed(sorted(set(_texts(labels.files)).difference(texts)))
+    settings = " ".join(map(start_of, labels.used))
+    listed = labels.keep_listed(sorted(set(_texts(labels.files)).difference(texts)), settings)
     listed = listed or {name for name in labels.index.names if posixpath.dirname(name) in folders}
     if background := listed.difference(labels.items):
         labels.notice(f"Took {counted(len(background), 'image')} without a .txt to show no class.")

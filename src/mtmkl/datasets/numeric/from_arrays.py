@@ -44,8 +44,10 @@ def arrays_by_part(empty: Block, options: ReadOptions) -> dict[Block, Arrays]:
         empty.tell(f"passed over {some(file.unreadable)}: no plain arrays.", None, "warning")
     take(file.arrays, options.ignore_columns)
     split = list(zip(split_off_parts(list(file.arrays)), file.arrays.values(), strict=True))
-    if any(not part and np.squeeze(array).ndim > 1 for (_, part), array in split):
-        return {empty: file.arrays}  # Any parts are only indices.
+    whole = {name for (name, part), array in split if not part and np.squeeze(array).ndim > 1}
+    parted = {name for (name, part), array in split if part and np.squeeze(array).ndim > 1}
+    if whole and whole >= parted:
+        return {empty: file.arrays}  # Any parts are only indices, or copies.
     blocks = {}
     for shelf in (each for each in PART_NAMES if any(part == each for (_, part), _ in split)):
         block = deepcopy(empty)

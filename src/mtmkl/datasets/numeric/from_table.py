@@ -36,6 +36,7 @@ def find_roles(block: Block, options: ReadOptions) -> None:
         block.labels = block.labels or roles.label_columns(block, block.rest, options.task)
         block.take(block.labels)
         block.keys += block.named(words.GROUP_NAMES) + block.ending(words.ID_ENDINGS, block.rest)
+        block.keys += [c for c in block.rest if c == 0 and not block.holds_numbers(c)]
     block.labels = block.labels or block.take(roles.named_labels(block, block.rest))
     if is_alone and not block.labels:
         guess_labels(block, is_alone=True)

@@ -9,7 +9,7 @@ from mtmkl.datasets.numeric.block import Block
 from mtmkl.datasets.numeric.from_table import read_values
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.tables.roles import could_be_ids, counts_up, is_row_count
-from mtmkl.datasets.tables.table import TEXT, as_column
+from mtmkl.datasets.tables.table import TEXT, as_column, as_text
 from mtmkl.errors import InputError
 
 
@@ -53,12 +53,21 @@ def _link(block: Block, anchor: Block, options: ReadOptions) -> None:
     if not best or shares[best] <= 0.5:
         best = pairs[0] if named_alike and anchor.content == "labels" else None
         for key in anchor.keys:
+            _find_header(block, anchor[key])
             if shared(_header(block, anchor), anchor[key], options.id_pattern) > 0.5:
                 turn(block, options)
                 best = (0, key)
                 break
     for each, key in zip((block, anchor), best or (), strict=False):
         each.file, each.keys = key, each.take([key])
+
+
+def _find_header(block: Block, ids: list[str]) -> None:
+    """Only the ids can tell a header of whole numbers from the counts below it."""
+    first = [as_text(column.item(0)) for column in block.columns]
+    if not any(block.names) and len(set(first) & set(ids)) > 0.8 * max(len(ids), len(first), 8):
+        block.names, block.columns = first, [column[1:] for column in block.columns]
+        block.lines, block.problems = block.lines[1:], []
 
 
 def _header(block: Block, anchor: Block) -> list[str]:
@@ -74,7 +83,8 @@ def _match(block: Block, ours: int, anchor: Block, theirs: int, pattern: str | N
     own, other = block[ours], anchor[theirs]
     counts = is_row_count(block, ours), is_row_count(anchor, theirs)
     if not any(counts):
-        return shared(own, other, pattern)
+        are_few = 4 * min(len(set(own)), len(set(other))) < min(len(own), len(other))  # Groups.
+        return 0 if are_few else shared(own, other, pattern)
     rows, ids = (own, other) if counts[0] else (other, own)
     has_better = (block if counts[0] else anchor).file is not None
     return 0.6 * (not all(counts) and not has_better and set(ids) <= set(rows))
@@ -98,12 +108,14 @@ def turn(block: Block, options: ReadOptions) -> None:
 def _check_link(block: Block, anchor: Block, others: list[Block], options: ReadOptions) -> None:
     """Refuse ids that match none. Suggest a pattern: the first letters or fields, or a number."""
     ids, theirs = ids_of(block, options), ids_of(anchor, options)
-    if not theirs or (not ids and len(block) == len(anchor)) or shared(ids, theirs):
+    if not theirs or shared(ids, theirs):
         return
     if not block.labels and any(shared(ids, other.names) > 0.5 for other in others):
         block.rest = []  # It describes the columns of another file.
         return
-    for ours in filter(None, (ids, _header(block, anchor))):
+    doubtful = [block[key] for key in block.keys[:1] if not counts_up(block[key])]
+    header = _header(block, anchor) if ids or len(block) != len(anchor) else []
+    for ours in filter(None, (ids, *doubtful, header)):
         short = min(ours[-1], theirs[0], key=len)
         fields = [f"^[^{s}]+" + f"[{s}][^{s}]+" * short.count(s) for s in "-_. "]
         for pattern in (f"^.{{{len(short)}}}", *fields, "[0-9]+$"):

@@ -112,7 +112,8 @@ def _locate_header(sample: list[list[str]]) -> tuple[int, bool]:
         if is_outdone and _names_its_columns(after, sample[place + 2 :]):
             continue  # A title, though it has a comma or a word such as 'labels'.
         if _has_known_name(cells) and _filled(cells) >= min(2, usual):
-            if start is None or _filled(cells) >= _filled(sample[start]):
+            is_widest = start is None or _filled(cells) >= _filled(sample[start])
+            if is_widest or _names_its_columns(cells, sample[place + 1 :]):
                 return place, True
         elif start is None and (len(cells) == usual or _filled(cells) >= max(2, usual // 2)):
             start = place
