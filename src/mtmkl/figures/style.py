@@ -59,7 +59,9 @@ def save_figure(figure: Figure, *paths: Path) -> None:
     """Write a figure to each path, as PDF or PNG by its suffix, cropped to what it shows."""
     without_dates = {"pdf": {"CreationDate": None}, "png": {"Software": None}}
     # Large figures get fewer dots, so that no PNG grows much past 4,000 pixels a side.
-    figure.set_dpi(min(300, int(4000 / max(figure.get_size_inches()))))
+    # So do those of photographs, which take long to scale and to compress.
+    dots = 170 if any(axes.images for axes in figure.axes) else 300
+    figure.set_dpi(min(dots, int(4000 / max(figure.get_size_inches()))))
     with _style():
         shown = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer()).padded(0.05)
         for path in paths:

@@ -13,7 +13,7 @@ QUALITY, VIEWS = "How good is the model?", "Which views matter?"
 TRANSFER, ERRORS = "Do classes help each other?", "What does it get wrong?"
 TRUST = "Can the score be believed?"
 
-SLIM_LEAD, STRONG_LEAD = 0.2, 0.7  # of the way from chance to a perfect score
+SLIM_LEAD = 0.2  # of the way from chance to a perfect score
 SMALL = 0.02  # a difference in score that is not worth a sentence
 FEW_COPIES = 0.05  # of the test items
 FEW_UNITS, FEW_GROUPS = 30, 10
@@ -33,7 +33,8 @@ def headline(found: Findings) -> str:
         return f"The model scores {apart}, but only {together} without the help of near-copies."
     if not found["beats_chance"]:
         return f"The model is not clearly better than chance: it {scores}."
-    if _lead(found) < SLIM_LEAD:
+    best = max(each for each in (model["score"], model["cross_validated"]) if each is not None)
+    if best - model["chance"] < SLIM_LEAD * (1 - model["chance"]):
         return f"The model is only a little better than chance: it {scores}."
     return f"The model {scores}."
 
@@ -52,14 +53,6 @@ def answers(found: Findings) -> dict[str, str]:
 
 def _nouns(found: Findings) -> tuple[str, str]:
     return ("target", "targets") if found["task"] == "regression" else ("class", "classes")
-
-
-def _lead(found: Findings) -> float:
-    model = found["model"]
-    scores = [each for each in (model["score"], model["cross_validated"]) if each is not None]
-    if not scores or model["chance"] >= 1:
-        return 0.0
-    return (max(scores) - model["chance"]) / (1 - model["chance"])
 
 
 def _without_copies(found: Findings) -> Findings | None:
@@ -106,7 +99,7 @@ def _weak_classes(found: Findings) -> list[str]:
         )
     if seldom := classes["seldom_found"]:
         worst, others = seldom[0], len(seldom) - 1
-        rest = f", and under half of {counted(others, 'other class')}" if others else ""
+        rest = f", and under half in {counted(others, 'other class')}" if others else ""
         sentences.append(
             f"The model's tags find {worst['found']:,} of the "
             f"{counted(worst['positives'], 'item')} of {named([worst['class']])}{rest}."
@@ -183,10 +176,7 @@ def _suspects(found: Findings) -> str:
     noun, count = "value" if found["task"] == "regression" else "label", found["suspects"]
     if not count:
         return f"No {noun} in the data stands out as wrong."
-    text = f"In the data, {counted(count, noun)} may be wrong (tables/suspects.csv)"
-    if count > 1 and _lead(found) < STRONG_LEAD:
-        text += ", though a model that errs this often also accuses many right ones"
-    return f"{text}."
+    return f"In the data, {counted(count, noun)} may be wrong, or just hard (tables/suspects.csv)."
 
 
 def _trust(found: Findings) -> list[str]:

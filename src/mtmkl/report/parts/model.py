@@ -63,7 +63,8 @@ def quality(found: Findings, files: Folder) -> list[Block]:
 def errors(found: Findings, files: Folder) -> list[Block]:
     noun = "value" if found["task"] == "regression" else "label"
     advice = (
-        f" The model can be the one that is wrong: check a suspect before you change its {noun}."
+        " A model that often errs accuses many that are right: check a suspect before you change "
+        f"its {noun}."
     )
     blocks: list[Block] = [
         "tables/predictions.csv has the prediction for every item." + advice * files.has("suspects")

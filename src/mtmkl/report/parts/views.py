@@ -17,9 +17,9 @@ VIEW_COLUMNS: Columns = {
 SHOWN_COLUMNS = 8
 PRETRAINED_HINT = (
     "These views are hand-made features. If your images are photographs, a pretrained network is "
-    "likely to do far better: on the PASCAL VOC photographs, DINOv2 raised mean average precision "
-    "from 0.47 to 0.88. To add it, install the pretrained extra and run again with --pretrained. "
-    "It takes about a quarter of a CPU-second an image."
+    "likely to do far better: on the PASCAL VOC photographs, DINOv2 has a mean average precision "
+    "of 0.88, and SIFT words 0.47. To add it, install the pretrained extra and run again with "
+    "--pretrained. It takes about a quarter of a CPU-second an image."
 )
 
 
