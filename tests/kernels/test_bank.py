@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import KernelCenterer, StandardScaler
 
 from mtmkl.kernels.bank import Bank
-from mtmkl.kernels.embeddings import Steps
+from mtmkl.kernels.embeddings import Steps, learn_scalings
 from mtmkl.kernels.relevance import relevance
 from mtmkl.kernels.views import Table
 
@@ -38,7 +38,16 @@ def test_kernels_equal_those_made_with_scikit_learn():
     roots = np.sqrt(counts) * counts[:40].any(axis=0)
     words = TfidfTransformer().fit(roots[:40]).transform(roots).toarray()
     expected = centred(words @ words[:40].T, 40)
-    assert_allclose(blocks_of(counts[:40], counts)["counts linear"], expected, atol=1e-9)
+    assert_allclose(blocks_of(counts[:40], roots**2)["counts linear"], expected, atol=1e-9)
+
+
+def test_a_new_word_counts_as_a_word_that_only_a_held_out_row_has():
+    counts = np.c_[np.random.default_rng(0).poisson(0.05, (40, 300)), np.zeros((40, 2))]
+    counts[0, -2] = 3
+    new = counts[:1].copy()
+    new[0, -2:] = 0, 3
+    scaled = learn_scalings(counts)["counts"]
+    assert_allclose(scaled(new).toarray()[0, :-2], scaled(counts).toarray()[0, :-2])
 
 
 def test_steps_measure_the_differences_of_ranks():

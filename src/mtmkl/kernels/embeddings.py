@@ -154,8 +154,10 @@ def learn_scalings(values: Matrix) -> dict[str, Scaled]:
     if not is_sparse or used[is_full].sum() > used.sum() / 4:
         found["robust"] = _despite_outliers(found["standard"], values, is_full & varies)
     if is_sparse or _are_counts(filled):
-        rarity = np.log((1 + n) / (1 + used)) + 1
-        found["counts"] = Scaled("counts", means, 0 * means, varies * rarity, is_sparse)
+        # A new word adds to its row's length, just as it does for a held-out training row.
+        counted = varies | ((used == 0) & (known > 1))
+        rarity = np.log((1 + n) / (1 + used.clip(1))) + 1
+        found["counts"] = Scaled("counts", means, 0 * means, counted * rarity, is_sparse)
     else:
         sizes = np.sort(deviations[varies])
         share_a_unit = not sizes.size or sizes[-1] < _ONE_UNIT * sizes[(len(sizes) - 1) // 2]
