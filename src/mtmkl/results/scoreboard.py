@@ -13,6 +13,7 @@ from mtmkl.results.measures import rate_classes, resampled_scores, targets_of
 from mtmkl.tasks import Multilabel, Task
 
 FEWEST_RESAMPLES = 300
+MOST_DRAWS = 30_000_000  # of an item, over all resamples
 LEVEL = (1 - bootstrap.COVERAGE) / 2  # of a one-sided test, which then agrees with the interval
 
 
@@ -129,7 +130,7 @@ class Scoreboard:
 
     @cached_property
     def _counts(self) -> np.ndarray:
-        resamples = max(self.resamples, FEWEST_RESAMPLES)
+        resamples = max(min(self.resamples, MOST_DRAWS // len(self.units)), FEWEST_RESAMPLES)
         return bootstrap.draw_counts(self.units, resamples, np.random.default_rng(self.seed))
 
     def _estimate(self, by_split: np.ndarray, resampled: np.ndarray) -> Estimate:
