@@ -34,7 +34,7 @@ def mean_distance(views: Sequence[View], train: Sequence[View], units: np.ndarra
     """
     total = np.zeros((len(views[0]), len(train[0])), np.float32)
     differing = np.zeros(total.shape, np.uint16)
-    for at in np.flatnonzero(np.isfinite(units)):
+    for at in np.flatnonzero(np.isfinite(units)).tolist():
         block = _distance(views[at], train[at]) / float(units[at])
         total += block
         differing += block > SAME

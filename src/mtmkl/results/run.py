@@ -118,8 +118,10 @@ class Run:
     @cached_property
     def is_inflated(self) -> bool:
         """Whether near-copies clearly raise the score."""
-        gain = self.together and self.together.gain(APART, self.model.method)
-        return gain is not None and gain.value > INFLATED and gain.low > 0
+        if self.together is None:
+            return False
+        gain = self.together.gain(APART, self.model.method)
+        return gain.value > INFLATED and gain.low > 0
 
 
 def run_of(
