@@ -55,6 +55,10 @@ def row(*cells):
     return f"| {' | '.join(cells)} |"
 
 
+def interval_of(compared, digits):
+    return f"interval {compared.gain_low:+.{digits}f} to {compared.gain_high:+.{digits}f}"
+
+
 def headline_figures():
     found = set(THE_PAPERS_OWN)
     for file in ROOT.glob("results/*/tables/ap.csv"):
@@ -129,7 +133,7 @@ def extended_phrases():
     yield f"{' → '.join(checks['ap_lost'].idxmax())} ({checks['ap_lost'].max():.3f})"
     yield f"cat → dog is worth {checks['ap_lost']['cat', 'dog']:.3f}"
     scene = table("scene", "method_comparison").set_index("method").loc["M_tuned"]
-    yield f"{scene.gain:+.4f} over `B_ave` (interval {scene.gain_low:+.3f} to {scene.gain_high:+.3f}"
+    yield f"{scene.gain:+.4f} over `B_ave` ({interval_of(scene, 3)}"
     yield f"corrected p = {t_test('scene', 'M_tuned', 'B_ave').p_corrected:.2f}"
 
 
@@ -142,7 +146,7 @@ def pretrained_phrases():
     yield f"{tuned:.1%} of `B_tuned`'s weight and {sparse:.0%} of"
     yield f"average kernel loses {ap(both)['B_1mkl'] - ap(both)['B_ave']:.3f}"
     second = table(both, "method_comparison").set_index("method").loc["M_tuned"]
-    yield f"{-second.gain:.4f} below `B_tuned` (interval {second.gain_low:+.4f} to {second.gain_high:+.4f})"
+    yield f"{-second.gain:.4f} below `B_tuned` ({interval_of(second, 4)})"
 
 
 def slides_phrases():
@@ -160,7 +164,7 @@ def slides_phrases():
     at_30 = seconds.loc[30]
     yield f"{at_30.lp_beta / at_30.obscure:.1f} times faster than LP-β"
     yield f"{at_30.obscure / at_30.silp:.1f} times slower than SILP"
-    yield f"is {at_30.lp_beta / at_30.obscure_dual:.0f} and {at_30.silp / at_30.obscure_dual:.1f} times"
+    yield "is {lp_beta:.0f} and {silp:.1f} times faster".format(**at_30 / at_30.obscure_dual)
     norms = table(folder, "block_norm").query("train_per_class == 30").set_index("block_norm")
     yield "1.01 gives {:.1%}, 1.1 gives {:.1%} and 2 gives {:.1%}".format(
         *norms["accuracy"][[1.01, 1.1, 2]]
