@@ -6,6 +6,7 @@ from typing import Any
 from mtmkl.datasets.wording import counted
 from mtmkl.report.wording import amount, named
 from mtmkl.results.measures import MEASURES
+from mtmkl.results.run import LINEAR
 
 Findings = Mapping[str, Any]
 
@@ -81,7 +82,9 @@ def _quality(found: Findings) -> list[str]:
                 f"That is after learning from {counted(model['train_items'], 'item')}; "
                 f"cross-validated on all {found['items']:,}, it scores {show(crossed)}."
             )
-    if linear:
+    if model["method"] == LINEAR:
+        sentences.append("The model is a plain linear one.")
+    elif linear:
         gain, verdict = linear["gain"], "not clearly different"
         if gain["low"] is not None and gain["low"] * gain["high"] > 0:
             verdict = "clearly less" if gain["value"] > 0 else "clearly more"

@@ -66,9 +66,9 @@ def evaluate_model(
         kept &= (truth == 1).any(axis=1)
     if not kept.any():
         raise InputError("No item could be read that has a class of the model's.")
-    with _replacing(out, files) if out else nullcontext():
+    with _replacing(out, files) if out else nullcontext() as drafts:
         return evaluate(
-            out,
+            drafts,
             np.array(dataset.names)[kept].tolist(),
             *(model.classes, model.task.name, truth[kept], model.predictions(scores[kept])),
             scores=scores[kept],
@@ -92,15 +92,17 @@ def _check_output(out: Path, files: list[str], data: Path) -> None:
 
 
 @contextmanager
-def _replacing(out: Path, files: list[str]) -> Iterator[None]:
-    """An earlier evaluation's files go first, so that none stays beside the new ones."""
+def _replacing(out: Path, files: list[str]) -> Iterator[Path]:
+    """Yield where to write. An earlier evaluation's files go first, so that none stays behind."""
     ledger = Ledger(out, LEDGER)
     for name in ledger.entries():
         if (out / name).exists() and not ledger.foreign_file(name):
             (out / name).unlink()
         ledger.forget(name)
-    with ledger.recording([], [str(out / name) for name in files]):
-        yield
+    for name in files:
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+    with ledger.recording([], [str(out / name) for name in files]) as places:
+        yield Path(places[str(out / "findings.json")]).parent
 
 
 def _label_columns(model: Model, file: Path, options: ReadOptions) -> tuple[str, ...]:
