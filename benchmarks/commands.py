@@ -11,18 +11,21 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import run_costs
 
+from mtmkl.datasets.demo import generate_demo
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.launch import WORKFLOW_ROOT
 from mtmkl.launch.provenance import processor
 from mtmkl.tables.csv_files import write_csv
 
 ROWS, PHOTOGRAPHS = 300, 500
+Words = Sequence[str | Path]
 
 
 def timed(checkout: Path, *arguments: object) -> tuple[float, float]:
@@ -41,7 +44,7 @@ def report(what: str, seconds: float, megabytes: float) -> None:
     print(f"\n{what}: {seconds:.0f} CPU-seconds, {megabytes:,.0f} MB", flush=True)
 
 
-def compare(what: str, out: Path, peer: Path | None, data: list[object], rehearsal: list) -> None:
+def compare(what: str, out: Path, peer: Path | None, data: Words, rehearsal: Words) -> None:
     """Time a run, after a rehearsal that compiles its loops."""
     for checkout, folder in [(WORKFLOW_ROOT, out), *([(peer, f"{out}-peer")] if peer else [])]:
         timed(checkout, "run", "--out", f"{folder}-rehearsal", *rehearsal)
@@ -71,7 +74,8 @@ def photographs(scratch: Path, peer: Path | None, devkit: Path) -> None:
     tags = pd.DataFrame((voc.labels[rows] == 1).astype(int), columns=voc.classes)
     write_csv(scratch / "tags.csv", tags.assign(image=[f"{row}.jpg" for row in rows]))
     data = [scratch / "photos", "--labels", scratch / "tags.csv"]
-    rehearsal = ["--preset=demo", "--", "kernels", "--config", "demo={images: 160}"]
+    generate_demo(scratch / "demo", 100, seed=0)
+    rehearsal = [scratch / "demo", "--", "kernels"]
     compare(f"{PHOTOGRAPHS} photographs", scratch / "run", peer, data, rehearsal)
 
     predict = ("predict", scratch / "run" / "model.h5", scratch / "new", "--cores=1")

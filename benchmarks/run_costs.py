@@ -6,12 +6,13 @@ The times for other numbers of cores are estimates: the measured jobs, scheduled
 """
 
 import heapq
-import json
 import sys
 from pathlib import Path
 
 import networkx as nx
 import pandas as pd
+
+from mtmkl.steps.runner import recorded_costs
 
 SMALL = "tables, figures and other small jobs"
 
@@ -52,16 +53,16 @@ def scheduled_seconds(graph: nx.DiGraph, seconds: pd.Series, cores: int) -> floa
 
 
 def main(run: Path) -> None:
-    jobs = pd.DataFrame(json.loads(path.read_text()) for path in run.glob("logs/**/*.json"))
+    jobs = pd.DataFrame(recorded_costs(run / "logs"))
     jobs["used"] = jobs["peak_mb"] / jobs["requested_mb"]
     is_small = (
         jobs.groupby("step")["cpu_seconds"].transform("sum") < 0.005 * jobs["cpu_seconds"].sum()
     )
     names = jobs["step"].str.rpartition(".")[2].mask(is_small, SMALL)
-    print("| Step | Jobs | CPU-minutes | Longest job | Peak memory | Of that requested |")
+    print("| Step | Jobs | CPU-seconds | Longest job | Peak memory | Of that requested |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, step in sorted(jobs.groupby(names), key=lambda each: each[1]["started"].median()):
-        times = f"{step['cpu_seconds'].sum() / 60:.1f} | {step['seconds'].max():.0f} s"
+        times = f"{step['cpu_seconds'].sum():.1f} | {step['seconds'].max():.0f} s"
         memory = f"{step['peak_mb'].max() / 1000:.2f} GB | {step['used'].max():.0%}"
         print(f"| {name} | {len(step)} | {times} | {memory} |")
 

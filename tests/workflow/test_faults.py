@@ -89,7 +89,7 @@ def test_a_job_that_outlives_its_run_ends_when_the_next_one_starts(tmp_path):
         assert orphan.wait() == 1
 
 
-def test_a_damaged_store_is_named_with_its_cure(project, finished):
+def test_a_damaged_file_is_named_with_its_cure(project, finished):
     store = project.out / "work/distances/sift_grey_40_1x1.h5"
     whole = store.read_bytes()
     for damaged in (whole[:20_000], whole[:20_000] + b"\1" * 40_000 + whole[60_000:]):
@@ -98,7 +98,10 @@ def test_a_damaged_store_is_named_with_its_cure(project, finished):
         assert result.returncode != 0
         assert "sift_grey_40_1x1.h5 is damaged" in result.stderr
         assert "Delete it and run the same command again" in result.stderr
-    store.unlink()
+    (project.out / "work/plan.json").write_text("{")
+    assert project.attempt().stderr.startswith("Error: work/plan.json is damaged. Delete it")
+    for file in (store, project.out / "work/plan.json"):
+        file.unlink()
     assert project.run()["compute_distances"] == 1
     assert project.table() == finished.table()
 

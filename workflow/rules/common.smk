@@ -122,7 +122,11 @@ def plan():
 
 @lru_cache(maxsize=1)
 def read_plan(path, modified):
-    return json.loads(path.read_text(encoding="utf-8"))
+    with refusing():
+        try:
+            return json.loads(path.read_bytes())
+        except ValueError:
+            raise InputError(f"{path} is damaged. Delete it and run the same command again.")
 
 
 def run_config():

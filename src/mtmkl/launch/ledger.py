@@ -10,7 +10,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -114,9 +114,11 @@ class Ledger:
 
     def redo_marks(self) -> dict[str, float]:
         """For each output, a number that changes whenever a source of it is gone or has changed."""
-        entries, saved = self.entries(), self.place / "redo"
+        entries, saved = self.entries(), {}
+        with suppress(OSError, ValueError):  # losing them only redoes more
+            saved = json.loads((self.place / "redo").read_bytes())
         exists = cache(lambda name: name in entries and (self.folder / name).exists())
-        return (json.loads(saved.read_bytes()) if saved.exists() else {}) | {
+        return saved | {
             name: entry.time
             for name, entry in entries.items()
             if exists(name)

@@ -8,13 +8,13 @@ KILLED = 137
 
 def hand_over(address: str, arguments: list[str]) -> int | None:
     """The exit status of the job, as run by `mtmkl.steps.warm`. None if no server is there."""
-    with socket.socket(socket.AF_UNIX) as server, server.makefile("rb") as answer:
+    with socket.socket(socket.AF_UNIX) as server:
         if server.connect_ex(address):
             return None
+        request = os.fsencode("\0".join(arguments))
         try:
-            server.sendall(os.fsencode("\0".join(arguments)))
-            server.shutdown(socket.SHUT_WR)
-            return answer.read(2)[1]
+            server.sendall(b"%d\n%s" % (len(request), request))
+            return server.recv(1)[0]
         except (OSError, IndexError):
             return KILLED
 

@@ -92,7 +92,7 @@ def _start_logging(log: Path) -> None:
     handlers: list[logging.Handler] = [logging.FileHandler(log, "w", encoding="utf-8")]
     if QUIET_VARIABLE not in os.environ:
         handlers.append(logging.StreamHandler())
-    logging.basicConfig(format="%(message)s", handlers=handlers)
+    logging.basicConfig(format="%(message)s", handlers=handlers, force=True)
     logging.captureWarnings(True)
     logger.setLevel(logging.INFO)
 

@@ -5,7 +5,6 @@ takes a second, which is more than the work of most jobs on a small table.
 """
 
 import atexit
-import fcntl
 import os
 import select
 import shutil
@@ -14,6 +13,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -50,7 +50,7 @@ def serve(descriptor: int) -> int:
     listener, jobs = socket.socket(fileno=descriptor), set[int]()
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         with listener.accept()[0] as client, client.makefile("rb") as request:
-            arguments = os.fsdecode(request.read()).split("\0")
+            arguments = os.fsdecode(request.read(int(request.readline() or 0))).split("\0")
             with suppress(Exception):  # the job will meet the same error, and log it
                 _load(arguments[0])
             if job := os.fork():
@@ -73,11 +73,13 @@ def _load(step: str) -> None:
 
 
 def _work_for(client: socket.socket, arguments: list[str]) -> NoReturn:
+    def end_with_client() -> None:  # which is all of the job that Snakemake knows
+        with suppress(OSError):
+            client.recv(1)
+        os._exit(1)
+
     try:
-        # Snakemake knows only the waiting process. If that one ends, SIGIO ends this one at once.
-        fcntl.fcntl(client, fcntl.F_SETOWN, os.getpid())
-        fcntl.fcntl(client, fcntl.F_SETFL, os.O_ASYNC)
-        client.sendall(b".")  # fails if it has ended already
+        threading.Thread(target=end_with_client, daemon=True).start()
         status = runner.main(arguments)
         sys.stdout.flush()
         client.sendall(bytes([status]))
