@@ -1,6 +1,7 @@
 """The automatic estimators, as a user meets them."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -241,3 +242,8 @@ def test_bad_input_is_named():
             AutoMKLClassifier().fit(*arguments)
     with pytest.raises(InputError, match="must hold numbers"):
         AutoMKLRegressor().fit(X, ["high", "low"] * 15)
+
+
+def test_the_example_of_the_manual_holds():
+    page = (Path(__file__).parents[2] / "docs" / "auto.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
