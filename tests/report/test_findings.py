@@ -130,8 +130,9 @@ def test_new_data_is_evaluated_though_it_lacks_a_class(tmp_path):
     probabilities = np.where(truth == 1, 0.8, 0.1)
     probabilities[0] = 0.01, 0.98, 0.01
     given = list(map(str, range(40))), ["a", "b", "c"], "multiclass", truth, probabilities
-    found = evaluate(tmp_path, *given)
-    assert found == evaluate(None, *given)
+    found = evaluate(tmp_path, *given, warnings=["2 items were trained on."])
+    assert found == evaluate(None, *given, warnings=found["warnings"])
+    assert "Warning: 2 items were trained on." in (tmp_path / "report.html").read_text("utf-8")
     assert found["model"]["score"] == pytest.approx(39 / 40)
     assert [each["recall"] for each in found["class_scores"]] == [0.95, 1, None]
     assert (tmp_path / "tables/suspects.csv").read_text().splitlines()[1:] == ["0,a,1,0.01"]

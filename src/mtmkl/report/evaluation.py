@@ -1,5 +1,6 @@
 """A saved model on newly labelled data: how good it is, and what it gets wrong."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,7 @@ def evaluate(
     method: str = "the model",
     groups: np.ndarray | None = None,
     thresholds: np.ndarray | None = None,
+    warnings: Sequence[str] = (),
     image_root: Path | None = None,
     grey_ranges: dict[str, list[float]] | None = None,
     average_precision: str = "voc2009",
@@ -47,7 +49,9 @@ def evaluate(
     tested = [np.arange(len(items))], {method: [held_out.scores]}
     board = Scoreboard(task_named(task, average_precision), truth, data.units, *tested)
     run = Run(data, board, held_out, image_root, grey_ranges)
-    found = findings(run, class_scores=class_scores(run).to_dict("records"))
+    found = findings(
+        run, class_scores=class_scores(run).to_dict("records"), warnings=list(warnings)
+    )
     if out is not None:
         _write(run, found, out)
     return found
@@ -69,4 +73,5 @@ def _write(run: Run, found: Findings, out: Path) -> None:
         Section(answers.ERRORS, model.errors(found, files)),
     ]
     about = subject(run.task, len(run.data.items), len(run.data.classes), has_images)
-    write_text(out / "report.html", render(about, found, files, sections))
+    notes = [f"Warning: {each}" for each in found["warnings"]]
+    write_text(out / "report.html", render(about, found, files, sections, notes))

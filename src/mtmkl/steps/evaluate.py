@@ -75,6 +75,7 @@ def evaluate_model(
             method=described["method"],
             groups=None if dataset.groups is None else dataset.groups[kept],
             thresholds=model.trained.thresholds,
+            warnings=cautions,
             image_root=root,
             grey_ranges=described.get("grey_ranges"),
             average_precision=described.get("average_precision", "voc2009"),

@@ -38,7 +38,8 @@ def quality(found: Findings, files: Folder) -> list[Block]:
     few = scores["too_few"].map({True: "too few items to judge", False: ""})
     remarks = (scores["note"].astype("string").fillna("") + "; " + few).str.strip("; ")
     names = scores[["class"]].rename(columns={"class": "target"} if is_regression else {})
-    caption = "Every item counts here, predicted by a fit that never saw it. "
+    is_run = found["model"]["cross_validated"] is not None
+    caption = "Every item counts here, predicted by a fit that never saw it. " * is_run
     if is_regression:
         caption += "Errors are in each target's own units; guessing the mean errs by the spread."
     else:
@@ -51,10 +52,8 @@ def quality(found: Findings, files: Folder) -> list[Block]:
     columns = TARGET_COLUMNS if is_regression else CLASS_COLUMNS
     blocks: list[Block] = [Table.of_columns(caption, names, scores, columns, remarks)]
     if "threshold" in scores:
-        caption = (
-            "The model also holds a threshold for each class, which finds more of a rare one. They "
-            "were chosen on these same predictions, so expect a little less."
-        )
+        caption = "The model also holds a threshold for each class, which finds more of a rare one."
+        caption += " They were chosen on these same predictions, so expect a little less." * is_run
         table = Table.of_columns(caption, names, scores, THRESHOLD_COLUMNS)
         blocks.append(Folded("Tags by a threshold for each class", [table]))
     return [*blocks, *files.pictures("curves", "calibration", "errors")]
