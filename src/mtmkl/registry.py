@@ -107,6 +107,8 @@ class Row:
     """Only there to compare with: ``model.h5`` holds it when asked to."""
     takes_landmarks: bool = False
     """Whether it can do without exact kernels."""
+    is_flattered: bool = False
+    """Whether it chooses so much on validation items that they overrate it beside `auto`."""
     saved_as: str | None = None
     """A faster method with the same optimum, which ``model.h5`` holds in its place."""
 
@@ -192,7 +194,7 @@ ROWS = [
     ),
     _one_class_each("obscure_dual", "OBSCURE (dual)", "obscure:Dual"),
     _one_class_each("silp", "SILP", "silp:Silp"),
-    _one_class_each("lp_beta", "LP-β", "lp_beta:LPBeta"),
+    replace(_one_class_each("lp_beta", "LP-β", "lp_beta:LPBeta"), is_flattered=True),
 ]
 DEFAULT_MODEL = {MULTILABEL: "B_ave", MULTICLASS: "average", REGRESSION: "auto"}
 

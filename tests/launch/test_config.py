@@ -6,6 +6,7 @@ from mtmkl.features.colour import COLOUR_SETS
 from mtmkl.features.descriptors import DESCRIPTORS
 from mtmkl.launch import WORKFLOW_ROOT
 from mtmkl.launch.config import load_config
+from mtmkl.launch.plan import model_candidates
 from mtmkl.steps.plan import make_plan
 
 
@@ -72,3 +73,9 @@ def test_the_schema_offers_what_the_library_has():
     features = schema["properties"]["features"]["properties"]
     assert features["colour_sets"]["items"]["enum"] == list(COLOUR_SETS)
     assert features["descriptors"]["items"]["enum"] == list(DESCRIPTORS)
+
+
+def test_lp_beta_competes_for_the_model_unless_auto_does():
+    quick, caltech = (load_config({"preset": name, "data": "."}) for name in ("quick", "caltech"))
+    assert "lp_beta" in model_candidates("multiclass", caltech)
+    assert {"auto", "lp_beta"} & set(model_candidates("multiclass", quick)) == {"auto"}

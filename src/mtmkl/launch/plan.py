@@ -119,6 +119,8 @@ def model_candidates(task: str, config: Config) -> list[str]:
     if config["model"]["method"]:
         return [config["model"]["method"]]
     rows = rows_of(compared(task, config), config)
+    if any(row.family == "auto" for row in rows):
+        rows = [row for row in rows if not row.is_flattered]
     names = [row.name for row in rows if row.can_be_saved and not row.is_rival]
     return names or [registry.DEFAULT_MODEL[task]]
 
