@@ -1,10 +1,13 @@
 """Files that released versions wrote must open, whole, for ever. Never regenerate them."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
+from released import scores_of
 
 import mtmkl
 from mtmkl.features.extractor import Extractor, Feature
@@ -70,3 +73,18 @@ def test_models_give_the_scores_that_they_gave(run, task):
         given = {"tables": {"extra": [[0.5, -1.0]]}, "probabilities": probabilities}
         scores = mtmkl.predict(run / f"model_{task}.h5", run / "0.png", **given)
         np.testing.assert_allclose(scores.iloc[0], expected[kind], atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:.* items are unlike")
+@pytest.mark.parametrize(
+    ("name", "expected"), read_json(STORED / "version3/new_scores.json").items()
+)
+def test_each_kind_of_fit_gives_the_scores_that_it_gave(name, expected):
+    """These files name our classes and fields, so a rename without a migration fails here."""
+    file = STORED / "version3" / name
+    rows = pd.read_csv(STORED / "version3" / "new_rows.csv", index_col="id")
+    if file.suffix == ".h5":
+        scores = mtmkl.predict(file, tables=rows)
+    else:
+        scores = scores_of(pickle.loads(file.read_bytes()), rows)
+    np.testing.assert_allclose(scores, expected, rtol=1e-5, atol=1e-4)

@@ -130,7 +130,7 @@ def _views(found: Findings) -> list[str]:
             f"The score clearly falls without {named(missed)}."
             if missed
             else "They stand in for each other: no single one is clearly missed.",
-            f"Alone, {named([best['view']])} does best ({show(best['alone'])}).",
+            f"Alone, {named([best['view']])} does best.",
         ]
     return sentences
 
