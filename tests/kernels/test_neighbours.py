@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mtmkl.evaluation.groups import joined
+from mtmkl.kernels.groups import joined
 from mtmkl.kernels.neighbours import Neighbours
 from mtmkl.kernels.views import Matrix, Table
 

@@ -73,8 +73,8 @@ class Chosen:
     @classmethod
     def of(cls, scaled: Scaled, weights: np.ndarray) -> "Chosen":
         at = np.flatnonzero(weights)
-        constants = (each[at] for each in (scaled.means, scaled.centre, scaled.factors))
-        return cls(at, Scaled(scaled.kind, *constants, is_sparse=False), weights[at])
+        cut = Scaled(scaled.kind, scaled.means[at], scaled.centre[at], scaled.factors[at], False)
+        return cls(at, cut, weights[at])
 
     def __call__(self, values: Matrix, dtype: Any = np.float64) -> np.ndarray:
         return (self.scaled(_columns(values, self.columns)) * self.weights).astype(

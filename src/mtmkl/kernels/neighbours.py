@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mtmkl.evaluation.groups import joined, linked
+from mtmkl.kernels.groups import joined, linked
 from mtmkl.kernels.views import Table, View
 
 NEIGHBOURS = 200

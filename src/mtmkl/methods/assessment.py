@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mtmkl.evaluation.groups import joined
+from mtmkl.kernels.groups import joined
 from mtmkl.kernels.many_neighbours import ManyNeighbours
 from mtmkl.kernels.neighbours import Neighbours
 from mtmkl.methods.experiment import Experiment

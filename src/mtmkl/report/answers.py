@@ -111,7 +111,7 @@ def _weak_classes(found: Findings) -> list[str]:
 
 
 def _views(found: Findings) -> list[str]:
-    views, matter, show = found["views"], found["views_that_matter"], MEASURES[found["task"]].show
+    views, matter = found["views"], found["views_that_matter"]
     if not views:
         return []
     if len(views) == 1:

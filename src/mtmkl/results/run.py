@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mtmkl.evaluation.groups import joined
+from mtmkl.kernels.groups import joined
 from mtmkl.records import Assessment, Fit, Importance, Labels, RelationCheck, ScaleSweep, Split
 from mtmkl.results.measures import tags_of
 from mtmkl.results.scope import Comparison

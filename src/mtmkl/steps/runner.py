@@ -15,7 +15,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib import import_module
 from operator import length_hint
 from pathlib import Path
@@ -62,7 +62,9 @@ def main(arguments: list[str]) -> int:
         _start_logging(job.log)
         exit_when_taken_over(job.log)
         folder = output_folder_of(job.log)
-        recording = Ledger(folder).recording(job.reads, job.writes) if folder else nullcontext({})
+        recording: AbstractContextManager[dict[str, str]] = (
+            Ledger(folder).recording(job.reads, job.writes) if folder else nullcontext({})
+        )
         with recording as places:
             _call(job, places)
         _record_cost(job, started)
