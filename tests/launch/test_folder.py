@@ -150,11 +150,12 @@ def test_a_run_does_not_act_on_what_it_saw_before_another_one(out, other_run):
 
 def test_only_our_own_partial_files_are_cleared_away(out):
     (out / "work/fits").mkdir(parents=True)
-    ours, theirs = "work/fits/.partial-0123abcd-all.h5", ".partial-download"
-    for name in (ours, theirs):
+    (out / LEDGER).mkdir()
+    for name in ("work/fits/.partial-0123abcd-all.h5", f"{LEDGER}/.partial-0123abcd"):
         (out / name).touch()
+    (out / ".partial-download").touch()
     started()
-    assert [(out / name).exists() for name in (ours, theirs)] == [False, True]
+    assert [path.name for path in out.rglob(".partial-*")] == [".partial-download"]
 
 
 @pytest.mark.parametrize("name", ["findings.json", "report.html"])

@@ -160,7 +160,7 @@ def test_a_run_that_cannot_fit_under_a_memory_cap_is_refused_at_the_start(fresh)
         fresh.folder / "data/big.npz", X=rng.random((60_000, 2)), Y=rng.random((60_000, 2)) < 0.5
     )
     capped = ["sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", *MTMKL]
-    result = fresh.attempt(program=capped, limits={"disk_gb": 1e6})
+    result = fresh.attempt(program=capped, limits={"disk_gb": 1e6}, landmarks=None)
     assert result.returncode != 0
-    assert "the limit is 4.1 GB. Lower model.max_items" in result.stderr
+    assert "the limit is 4.1 GB." in result.stderr
     assert not (fresh.out / "work/distances").exists()

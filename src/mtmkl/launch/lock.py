@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
+from mtmkl.launch.ledger import LEDGER
 
 SECONDS_BETWEEN_LOOKS = 0.5
 TAKEN: set[Path] = set()  # by this process
@@ -30,7 +31,7 @@ def take_over(folder: Path) -> None:
 
 
 def remove_partial_files(folder: Path) -> None:
-    for place in (".", "tables", "figures", "work/**", "logs/**"):
+    for place in (".", "tables", "figures", "work/**", "logs/**", f"{LEDGER}/**"):
         for ending in ("", "-*"):
             for stray in list(folder.glob(f"{place}/.partial-{'[0-9a-f]' * 8}{ending}")):
                 shutil.rmtree(stray) if stray.is_dir() else stray.unlink(missing_ok=True)
