@@ -49,6 +49,7 @@ def test_near_copies_are_found_and_hardly_anything_else(kind):
     if kind != "table":
         points, columns = Vectors("", X, "rbf"), np.arange(0, 5000, 25)
         views = [Matrix("", points.against(points[columns]), np.arange(5000), True, columns)]
+        views.append(Matrix("kernel", X @ X[columns].T, np.arange(5000), False, columns))
     clusters = ManyNeighbours.of(views).clusters()
     found = (clusters[4700:] == clusters[:300]).sum()
     assert found >= 295

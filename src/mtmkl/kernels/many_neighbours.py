@@ -50,9 +50,8 @@ class ManyNeighbours(Neighbours):
         if not any(view.is_distance for view in self.views):
             return np.inf
         rows = np.sort(np.random.default_rng(0).permutation(len(units))[:_FAR_ITEMS])
-        block = mean_distance(
-            *([view[each] for view in self.views] for each in (rows, kept)), self.units
-        )
+        new, old = ([view[each] for view in self.views] for each in (rows, kept))
+        block = mean_distance(new, old, self.units)
         to_other = np.where(units[rows, None] != units[kept], block, block.max()).min(axis=1)
         return max(1.05 * float(np.quantile(to_other, 0.99)), SAME)
 

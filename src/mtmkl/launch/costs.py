@@ -24,12 +24,12 @@ SETTINGS = (
     *("features", "splits", "shares", "folds", "methods", "estimators", "Cs"),
     *("multiclass", "regression", "model", "limits", "landmarks"),
 )
-RESULT_SETTINGS = ("method", "check_relations", "output_scales", "paper_comparison")
+RESULT_SETTINGS = ("method", "check_relations", "output_scales", "paper_comparison", "resamples")
 CHECKED_RELATIONS = 20  # or more, if the graph shows more
 CHEAP_SECONDS = 30  # below this, all the fits of a split are one job
 
 INTERPRETER_MB = 400
-START_SECONDS = 2
+START_SECONDS = 0.5  # on this machine; a cluster's job takes longer
 BYTES_PER_MB = 1e6
 OTHER_DESCRIPTOR_LENGTH = 60  # for each cell
 # Of facebook/dinov2-small. A larger model gets more on a retry.
@@ -62,6 +62,20 @@ def settings_of(config: Config) -> dict[str, Any]:
     """The part of the config that the plan and its costs depend on."""
     results = {key: config["results"][key] for key in RESULT_SETTINGS}
     return {key: config[key] for key in SETTINGS} | {"results": results}
+
+
+def check(plan: Plan, config: Config) -> Cost:
+    """Reading and checking the data, with Snakemake's start and the imports."""
+    cells = plan["items"] * (
+        plan["classes"] + sum(each["columns"] for each in plan["tables"].values())
+    )
+    images = plan["items"] if plan["images_digest"] else 0
+    pixels = max((height * width for height, width in plan["image_shapes"]), default=0)
+    return job(
+        6 + 1e-6 * cells + images * (5e-4 + 1e-8 * pixels),
+        20 * cells + 600 * plan["items"],
+        4 * cells,
+    )
 
 
 def vocabulary(plan: Plan, config: Config, feature: str) -> Cost:
@@ -244,7 +258,7 @@ def results(plan: Plan, config: Config) -> Cost:
     fits = len(compared(plan["task"], config)) * split_count(plan, config)
     resamples = max(config["results"]["resamples"], 300)
     memory = (150 + 8 * fits) * cells + (300 + 60 * fits) * pairs + 12 * resamples * plan["items"]
-    return job(6 + 1e-9 * cells * fits * resamples + 2e-5 * pairs, memory)
+    return job(8 + 1e-9 * cells * fits * resamples + 2e-5 * pairs, memory)
 
 
 def _batch(plan: Plan, config: Config, batch: Batch) -> Cost:
@@ -254,7 +268,7 @@ def _batch(plan: Plan, config: Config, batch: Batch) -> Cost:
     for size in (_size(plan, config, each) for each in batch.sizes):
         needs = [row.needs(size) for row in rows]
         seconds += sum(need.seconds for need in needs)
-        seconds += len(rows) * _reading_seconds(plan, size.train, plan["items"])
+        seconds += len(rows) * (0.15 + _reading_seconds(plan, size.train, plan["items"]))
         memory = max(memory, *(need.bytes for need in needs))
     return job(seconds, memory + _table_bytes(plan))
 

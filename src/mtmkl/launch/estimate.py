@@ -11,7 +11,7 @@ from mtmkl.launch.plan import Config, Plan, class_blocks, row_blocks, split_coun
 from mtmkl.memory import memory_bytes
 from mtmkl.registry import MULTILABEL, landmarks_remark
 
-SMALL_JOBS = 8  # tables, figures and the report
+SMALL_JOBS = 8  # the plan, the splits and the report
 FEWER_KERNELS = "use fewer kernels (features.colour_sets, features.tilings)"
 
 
@@ -64,6 +64,7 @@ def estimate_run(plan: Plan, config: Config, folder: Path) -> Estimate:
 
 
 def _jobs(plan: Plan, config: Config) -> Iterator[Cost]:
+    yield from (cost(plan, config) for cost in (costs.check, costs.results))
     for name, feature in plan["features"].items():
         if feature["words"]:
             yield costs.vocabulary(plan, config, name)
