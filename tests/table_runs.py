@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import experiments
 import numpy as np
 import pandas as pd
 
@@ -22,18 +23,7 @@ TARGETS = {
     "multiclass": ["label"],
     "regression": ["u", "v"],
 }
-SMALL = {
-    "splits": 1,
-    "folds": 3,
-    "Cs": [0.25, 2],
-    "multiclass": {
-        "train_per_class": ["all"],
-        "Cs": [1, 10],
-        "block_norm": [1.1, 2],
-        "nu": [0.5, 0.9],
-        "online_epochs": 5,
-    },
-}
+SMALL = experiments.SMALL | {"splits": 1}
 
 
 def methods_of(task):
