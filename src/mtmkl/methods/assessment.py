@@ -15,6 +15,7 @@ from mtmkl.registry import MULTILABEL, REGRESSION
 from mtmkl.tasks.calibration import best_thresholds
 
 FEWEST_CLUSTERS = 4
+NEGLIGIBLE = 0.005
 
 
 def assess(run: Experiment, searches: Mapping[str, Sequence[Search]]) -> Assessment:
@@ -38,6 +39,14 @@ def assess(run: Experiment, searches: Mapping[str, Sequence[Search]]) -> Assessm
     )
     if not FEWEST_CLUSTERS <= len(set(together)) < len(set(data.units)):
         return found
+    if run.landmarks and _share_leaked(clusters, data.units) < NEGLIGIBLE:
+        return found  # so few cannot move the score, and the fits take long
     scores = run.cross_fit(method, choice, together)[0]
     predictions = task.predictions(scores, task.calibrate(data.labels, scores))
     return replace(found, clustered_scores=scores, clustered_predictions=predictions)
+
+
+def _share_leaked(clusters: np.ndarray, units: np.ndarray) -> float:
+    """Of the items, those with a near-copy outside their own group."""
+    spans = np.bincount(np.unique(np.column_stack([clusters, units]), axis=0)[:, 0])
+    return float((spans[clusters] > 1).mean())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,12 +22,13 @@ from mtmkl.methods.training import Training
 from mtmkl.registry import EXACT_ITEMS, LANDMARKS, MULTICLASS, REGRESSION, usual_landmarks
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.held_out_weights import Prior, Problem
-from mtmkl.solvers.landmark_ridge import Moments, Targets, Whitening, fit_ridge
+from mtmkl.solvers.landmark_ridge import TOL, Moments, Targets, Whitening, fit_ridge
 from mtmkl.tasks.splitting import sample_rows
 
 _SAMPLE_ITEMS = 10_000  # from which the columns' scales and relevance are learnt
 _SCORE_LANDMARKS = 400
 _PENALTY_STEP = 4
+_ROUGH_TOL = 0.08
 _MOST_DROPPED = 0.03  # of the weight
 _WORTH_ERRORS = 2  # a correction must gain this many standard errors
 _JUDGING_BLOCKS = 30
@@ -59,13 +60,15 @@ class Basis:
         sampled, rows = np.sort(order[: max(count, _SAMPLE_ITEMS)]), np.sort(order[:count])
         sample = training.only(sampled)
         bank = recipe.bank_of(sample)
-        weights = weighing.weigh(bank, sample, recipe.prior)
+        weighed = len(weighing.sample_of(sample, len(bank.kinds)))
+        prior = partial(_less_flattered, recipe.prior, 1 - weighed / len(sampled))
+        weights = weighing.weigh(bank, sample, prior)
         bank = bank.on(np.searchsorted(sampled, rows))
         slack = min(weights.penalty / 10, _MOST_DROPPED) * (1 - len(rows) / len(training.y))
         shares = _without_lightest(bank, weights.kernels, slack)
         among = Mixture(bank, shares, weights.products).training_block()
         # If a group's items say the same, the best penalty grows with their number.
-        growth = len(training.y) / len(weighing.sample_of(sample, len(weights.kernels)))
+        growth = len(training.y) / weighed
         penalties = _falling(weights.penalty / growth**0.25, weights.penalty * growth**1.25)
         kernels = Landmarks(bank, shares, weights.products)
         return cls(kernels, rows, among, Whitening.of(among), penalties)
@@ -83,7 +86,10 @@ class Basis:
         self, training: Training, targets: Targets, moments: Moments | None = None
     ) -> RidgeFit:
         is_shared, make = training.task.name == MULTICLASS, partial(self.block, training)
-        return _ridge(make, self.whitening, targets, self.penalties, moments, is_shared)
+        # No solve need be more exact than its features are, and labels are noisier than values.
+        roughness = (1 - len(self.rows) / len(training.y)) * (training.task.name != REGRESSION)
+        tol = TOL + roughness * (_ROUGH_TOL - TOL)
+        return _ridge(make, self.whitening, targets, self.penalties, moments, is_shared, tol)
 
     def fitted(self, fit: RidgeFit, training: Training) -> Fitted:
         if training.task.name == MULTICLASS:
@@ -182,6 +188,7 @@ def _ridge(
     penalties: list[float],
     moments: Moments | None = None,
     shared: bool = False,
+    tol: float = _ROUGH_TOL,
 ) -> RidgeFit:
     """Targets without gaps take two passes, so their blocks are not worth the disk."""
     rows = range(len(targets.values))
@@ -191,7 +198,19 @@ def _ridge(
         else made_once(make, rows) as blocks
     ):
         moments = moments or Moments.of(blocks, whitening, targets)
-        return fit_ridge(blocks, whitening, targets, moments, penalties, shared)
+        return fit_ridge(blocks, whitening, targets, moments, penalties, shared, tol)
+
+
+def _less_flattered(
+    prior_of: Callable[[Bank, np.ndarray, Problem], Prior], share: float, bank: Bank, *data: Any
+) -> Prior:
+    """Chosen columns start low, as the items that chose them flatter them. But this ``share`` of
+    those items takes no part in the weighing."""
+    prior, chosen = prior_of(bank, *data), np.char.startswith(bank.kinds, "chosen")
+    if prior_of is not weighing.prior_of:
+        return prior
+    shares = prior.centre.kernels * np.exp(weighing.FLATTERY * share * chosen)
+    return prior._replace(centre=prior.centre._replace(kernels=shares / shares.sum()))
 
 
 def _without_lightest(bank: Bank, shares: np.ndarray, slack: float) -> np.ndarray:

@@ -37,7 +37,7 @@ PRODUCTS, OF_PRODUCTS = 0.05, 2.0
 # a wider prior, so that it can still earn its place beside the others.
 _CHANCE, _SURE, _DOUBT, _OF_DOUBT = 2.0, 5.0, 5.0, 1.0
 # Columns look their best on the items that chose them, so their kernels start lower too.
-_FLATTERY, _OF_FLATTERY = 3.0, 1.0
+FLATTERY, _OF_FLATTERY = 3.0, 1.0
 
 
 def targets_of(training: Training) -> np.ndarray:
@@ -158,7 +158,7 @@ def prior_of(bank: Bank, packed: np.ndarray, problem: Problem) -> Prior:
     # However many views are in doubt, together they start as low as a few.
     depth = _DOUBT + np.log(max(doubt.sum() / 3, 1))
     chosen = np.char.startswith(bank.kinds, "chosen")
-    shares = np.exp(-_FLATTERY * chosen) * bank.varies
+    shares = np.exp(-FLATTERY * chosen) * bank.varies
     shares /= np.bincount(bank.view_of, shares).clip(1)[bank.view_of]
     shares = shares * np.exp(-depth * doubt[view_of]) + 1e-20
     spreads = [

@@ -205,6 +205,8 @@ def _near_copies(found: Findings) -> list[str]:
     )
     if share < FEW_COPIES:
         leak = f"Only {items} look like near-copies of others."
+        if found.get("landmarks") and not copies["together"]:
+            return [leak]
     if not copies["together"]:
         return [leak, "They are too alike to be split fairly, so the score may be far too high."]
     together, apart = show(copies["together"]["score"]), show(copies["score_apart"])
