@@ -4,6 +4,8 @@ python benchmarks/landmarks.py rows 100000 1000000   time and memory as the rows
 python benchmarks/landmarks.py exact                 15,000 rows, on landmarks and exactly
 python benchmarks/landmarks.py peers PLOT.png        accuracy against time
 python benchmarks/landmarks.py extrasensory FOLDER   of *.csv.gz, against gradient boosting
+
+A number N after FOLDER has boosting fit only every Nth label, and compares on those.
 """
 
 import resource
@@ -177,7 +179,7 @@ def peers(plot: str) -> None:
     figure.savefig(plot, dpi=130)
 
 
-def extrasensory(folder: str) -> None:
+def extrasensory(folder: str, every: str = "1") -> None:
     """Two thirds of the people train. A label counts if a third of each part's people have it."""
     files = sorted(Path(folder).glob("*.csv.gz"))
     table = pd.concat(
@@ -196,17 +198,19 @@ def extrasensory(folder: str) -> None:
     train, test = (people.isin(part) for part in parts)
     print(f"{train.sum():,} and {test.sum():,} rows, {y.shape[1]} labels, {len(views)} views")
 
-    def show(name: str, scores: np.ndarray, seconds: float) -> None:
+    def show(name: str, scores: np.ndarray, seconds: float, labels: slice) -> None:
         ap, auc = (
-            mean_over_labels(each, y[test], scores)
+            mean_over_labels(each, y[test][:, labels], scores)
             for each in (average_precision_score, roc_auc_score)
         )
         print(f"| {name} | {ap:.3f} | {auc:.3f} | {seconds:.0f} s |", flush=True)
 
     ours, seconds = timed(AutoMKLClassifier(views).fit, X[train], y[train], groups=people[train])
-    show("mtmkl", ours.decision_function(X[test]), seconds)
+    found, some = ours.decision_function(X[test]), slice(None, None, int(every))
+    show("mtmkl, all labels", found, seconds, slice(None))
+    show("mtmkl, the labels below", found[:, some], seconds, some)
     values, scores, seconds = X.to_numpy(), [], 0.0
-    for label in y.T:
+    for label in y.T[some]:
         # Its own early stopping would hold out rows of the people that it trains on.
         boosting = HistGradientBoostingClassifier(
             l2_regularization=10, early_stopping=False, random_state=0
@@ -215,7 +219,7 @@ def extrasensory(folder: str) -> None:
         columns = ~np.isnan(values[known]).all(axis=0)
         seconds += timed(boosting.fit, values[known][:, columns], label[known])[1]
         scores.append(boosting.decision_function(values[test][:, columns]))
-    show("Gradient boosting", np.transpose(scores), seconds)
+    show(f"Gradient boosting, {len(scores)} labels", np.transpose(scores), seconds, some)
 
 
 if __name__ == "__main__":
