@@ -112,6 +112,18 @@ def paper_phrases():
     yield f"{fell.share_fell:.0%} ({fell.median_shift:+.0f})"
 
 
+def fisher_phrases():
+    folder = "voc7054-fisher"
+    yield row("Words and Fisher vectors", *(f"{value:.4f}" for value in ap(folder)))
+    yield f"mean AP reaches {ap(folder).max():.4f}"
+    tuned, auto = (shares(folder, each).filter(like="fisher") for each in ("B_tuned", "B_auto"))
+    yield f"{tuned.sum():.0%} of `B_tuned`'s weight and {auto.sum():.0%} of"
+    splits = table(folder, "mean_ap").iloc[:10]
+    for kind, joint in (("tuned", ", and"), ("auto", ": it")):
+        gains = splits[f"M_{kind}"] - splits[f"B_{kind}"]
+        yield f"gains {gains.mean():.4f} over `B_{kind}`{joint} wins {(gains > 0).sum()}"
+
+
 def extended_phrases():
     folder = "voc7054-extended"
     for each in table(folder, "tables/method_comparison").itertuples():
@@ -179,7 +191,7 @@ def slides_phrases():
 
 PHRASES = {
     "docs/paper.md": [paper_phrases],
-    "docs/findings.md": [extended_phrases, pretrained_phrases],
+    "docs/findings.md": [fisher_phrases, extended_phrases, pretrained_phrases],
     "docs/multiclass.md": [slides_phrases],
 }
 
