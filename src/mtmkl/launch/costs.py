@@ -73,7 +73,7 @@ def check(plan: Plan, config: Config) -> Cost:
     pixels = max((height * width for height, width in plan["image_shapes"]), default=0)
     return job(
         6 + 1e-6 * cells + images * (5e-4 + 1e-8 * pixels),
-        20 * cells + 600 * plan["items"],
+        28 * cells + 600 * plan["items"],
         4 * cells,
     )
 
@@ -174,8 +174,8 @@ def relation_checks(plan: Plan, config: Config) -> Cost:
     """The memory of a control. The refits are fewer, but cold and more exact."""
     if plan["landmarks"]:
         sample = min(plan["items"], registry.SEARCH_ITEMS)
-        need = landmark_costs.fit(plan, registry.row("M_2mkl"), sample, sample, 9)
-        return _on_landmarks(plan, need._replace(bytes=need.bytes + 1000 * plan["items"]))
+        need = landmark_costs.fit(plan, registry.row("M_2mkl"), sample, sample, 18)
+        return _on_landmarks(plan, need._replace(bytes=6e8 + 1000 * plan["items"]))
     method = "M_tuned" if config["results"]["method"] == "M_tuned" else "M_2mkl"
     control = _batch(plan, config, Batch([f"{method}_shuffled"], ["all"]))
     return control._replace(seconds=START_SECONDS + 4 * (control.seconds - START_SECONDS))
@@ -250,15 +250,21 @@ def importance(plan: Plan, config: Config) -> Cost:
     need = registry.row("auto").needs(
         registry.Size(items, 0, len(plan["kernels"]), plan["classes"], 1)
     )
+    if plan["landmarks"]:
+        return _on_landmarks(plan, need._replace(seconds=3 * need.seconds))
     return job(3 * need.seconds, need.bytes + _table_bytes(plan))
 
 
 def results(plan: Plan, config: Config) -> Cost:
     cells, pairs = plan["items"] * plan["classes"], plan["classes"] ** 2
     fits = len(compared(plan["task"], config)) * split_count(plan, config)
-    resamples = max(config["results"]["resamples"], 300)
-    memory = (150 + 8 * fits) * cells + (300 + 60 * fits) * pairs + 12 * resamples * plan["items"]
-    return job(8 + 1e-9 * cells * fits * resamples + 2e-5 * pairs, memory)
+    resamples = max(min(config["results"]["resamples"], 30_000_000 // plan["items"]), 300)
+    parts = (100 * cells, 12 * resamples * plan["items"])
+    held = (
+        max(parts) + 4 * fits * cells if plan["landmarks"] else sum(parts) + (50 + 8 * fits) * cells
+    )
+    seconds = 8 + cells * (6e-6 + 1e-9 * fits * resamples) + 2e-5 * pairs
+    return job(seconds, held + (300 + 60 * fits) * pairs, 100 * cells)
 
 
 def _batch(plan: Plan, config: Config, batch: Batch) -> Cost:

@@ -3,7 +3,7 @@
 from mtmkl.launch.plan import Plan
 from mtmkl.registry import MULTICLASS, SEARCH_ITEMS, Need, Row
 
-_PASSES_WITH_GAPS = 35
+_PASSES_WITH_GAPS = 24
 
 
 def fit(plan: Plan, row: Row, train: float, scored: float, candidates: int = 1) -> Need:
@@ -60,7 +60,7 @@ def _primal(plan: Plan, row: Row, train: float, scored: float, candidates: int) 
     width = max(_count(plan), min(120, _count(plan)) * views) + (6 * k if row.twin else 0)
     columns = 12 * candidates * min(train, SEARCH_ITEMS) + (40 if row.twin else 15) * train
     seconds = columns * width * (7e-11 * k + 3e-10) + 2e-8 * (train + 3 * scored) * width
-    return Need(seconds, 6e8 + 40 * train * k + 16 * width * k * candidates * (views + k))
+    return Need(seconds, 4e8 + 40 * train * k + 16 * width / views * k * candidates * (views + k))
 
 
 def _count(plan: Plan) -> int:
@@ -83,5 +83,5 @@ def _rank(plan: Plan, row: Row) -> float:
 def _kernel_seconds(plan: Plan, row: Row) -> float:
     """For one row against all landmarks."""
     geometries, tables = 1.5 if row.family == "linear" else 4, len(plan["kernels"]) - _stores(plan)
-    an_entry = geometries * (9e-10 * tables + 2.5e-11 * _columns(plan)) + 6e-9 * _stores(plan)
+    an_entry = geometries * (9e-10 * tables + 5e-11 * _columns(plan)) + 6e-9 * _stores(plan)
     return _count(plan) * an_entry + 2e-8 * geometries * _columns(plan)
