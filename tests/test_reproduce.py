@@ -53,6 +53,6 @@ def test_each_folder_can_be_checked_and_its_preset_is_as_it_was(folder):
     record = read_json(folder / "provenance.json")
     assert len(record["commit"]) == 40
     assert set(reproduce.files_of(folder)) & set(reproduce.CHECKS)
-    now = load_config({key: yaml.safe_load(value) for key, value in record["config"].items()})
+    now = load_config({key: yaml.safe_load(str(value)) for key, value in record["config"].items()})
     for key in record.get("settings", {}).keys() & {"features", "methods", "splits", "multiclass"}:
         assert record["settings"][key] == now[key], f"Run the {now['preset']} preset again."
