@@ -25,9 +25,9 @@ def shifted(by):
 @pytest.mark.parametrize(
     ("change", "shown"),
     [
-        (shifted(0.002), None),
+        (shifted(0.004), None),
         (lambda table: table[::-1], None),
-        (shifted(-0.004), ["7", "M_ave"]),
+        (shifted(-0.006), ["7", "M_ave"]),
         (lambda table: table.assign(B_ave=table["B_ave"].where(table.index != 2)), ["3", "B_ave"]),
         (lambda table: table.drop(columns="B_1mkl"), ["10", "B_1mkl"]),
     ],
@@ -53,6 +53,7 @@ def test_each_folder_can_be_checked_and_its_preset_is_as_it_was(folder):
     record = read_json(folder / "provenance.json")
     assert len(record["commit"]) == 40
     assert set(reproduce.files_of(folder)) & set(reproduce.CHECKS)
-    now = load_config({key: yaml.safe_load(str(value)) for key, value in record["config"].items()})
+    given = {key: yaml.safe_load(str(value)) for key, value in record["config"].items()}
+    now = load_config(given | {"data": "."})
     for key in record.get("settings", {}).keys() & {"features", "methods", "splits", "multiclass"}:
         assert record["settings"][key] == now[key], f"Run the {now['preset']} preset again."

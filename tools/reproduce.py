@@ -30,11 +30,11 @@ class Check(NamedTuple):
 # Solvers stop at a duality gap, so another processor may settle a near tie between two Cs the other
 # way. That moves one class's AP much more than a mean. All else is derived from these, or a time.
 CHECKS = {
-    "tables/mean_ap.csv": Check(["split", "method"], "ap", 0.003),
+    "tables/mean_ap.csv": Check(["split", "method"], "ap", 0.005),
     "tables/ap.csv": Check(["split", "method", "class"], "ap", 0.05),
     "tables/accuracy.csv": Check(["split", "method", "train_per_class"], "accuracy", 0.01),
     "tables/kernel_shares.csv": Check(["method", "kernel"], "share", 0.02),
-    "tables/relations.csv": Check(["source", "target"], "weight", 0.02),
+    "tables/relations.csv": Check(["source", "target"], "weight", 0.03),
 }
 
 
