@@ -36,7 +36,7 @@ def from_run(run: Path) -> Problem:
     """The training set of the first split of a workflow run."""
     work = run / "work"
     data, split = Labels.load(work / "labels.h5"), Split.load(work / "splits" / "1.h5")
-    stores = map(KernelStore, sorted((work / "distances").glob("*.h5")))
+    stores = map(KernelStore, sorted((work / "distances").glob("sift_*.h5")))
     features = list(ViewKernels.fit([Matrix.stored(store)[split.train] for store in stores])[1])
     labels = data.labels[split.train]
     scores = first_stage_scores(features, labels, split.folds)
@@ -55,9 +55,9 @@ def first_stage_scores(
     features: list[np.ndarray], labels: np.ndarray, folds: np.ndarray
 ) -> np.ndarray:
     """At C = 1."""
-    return svm_stage(np.mean(features, axis=0), Tasks.classification(labels.T), 1.0, folds, 1e-3)[
-        0
-    ].scores
+    tasks = Tasks.classification(labels.T)
+    first, _ = svm_stage(np.mean(features, axis=0), tasks, 1.0, folds, 1e-3)
+    return first.scores
 
 
 def generated_kernels(n: int, m: int, n_classes: int) -> tuple[list[np.ndarray], np.ndarray]:
