@@ -164,8 +164,9 @@ def pretrained_phrases():
 def slides_phrases():
     folder = "caltech101"
     means, seconds = accuracy(folder), accuracy(folder, "seconds")
-    pairs = zip(means.loc[30], accuracy(folder, "accuracy_sd").loc[30], strict=True)
-    yield row(*(f"{mean:.1f} ± {deviation:.1f}" for mean, deviation in pairs))
+    for each in (folder, "caltech101-fisher-alone"):
+        pairs = zip(accuracy(each).loc[30], accuracy(each, "accuracy_sd").loc[30], strict=True)
+        yield row(*(f"{mean:.1f} ± {deviation:.1f}" for mean, deviation in pairs))
     yield row(*(f"{each:.1f}" for each in seconds.loc[30]))
     for method in ("obscure", "obscure_dual"):
         gains = means[method] - means["average"]
