@@ -91,7 +91,10 @@ def paper_phrases():
     yield f"M_ave gains {ap(folder)['M_ave'] - ap(folder)['B_ave']:.4f}"
     yield f"ahead of M_2mkl in {10 - rival.splits_won} splits (p = {rival.p:.2f})"
     splits = table(folder, "mean_ap").iloc[:10]
-    assert (splits[["B_1mkl", "M_1mkl"]].max(axis=1) < splits["B_ave"]).all()
+    lost = splits[["B_1mkl", "M_1mkl"]].lt(splits["B_ave"], axis=0).sum()
+    yield "B_1mkl loses to B_ave in {B_1mkl} of the ten splits, and M_1mkl in {M_1mkl}".format(
+        **lost
+    )
     gains = table(folder, "class_gain").set_index("class")
     most = gains["gain_percent"].nlargest(6).index
     yield f"{', '.join(most[:-1]).capitalize()} and {most[-1]} do"
@@ -103,7 +106,7 @@ def paper_phrases():
     yield f"τ is {tau['aeroplane', 'boat']:.2f}"
     shifts = table(folder, "rank_shift").set_index(["source", "last_rank"])["median"]
     rising = shifts["cat"].loc[200:1300]
-    yield f"of {rising.min():+.0f} to {rising.max():+.0f}, and of {shifts['cat', 100]:+.0f}"
+    yield f"of {rising.min():+.0f} to {rising.max():+.0f}, and of {shifts['cat', 100]:.0f}"
     yield f"In the top {(shifts['chair'] > 0).idxmin() - 100}"
     ranks = table(folder, "rank_shares").set_index(["class", "truth", "given"])
     rose = (ranks.loc[name, "present", ""] for name in ("dog", "diningtable"))
