@@ -118,6 +118,8 @@ def paper_phrases():
 def fisher_phrases():
     folder = "voc7054-fisher"
     yield row("Words and Fisher vectors", *(f"{value:.4f}" for value in ap(folder)))
+    words = ap("voc7054-auto").combine_first(ap("voc7054-extended"))[ap(folder).index]
+    yield row("Words alone", *(f"{value:.4f}" for value in words))
     yield f"mean AP reaches {ap(folder).max():.4f}"
     tuned, auto = (shares(folder, each).filter(like="fisher") for each in ("B_tuned", "B_auto"))
     yield f"{tuned.sum():.0%} of `B_tuned`'s weight and {auto.sum():.0%} of"
