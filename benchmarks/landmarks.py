@@ -102,7 +102,7 @@ class Himalaya:
     def fit(self, X: np.ndarray, y: np.ndarray) -> "Himalaya":
         from himalaya.kernel_ridge import MultipleKernelRidgeCV
 
-        search = {"n_iter": 10, "alphas": [0.01, 0.1, 1], "progress_bar": False}
+        search = {"n_iter": 10, "alphas": np.array([0.01, 0.1, 1]), "progress_bar": False}
         self.X, targets = X, 2 * np.eye(y.max() + 1, dtype=np.float32)[y] - 1
         self.ridge = MultipleKernelRidgeCV(
             "precomputed", solver_params=search, cv=3, random_state=0
@@ -139,9 +139,9 @@ def contenders() -> Iterator[tuple[str, Any, int]]:
 
     grid = [(gamma, C) for gamma in (0.003, 0.01, 0.03) for C in (1, 10)]
     of_svc, of_nystroem = best(svc, grid), best(nystroem, grid)
-    for count in (3000, 10_000, 25_000):
+    for count in (3000, 10_000, 20_000):
         yield "SVC", svc(*of_svc), count
-    for landmarks, count in ((500, 30_000), (1500, 50_000), (3000, 100_000)):
+    for landmarks, count in ((300, 10_000), (700, 30_000), (1500, 50_000)):
         yield "Nystroem and ridge", nystroem(*of_nystroem, landmarks), count
         yield "mtmkl", AutoMKLClassifier(VIEWS, landmarks), count
     for count in (500, 1000, 2000):
