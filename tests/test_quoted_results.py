@@ -173,6 +173,10 @@ def slides_phrases():
         pairs = zip(accuracy(each).loc[30], accuracy(each, "accuracy_sd").loc[30], strict=True)
         yield row(*(f"{mean:.1f} ± {deviation:.1f}" for mean, deviation in pairs))
     yield row(*(f"{each:.1f}" for each in seconds.loc[30]))
+    auto, its_seconds = (
+        accuracy("caltech101-auto", each).loc[30] for each in ("accuracy", "seconds")
+    )
+    yield f"reaches {auto.auto:.1f}% in {its_seconds.auto:.0f} s a fit"
     for method in ("obscure", "obscure_dual"):
         gains = means[method] - means["average"]
         yield f"by {gains.min():.1f} to {gains.max():.1f}"
