@@ -207,6 +207,22 @@ class Bank:
                 yield block
 
 
+@dataclass(frozen=True, eq=False)
+class WeightedBank:
+    """A bank's kernels as one: their weighted sum K, and `products` times its square K∘K."""
+
+    bank: Bank
+    shares: np.ndarray
+    products: float
+
+    @property
+    def names(self) -> list[str]:
+        return self.bank.names
+
+    def named_weights(self, weights: np.ndarray) -> np.ndarray:
+        return weights * np.bincount(self.bank.view_of, self.shares)
+
+
 def compacted(view: View) -> View:
     """A table that is mostly zeros as a sparse one."""
     return replace(view, values=compact(view.values)) if isinstance(view, Table) else view

@@ -42,5 +42,10 @@ def made_once(make: Make, rows: range) -> Iterator[Blocks]:
         yield made_anew(block_of, rows)
 
 
+def some_rows(rows: np.ndarray | int, most: int) -> np.ndarray:
+    """A fixed random sample of these rows, or of so many, in rising order."""
+    return np.sort(np.random.default_rng(0).permutation(rows)[:most])
+
+
 def _slices(rows: range) -> Iterator[slice]:
     return (slice(first, min(first + ROWS_AT_ONCE, rows.stop)) for first in rows[::ROWS_AT_ONCE])

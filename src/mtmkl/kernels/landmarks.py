@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from mtmkl.jit import compiled_fast
-from mtmkl.kernels.bank import Bank, Family, compacted, present_in
+from mtmkl.kernels.bank import Family, WeightedBank, compacted, present_in
 from mtmkl.kernels.embeddings import Matrix as Points
 from mtmkl.kernels.embeddings import inner_products, squared_lengths
 from mtmkl.kernels.views import Matrix, Table, View
@@ -22,19 +22,8 @@ f32 = np.float32
 
 
 @dataclass(frozen=True, eq=False)
-class Landmarks:
-    """As `mtmkl.methods.ridge.Mixture`, of a bank whose items are the landmarks."""
-
-    bank: Bank
-    shares: np.ndarray
-    products: float
-
-    @property
-    def names(self) -> list[str]:
-        return self.bank.names
-
-    def named_weights(self, weights: np.ndarray) -> np.ndarray:
-        return weights * np.bincount(self.bank.view_of, self.shares)
+class Landmarks(WeightedBank):
+    """Of a bank whose items are the landmarks."""
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
         total = np.zeros((len(views[0]), len(self.bank.views[0])), f32)

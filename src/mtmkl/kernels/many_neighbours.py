@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import eigh
 
-from mtmkl.kernels.blocks import made_anew
+from mtmkl.kernels.blocks import made_anew, some_rows
 from mtmkl.kernels.distances import squared_distances
 from mtmkl.kernels.landmarks import eligible
 from mtmkl.kernels.neighbours import HORIZONS, SAME, Neighbours, mean_distance
@@ -49,7 +49,7 @@ class ManyNeighbours(Neighbours):
         """As `far`, for a model that keeps only some items to compare new ones with."""
         if not any(view.is_distance for view in self.views):
             return np.inf
-        rows = np.sort(np.random.default_rng(0).permutation(len(units))[:_FAR_ITEMS])
+        rows = some_rows(len(units), _FAR_ITEMS)
         new, old = ([view[each] for view in self.views] for each in (rows, kept))
         block = mean_distance(new, old, self.units)
         to_other = np.where(units[rows, None] != units[kept], block, block.max()).min(axis=1)

@@ -9,6 +9,7 @@ import numpy as np
 
 from mtmkl import registry
 from mtmkl.datasets.parts import VALIDATION
+from mtmkl.kernels.blocks import some_rows
 from mtmkl.kernels.landmarks import eligible
 from mtmkl.kernels.views import Table, View
 from mtmkl.methods.landmarks import sample_with_landmarks
@@ -144,7 +145,7 @@ class Experiment:
         if len(rows) == len(self.data.items) and all(
             isinstance(each, Table) for each in self.views
         ):
-            rows = np.sort(np.random.default_rng(0).permutation(rows)[:KEPT_ITEMS])
+            rows = some_rows(rows, KEPT_ITEMS)
         return rows
 
     def cross_fit(

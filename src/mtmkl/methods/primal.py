@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtmkl.kernels.blocks import made_anew, made_once
+from mtmkl.kernels.blocks import made_anew, made_once, some_rows
 from mtmkl.kernels.kernels import ViewKernels
 from mtmkl.kernels.output import OutputKernels, output_kernel
 from mtmkl.methods.landmarks import landmark_order, sample_with_landmarks
@@ -68,7 +68,7 @@ class Basis:
         kernels, among = ViewKernels.fit(
             training.items(rows).views, settings.width, settings.unit_variance
         )
-        sample = kernels.blocks(training.items(_sample(len(training.y))).views)
+        sample = kernels.blocks(training.items(some_rows(len(training.y), _AXES_FROM)).views)
         whitenings = (Whitening.of(block) for block in among)
         features = [
             Features.learn(each, block[:, each.kept])
@@ -192,7 +192,10 @@ class PrimalMKL:
     ) -> tuple[list[Features], Callable[[slice], np.ndarray]]:
         if self.outputs is None:
             return self.features, self.basis.block
-        scores, sample = self.outputs.train_scores.T, _sample(len(self.basis.training.y))
+        scores, sample = (
+            self.outputs.train_scores.T,
+            some_rows(len(self.basis.training.y), _AXES_FROM),
+        )
         features, centres = [], []
         for own in scores:
             whitening = Whitening.of(output_kernel(own[self.basis.rows]), redundant)
@@ -236,7 +239,3 @@ def searched(training: Training) -> Training:
 
     is_large = training.settings.landmarks and len(training.y) > SEARCH_ITEMS
     return training.memo.get("searched", sample) if is_large else training
-
-
-def _sample(count: int) -> np.ndarray:
-    return np.sort(np.random.default_rng(0).permutation(count)[:_AXES_FROM])

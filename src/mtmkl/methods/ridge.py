@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from mtmkl.kernels.bank import Bank
+from mtmkl.kernels.bank import Bank, WeightedBank
 from mtmkl.kernels.views import View
 from mtmkl.methods import weighing
 from mtmkl.methods.machine import Machine
@@ -33,19 +33,8 @@ class Fitted(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
-    """A bank's kernels as one: their weighted sum K, and `products` times its square K∘K."""
-
-    bank: Bank
-    shares: np.ndarray
-    products: float
-
-    @property
-    def names(self) -> list[str]:
-        return self.bank.names
-
-    def named_weights(self, weights: np.ndarray) -> np.ndarray:
-        return weights * np.bincount(self.bank.view_of, self.shares)
+class Mixture(WeightedBank):
+    """Against all the training items."""
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
         yield with_products(mix(self.bank.blocks(views), self.shares), self.products)

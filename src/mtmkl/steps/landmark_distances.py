@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mtmkl.kernels.blocks import some_rows
 from mtmkl.kernels.distances import distances
 from mtmkl.kernels.landmark_store import write_shard
 from mtmkl.steps.distances import VALUES_PER_BLOCK, read_vectors
@@ -12,7 +13,7 @@ from mtmkl.storage import create_hdf5, create_rows, open_hdf5, write_array
 
 def gather(shards: list[Path], out: Path, items: int, count: int) -> None:
     """One feature's vectors of the landmarks, which are drawn without a look at the labels."""
-    landmarks = np.sort(np.random.default_rng(0).permutation(items)[:count])
+    landmarks = some_rows(items, count)
     with open_hdf5(shards[0], "features") as file:
         tilings = list(file)
     with create_hdf5(out, "features") as file:
