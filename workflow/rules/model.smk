@@ -26,7 +26,7 @@ use rule run_step as assess_model with:
 use rule run_step as learn_basis with:
     input:
         **DATA,
-        assessment=WORK / "assessment.h5",
+        fits=lambda wildcards: files_with(candidates()),
     output:
         out=BASIS,
     log:
@@ -36,7 +36,7 @@ use rule run_step as learn_basis with:
         **needs_for(costs.model_basis),
     params:
         step=step("landmarks.learn_basis"),
-        settings=lambda wildcards: settings(setup=model_setup()),
+        settings=lambda wildcards: settings(setup=model_setup(), methods=candidates()),
 
 
 use rule run_step as sum_rows with:

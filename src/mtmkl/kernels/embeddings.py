@@ -115,12 +115,19 @@ class Steps:
         return cls(columns[at], starts, widths, means, heights)
 
     def __call__(self, values: Matrix, dtype: Any = np.float64) -> np.ndarray:
+        return self.points(self.ramps(values, dtype))
+
+    def ramps(self, values: Matrix, dtype: Any) -> np.ndarray:
+        """How far each is climbed, from 0 to 1; in a gap, as far as on average."""
         ramps = _columns(values, self.columns) - self.starts
         ramps /= self.widths
         ramps = ramps.clip(0, 1, out=ramps).astype(dtype, copy=False)
-        ramps -= self.means.astype(dtype)
-        ramps[np.isnan(ramps)] = 0
-        return np.multiply(ramps, self.factors.astype(dtype), out=ramps)
+        np.copyto(ramps, self.means, where=np.isnan(ramps))
+        return ramps
+
+    def points(self, ramps: np.ndarray) -> np.ndarray:
+        points = ramps - self.means.astype(ramps.dtype)
+        return np.multiply(points, self.factors.astype(ramps.dtype), out=points)
 
 
 Embedding = Scaled | Chosen | Steps

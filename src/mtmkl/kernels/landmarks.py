@@ -6,16 +6,20 @@ A block costs so many entries that a bank's mixture is made here in one compiled
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Event
 
 import numpy as np
 
 from mtmkl.jit import compiled_fast
 from mtmkl.kernels.bank import Family, WeightedBank, compacted, present_in
 from mtmkl.kernels.embeddings import Matrix as Points
-from mtmkl.kernels.embeddings import inner_products, squared_lengths
+from mtmkl.kernels.embeddings import Steps, inner_products, squared_lengths
+from mtmkl.kernels.step_products import StepProducts
 from mtmkl.kernels.views import Matrix, Table, View
+from mtmkl.threads import blas_threads, map_in_threads
 
 SHAPES = ("linear", "gaussian", "narrow", "exponential")
+ROWS_A_TASK = 1024  # whatever the threads, so that they change no result
 ENTRIES_AT_ONCE = 2**19  # so that the sum stays in the cache while each family is added
 _SHRINK = 1 - 8 * np.finfo(np.float32).eps  # as in the bank: equal rows lie at exactly 0
 f32 = np.float32
@@ -26,20 +30,18 @@ class Landmarks(WeightedBank):
     """Of a bank whose items are the landmarks."""
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
-        total = np.zeros((len(views[0]), len(self.bank.views[0])), f32)
-        views = [compacted(view) for view in views]
-        present = [present_in(view) for view in views]
-        measured = [
-            (term, present[term.view], *term.measure(views[term.view])) for term in self._terms
-        ]
-        step = max(ENTRIES_AT_ONCE // total.shape[1], 32)
-        for first in range(0, len(total), step):
-            strip = slice(first, first + step)
-            for term, has_view, products, lengths in measured:
-                if len(rows := first + np.flatnonzero(has_view[strip])):
-                    _add(total, rows, products(rows), lengths[rows], *term.constants)
-            _add_square(total[strip], f32(self.products))
+        total, terms = np.zeros((len(views[0]), len(self.bank.views[0])), f32), self._terms
+        parts = [slice(first, first + ROWS_A_TASK) for first in range(0, len(total), ROWS_A_TASK)]
+
+        def fill(_: int, rows: slice, stop: Event) -> None:
+            if not stop.is_set():
+                _fill(total[rows], terms, [view[rows] for view in views], self.products)
+
+        map_in_threads(fill, parts, blas_threads() if len(parts) > 1 else 1)
         yield total
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_terms"}
 
     @cached_property
     def _terms(self) -> list["_Term"]:
@@ -63,26 +65,47 @@ class _Term:
         columns[1, family.anchors] = 1 / len(family.anchors)
         columns[2:] = weights @ family.offsets, family.present
         self.constants = f32(1 / family.mean_distance), by_shape, columns
-        if isinstance(train, Table):
-            self.points, columns[0] = self._embed(train)
+        self.by_steps = None
+        if self.embedding is not None:
+            assert isinstance(train, Table)
+            self.points = self.embedding(train.values, f32)
+            columns[0] = _lengths(self.points)
+            if isinstance(self.embedding, Steps) and StepProducts.pays(self.embedding):
+                self.by_steps = StepProducts(self.embedding, self.points)
 
     def measure(self, view: View) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray]:
         """A function from rows to their inner products, and all rows' squared lengths."""
         if isinstance(view, Table):
-            points, lengths = self._embed(view)
+            assert self.embedding is not None
+            if self.by_steps and isinstance(self.embedding, Steps):
+                ramps = self.embedding.ramps(view.values, f32)
+                return self.by_steps.of(ramps), _lengths(self.embedding.points(ramps))
+            points = self.embedding(view.values, f32)
             return lambda rows: np.ascontiguousarray(
                 inner_products(points[rows], self.points)
-            ), lengths
+            ), _lengths(points)
         # Once centred, −d/2 is the inner product of points at the squared distances d.
         factor = f32(-0.5 if view.is_distance else 1)
         return lambda rows: np.multiply(
             view[rows].against(self.train), factor, dtype=f32, order="C"
         ), np.zeros(len(view), f32)
 
-    def _embed(self, table: Table) -> tuple[Points, np.ndarray]:
-        assert self.embedding is not None
-        points = self.embedding(table.values, f32)
-        return points, (_SHRINK * squared_lengths(points)).astype(f32)
+
+def _fill(total: np.ndarray, terms: list[_Term], views: list[View], squares: float) -> None:
+    views = [compacted(view) for view in views]
+    present = [present_in(view) for view in views]
+    measured = [(term, present[term.view], *term.measure(views[term.view])) for term in terms]
+    step = max(ENTRIES_AT_ONCE // total.shape[1], 32)
+    for first in range(0, len(total), step):
+        strip = slice(first, first + step)
+        for term, has_view, products, lengths in measured:
+            if len(rows := first + np.flatnonzero(has_view[strip])):
+                _add(total, rows, products(rows), lengths[rows], *term.constants)
+        _add_square(total[strip], f32(squares))
+
+
+def _lengths(points: Points) -> np.ndarray:
+    return (_SHRINK * squared_lengths(points)).astype(f32)
 
 
 def eligible(views: Sequence[View]) -> np.ndarray:
@@ -116,22 +139,26 @@ def _add(
 ) -> None:
     linear, gaussian, narrow, exponential = weights
     own_lengths, shares, offsets, present = columns[0], columns[1], columns[2], columns[3]
-    values = np.empty(total.shape[1], f32)
+    width = total.shape[1]
+    values, distances = np.empty(width, f32), np.empty(width, f32)
+    # Several short loops, since the processor can then overlap more of their rounds.
     for at in range(len(rows)):
         inner, out, length, centre = products[at], total[rows[at]], lengths[at], f32(0)
-        for column in range(len(values)):
-            value = linear * inner[column]
+        for column in range(width):
+            values[column] = linear * inner[column]
             distance = unit * (length + own_lengths[column] - f32(2) * inner[column])
             distance = distance if distance > f32(0) else f32(0)
-            distance = distance if distance < f32(20) else f32(20)
-            if gaussian + narrow > 0:
-                near = _decay(distance)
-                value += near * (gaussian + narrow * near * near)
-            if exponential > 0:
-                value += exponential * _decay(f32(2) * np.sqrt(distance))
-            values[column] = value
-            centre += shares[column] * value
-        for column in range(len(values)):
+            distances[column] = distance if distance < f32(20) else f32(20)
+        if gaussian + narrow > 0:
+            for column in range(width):
+                near = _decay(distances[column])
+                values[column] += near * (gaussian + narrow * near * near)
+        if exponential > 0:
+            for column in range(width):
+                values[column] += exponential * _decay(f32(2) * np.sqrt(distances[column]))
+        for column in range(width):
+            centre += shares[column] * values[column]
+        for column in range(width):
             out[column] += present[column] * (values[column] - centre - offsets[column])
 
 

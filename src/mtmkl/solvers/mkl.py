@@ -14,7 +14,7 @@ from mtmkl.solvers.path import MKLSolution, PathSolver
 from mtmkl.solvers.shares import SHARE_ERROR
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
-from mtmkl.solvers.threads import map_in_threads
+from mtmkl.threads import map_in_threads
 
 MAX_ITER = 200
 

@@ -20,9 +20,13 @@ def assess_model(
     methods: list[str],
     left_out: Sequence[str] = (),
 ) -> None:
+    found = assess(open_experiment(labels, tables, stores, setup), searches_in(fits, methods))
+    replace(found, left_out=list(left_out)).save(out)
+
+
+def searches_in(fits: list[Path], methods: list[str]) -> dict[str, list[Search]]:
     searches: dict[str, list[Search]] = {name: [] for name in methods}
     for fit in load_fits(fits):
         if fit.method in searches and fit.is_largest:
             searches[fit.method].append(Search.of(fit))
-    found = assess(open_experiment(labels, tables, stores, setup), searches)
-    replace(found, left_out=list(left_out)).save(out)
+    return searches

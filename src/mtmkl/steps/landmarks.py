@@ -9,9 +9,9 @@ from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.landmarks import Basis, Recipe, ridge_targets
 from mtmkl.methods.training import Training
 from mtmkl.model.tree import read_tree, write_tree
-from mtmkl.records import Assessment
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.landmark_ridge import Moments
+from mtmkl.steps.assess import searches_in
 from mtmkl.steps.experiment import Setup, open_experiment
 from mtmkl.storage import Record, create_hdf5, open_hdf5
 
@@ -30,11 +30,18 @@ class Part(Record):
 
 
 def learn_basis(
-    labels: Path, tables: Path, stores: list[Path], assessment: Path, out: Path, setup: Setup
+    labels: Path,
+    tables: Path,
+    stores: list[Path],
+    fits: list[Path],
+    out: Path,
+    setup: Setup,
+    methods: list[str],
 ) -> None:
     """The model's landmarks and kernel weights. A method without a recipe is fitted in one job."""
     run = open_experiment(labels, tables, stores, setup)
-    recipe = recipe_of(run, Assessment.load(assessment).method)
+    # It chooses as the assessment does, and so need not wait for it.
+    recipe = recipe_of(run, run.choose(searches_in(fits, methods))[0].name)
     with create_hdf5(out, KIND) as file:
         write_tree(file, recipe and Basis.learn(run.everything, recipe))
 

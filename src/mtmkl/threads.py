@@ -26,3 +26,11 @@ def map_in_threads(
             return list(pool.map(work, range(len(items)), items, [stop] * len(items)))
         finally:
             stop.set()
+
+
+def blas_threads() -> int:
+    """As many as NumPy's matrix products use now, so that the same limits hold for ours."""
+    from threadpoolctl import threadpool_info
+
+    blas = (each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+    return min(blas, default=1)
