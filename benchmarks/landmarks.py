@@ -1,11 +1,8 @@
-"""Landmarks against exact kernels and against peers. Times are CPU seconds of the fit.
+"""Landmarks on generated rows. Times are wall seconds of the fit, on all of the machine's cores.
 
 python benchmarks/landmarks.py rows 100000 1000000   time and memory as the rows grow
 python benchmarks/landmarks.py exact                 15,000 rows, on landmarks and exactly
-python benchmarks/landmarks.py peers PLOT.png        accuracy against time
-python benchmarks/landmarks.py extrasensory FOLDER   of *.csv.gz, against gradient boosting
-
-A number N after FOLDER has boosting fit only every Nth label, and compares on those.
+python benchmarks/landmarks.py peers PLOT.png        accuracy against time; Falkon if installed
 """
 
 import resource
@@ -13,15 +10,15 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.base import ClassifierMixin
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeClassifier
-from sklearn.metrics import average_precision_score, balanced_accuracy_score, roc_auc_score
+from sklearn.metrics import average_precision_score, balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
@@ -47,8 +44,8 @@ def generated(rows: int, seed: int, outputs: int = 20) -> tuple[np.ndarray, np.n
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **more: Any) -> tuple[Any, float]:
-    started = time.process_time()
-    return work(*arguments, **more), time.process_time() - started
+    started = time.perf_counter()
+    return work(*arguments, **more), time.perf_counter() - started
 
 
 def mean_over_labels(measure: Callable[..., float], y: np.ndarray, scores: np.ndarray) -> float:
@@ -63,16 +60,25 @@ def rows(*counts: str) -> None:
     passes, summing = [], Moments.of
 
     def traced(blocks: Any, whitening: Any, targets: Any) -> Moments:
+        waits = []
+
+        def timed_blocks() -> Iterator[Any]:
+            each = blocks()
+            while (made := timed(next, each, None))[0]:
+                waits.append(made[1])
+                yield made[0]
+
         tracemalloc.start()
-        moments, seconds = timed(summing, blocks, whitening, targets)
-        operations = 2 * len(targets.values) * len(whitening.kept) ** 2
-        passes.append((tracemalloc.get_traced_memory()[1] / 1e6, operations / seconds / 1e9))
+        moments, seconds = timed(summing, timed_blocks, whitening, targets)
+        work = 2e-9 * len(targets.values) * len(whitening.kept) ** 2
+        rates = f"{work / (seconds - sum(waits)):.0f}; {work / seconds:.0f} with the kernels' time"
+        passes.append((tracemalloc.get_traced_memory()[1] / 1e6, rates))
         tracemalloc.stop()
         return moments
 
     Moments.of = traced
     print(f"float32 GEMM: {gemm:.0f} GFLOP/s")
-    print("| Rows | Seconds | Mean AP | Peak of the process | The solver's own | Its pass |")
+    print("| Rows | Seconds | Mean AP | Peak of the process | The solver's own | GFLOP/s |")
     X_test, test = generated(TEST_ROWS, 0)
     for count in map(int, counts):
         X, signal = generated(count, 1)
@@ -81,7 +87,7 @@ def rows(*counts: str) -> None:
         ap = mean_over_labels(average_precision_score, test > 1, model.decision_function(X_test))
         peak, (own, rate) = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, passes[0]
         memory = f"{peak:.1f} GB | {own:.0f} MB"
-        print(f"| {count:,} | {seconds:.0f} | {ap:.3f} | {memory} | {rate:.0f} GFLOP/s |")
+        print(f"| {count:,} | {seconds:.0f} | {ap:.3f} | {memory} | {rate} |", flush=True)
 
 
 def accuracy_and_seconds(estimator: Any, count: int) -> tuple[float, float]:
@@ -96,28 +102,56 @@ def exact() -> None:
         print(f"| landmarks={landmarks} | {accuracy:.1f}% | {seconds:.0f} s |")
 
 
+def balanced_targets(y: np.ndarray) -> np.ndarray:
+    """Centred, and such that the highest estimate is best for the balanced accuracy."""
+    members = np.eye(y.max() + 1, dtype=np.float32)[y]
+    return members / members.mean(axis=0) - 1
+
+
 class Himalaya:
-    """One Gaussian kernel a view, weighed by its random search, on classes coded as ±1."""
+    """One Gaussian kernel a view, weighed by its random search."""
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> "Himalaya":
         from himalaya.kernel_ridge import MultipleKernelRidgeCV
 
         search = {"n_iter": 10, "alphas": np.array([0.01, 0.1, 1]), "progress_bar": False}
-        self.X, targets = X, 2 * np.eye(y.max() + 1, dtype=np.float32)[y] - 1
+        self.X = X
         self.ridge = MultipleKernelRidgeCV(
             "precomputed", solver_params=search, cv=3, random_state=0
         )
-        self.means = targets.mean(axis=0)
-        self.ridge.fit(self._kernels(X), targets - self.means)
+        self.ridge.fit(self._kernels(X), balanced_targets(y))
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return (self.ridge.predict(self._kernels(X)) + self.means).argmax(axis=1)
+        return self.ridge.predict(self._kernels(X)).argmax(axis=1)
 
     def _kernels(self, X: np.ndarray) -> np.ndarray:
         from sklearn.metrics.pairwise import rbf_kernel
 
         return np.array([rbf_kernel(X[:, each], self.X[:, each]) for each in VIEWS.values()])
+
+
+class Falkon(ClassifierMixin):
+    def __init__(self, gamma: float, C: float, count: int = 1000) -> None:
+        self.gamma, self.C, self.count = gamma, C, count
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> "Falkon":
+        import falkon
+        import torch
+
+        # By default it would make so narrow a table's kernel anew in each of its iterations.
+        options = falkon.FalkonOptions(use_cpu=True, keops_active="no", store_kernel_d_threshold=0)
+        kernel = falkon.kernels.GaussianKernel((2 * self.gamma) ** -0.5, options)
+        self.ridge = falkon.Falkon(
+            kernel, 1 / (self.C * len(X)), self.count, seed=0, options=options
+        )
+        self.ridge.fit(torch.from_numpy(X), torch.from_numpy(balanced_targets(y)))
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        import torch
+
+        return self.ridge.predict(torch.from_numpy(X)).argmax(dim=1).numpy()
 
 
 def contenders() -> Iterator[tuple[str, Any, int]]:
@@ -141,9 +175,14 @@ def contenders() -> Iterator[tuple[str, Any, int]]:
     of_svc, of_nystroem = best(svc, grid), best(nystroem, grid)
     for count in (3000, 10_000, 20_000):
         yield "SVC", svc(*of_svc), count
-    for landmarks, count in ((300, 10_000), (700, 30_000), (1500, 50_000)):
+    sizes = (300, 10_000), (700, 30_000), (1500, 50_000)
+    for landmarks, count in sizes:
         yield "Nystroem and ridge", nystroem(*of_nystroem, landmarks), count
         yield "mtmkl", AutoMKLClassifier(VIEWS, landmarks), count
+    if find_spec("falkon"):
+        of_falkon = best(Falkon, grid)
+        for landmarks, count in (*sizes, (6000, 100_000)):
+            yield "Falkon", Falkon(*of_falkon, landmarks), count
     for count in (500, 1000, 2000):
         yield "himalaya", Himalaya(), count
 
@@ -152,6 +191,7 @@ def peers(plot: str) -> None:
     from matplotlib.figure import Figure
 
     found = []
+    accuracy_and_seconds(AutoMKLClassifier(VIEWS, 100), 300)  # it loads or compiles its loops
     for name, estimator, count in contenders():
         found.append((name, count, *accuracy_and_seconds(estimator, count)))
         print("| {} | {:,} | {:.1f}% | {:.1f} s |".format(*found[-1]), flush=True)
@@ -170,7 +210,7 @@ def peers(plot: str) -> None:
                 size=7,
             )
     axes.set(
-        xlabel="CPU seconds to fit (points are marked with their rows)",
+        xlabel="Seconds to fit (points are marked with their rows)",
         ylabel="Balanced accuracy, %",
         xmargin=0.1,
         ymargin=0.1,
@@ -179,48 +219,5 @@ def peers(plot: str) -> None:
     figure.savefig(plot, dpi=130)
 
 
-def extrasensory(folder: str, every: str = "1") -> None:
-    """Two thirds of the people train. A label counts if a third of each part's people have it."""
-    files = sorted(Path(folder).glob("*.csv.gz"))
-    table = pd.concat(
-        [pd.read_csv(file, dtype=np.float32) for file in files], keys=range(len(files))
-    )
-    people, y = table.index.get_level_values(0), table.filter(regex="^label:")
-    X = table.filter(regex=":").drop(columns=y.columns)
-    views = {
-        name: list(own) for name, own in X.columns.groupby(X.columns.str.split(":").str[0]).items()
-    }
-    parts = np.split(np.random.default_rng(0).permutation(len(files)), [2 * len(files) // 3])
-    has = (y == 1).groupby(people).any()
-    y = y.loc[
-        :, np.all([has.loc[part].sum() >= len(part) // 3 for part in parts], axis=0)
-    ].to_numpy()
-    train, test = (people.isin(part) for part in parts)
-    print(f"{train.sum():,} and {test.sum():,} rows, {y.shape[1]} labels, {len(views)} views")
-
-    def show(name: str, scores: np.ndarray, seconds: float, labels: slice) -> None:
-        ap, auc = (
-            mean_over_labels(each, y[test][:, labels], scores)
-            for each in (average_precision_score, roc_auc_score)
-        )
-        print(f"| {name} | {ap:.3f} | {auc:.3f} | {seconds:.0f} s |", flush=True)
-
-    ours, seconds = timed(AutoMKLClassifier(views).fit, X[train], y[train], groups=people[train])
-    found, some = ours.decision_function(X[test]), slice(None, None, int(every))
-    show("mtmkl, all labels", found, seconds, slice(None))
-    show("mtmkl, the labels below", found[:, some], seconds, some)
-    values, scores, seconds = X.to_numpy(), [], 0.0
-    for label in y.T[some]:
-        # Its own early stopping would hold out rows of the people that it trains on.
-        boosting = HistGradientBoostingClassifier(
-            l2_regularization=10, early_stopping=False, random_state=0
-        )
-        known = train & (label >= 0)
-        columns = ~np.isnan(values[known]).all(axis=0)
-        seconds += timed(boosting.fit, values[known][:, columns], label[known])[1]
-        scores.append(boosting.decision_function(values[test][:, columns]))
-    show(f"Gradient boosting, {len(scores)} labels", np.transpose(scores), seconds, some)
-
-
 if __name__ == "__main__":
-    {each.__name__: each for each in (rows, exact, peers, extrasensory)}[sys.argv[1]](*sys.argv[2:])
+    {each.__name__: each for each in (rows, exact, peers)}[sys.argv[1]](*sys.argv[2:])

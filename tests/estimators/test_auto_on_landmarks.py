@@ -99,3 +99,11 @@ def test_the_second_stage_helps_a_target_that_is_rarely_known():
 def test_a_wrong_count_is_named(wrong):
     with pytest.raises(InputError, match="landmarks must be"):
         AutoMKLRegressor(landmarks=wrong).fit(*made_up(20))
+
+
+def test_few_landmarks_mask_no_class_that_lies_between_others():
+    rng = np.random.default_rng(0)
+    y = np.arange(3000) % 8
+    X = (y + 0.15 * rng.normal(size=len(y)))[:, None]
+    model = AutoMKLClassifier(landmarks=3).fit(X[:2000], y[:2000])
+    assert model.score(X[2000:], y[2000:]) > 0.9

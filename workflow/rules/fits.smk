@@ -12,6 +12,7 @@ use rule run_step as fit_methods with:
         out=WORK / "fits" / "{split}" / "{batch}.h5",
     log:
         LOGS / "fit_methods" / "{split}-{batch}.log",
+    priority: 2
     resources:
         **needs_for(costs.fits, "batch"),
     params:
@@ -28,6 +29,7 @@ use rule run_step as check_relations with:
         out=WORK / "relation_checks" / "{split}.h5",
     log:
         LOGS / "check_relations" / "{split}.log",
+    priority: 1
     resources:
         **needs_for(costs.relation_checks),
     params:
@@ -63,6 +65,7 @@ use rule run_step as rank_views with:
         out=WORK / "importance.h5",
     log:
         LOGS / "rank_views.log",
+    priority: 1
     resources:
         **needs_for(costs.importance),
     params:

@@ -11,8 +11,9 @@ use rule run_step as assess_model with:
         out=WORK / "assessment.h5",
     log:
         LOGS / "assess_model.log",
-    # It is the longest job, and the model and the report wait for it.
-    priority: 1
+    # The longest job goes first. Then come the others that the figures wait for, so that
+    # the model's many jobs fill the cores while those are drawn.
+    priority: 2
     resources:
         **needs_for(costs.assessment),
     params:
@@ -31,7 +32,6 @@ use rule run_step as learn_basis with:
         out=BASIS,
     log:
         LOGS / "learn_basis.log",
-    priority: 1
     resources:
         **needs_for(costs.model_basis),
     params:
@@ -45,6 +45,7 @@ use rule run_step as sum_rows with:
         basis=BASIS,
     output:
         out=WORK / "model" / "rows" / "{shard}.h5",
+        out_kernel=WORK / "model" / "kernel" / "{shard}.h5",
     log:
         LOGS / "sum_rows" / "{shard}.log",
     resources:
@@ -61,6 +62,7 @@ use rule run_step as solve_classes with:
         **DATA,
         basis=BASIS,
         sums=model_parts("rows", row_blocks),
+        kernels=model_parts("kernel", row_blocks),
     output:
         out=WORK / "model" / "classes" / "{shard}.h5",
     log:

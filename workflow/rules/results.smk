@@ -34,6 +34,7 @@ use rule run_step as draw_figures with:
         answers=OUT / "findings.json",
     log:
         LOGS / "draw_figures.log",
+    priority: 1
     resources:
         **needs_for(costs.results),
     params:

@@ -1,8 +1,9 @@
 """What `mtmkl check` says about a data set: as plain values for JSON, and as text."""
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import asdict
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -53,10 +54,8 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
 
 
 def _marked(dataset: Dataset, marks: np.ndarray) -> dict[str, list[str]]:
-    marked = defaultdict(list)
-    for row, column in zip(*(each.tolist() for each in marks.nonzero()), strict=True):
-        marked[dataset.names[row]].append(dataset.classes[column])
-    return dict(marked)
+    rows = zip(dataset.names, marks.tolist(), strict=True)
+    return {name: list(compress(dataset.classes, own)) for name, own in rows if any(own)}
 
 
 def _part_sizes(dataset: Dataset) -> dict[str, int] | None:

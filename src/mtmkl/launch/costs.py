@@ -220,7 +220,8 @@ def model_basis(plan: Plan, config: Config) -> Cost:
 def model_rows(plan: Plan, config: Config) -> Cost:
     rows = plan["items"] / max(len(row_blocks(plan)), 1)
     need = landmark_costs.rows(plan, _likeliest_model(plan, config), rows)
-    return _on_landmarks(plan, need, 16 * (plan["landmarks"] or 0) ** 2)
+    count = plan["landmarks"] or 0
+    return _on_landmarks(plan, need, 4 * count * (4 * count + rows * plan["has_gaps"]))
 
 
 def model_classes(plan: Plan, config: Config) -> Cost:

@@ -43,9 +43,11 @@ def rows(plan: Plan, row: Row, count: float) -> Need:
 
 def classes(plan: Plan, row: Row, count: float, share: float = 1) -> Need:
     m, rank, k = _count(plan), _rank(plan, row), plan["classes"] * share
-    seconds = 4e-10 * rank**3 + count * _kernel_seconds(plan, row)
-    if plan["has_gaps"]:
+    seconds = 4e-10 * rank**3
+    if plan["has_gaps"]:  # the kernel's rows have been kept
         seconds += _PASSES_WITH_GAPS * count * m * (1.9e-10 * k + 3e-10)
+    else:
+        seconds += count * _kernel_seconds(plan, row)
     return Need(seconds, 60 * m**2 + 5e4 * m + 400 * m * k + 1e5 * _columns(plan))
 
 

@@ -7,7 +7,8 @@ from mtmkl.methods.machine import Machine
 from mtmkl.methods.method import Choice, Method
 from mtmkl.methods.ridge import Fitted
 from mtmkl.methods.training import Training
-from mtmkl.registry import REGRESSION
+from mtmkl.methods.unmasking import unmasked
+from mtmkl.registry import MULTICLASS, REGRESSION
 
 
 class Auto(Method):
@@ -23,5 +24,8 @@ class Auto(Method):
 
 def fit_auto(training: Training, second_stage: bool = False) -> Fitted:
     first = fit_weighed(training, Auto.recipe)
-    learn = correct_on_landmarks if training.settings.landmarks else learn_correction
+    landmarks = training.settings.landmarks
+    if training.task.name == MULTICLASS and landmarks and landmarks < len(training.y):
+        first = unmasked(first, training)
+    learn = correct_on_landmarks if landmarks else learn_correction
     return with_second_stage(first, learn(first.held_out, training)) if second_stage else first

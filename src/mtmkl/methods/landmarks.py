@@ -79,13 +79,15 @@ class Basis:
         block[self.rows[own] - rows.start] = self.among[own]
         return block
 
-    def moments(self, training: Training, targets: Targets, rows: range) -> Moments:
-        return Moments.of(made_anew(partial(self.block, training), rows), self.whitening, targets)
-
     def solve(
-        self, training: Training, targets: Targets, moments: Moments | None = None
+        self,
+        training: Training,
+        targets: Targets,
+        moments: Moments | None = None,
+        make: Make | None = None,
     ) -> RidgeFit:
-        is_shared, make = training.task.name == MULTICLASS, partial(self.block, training)
+        """Other jobs may have found the ``moments``, and left the blocks for ``make`` to read."""
+        is_shared, make = training.task.name == MULTICLASS, make or partial(self.block, training)
         # No solve need be more exact than its features are, and labels are noisier than values.
         roughness = (1 - len(self.rows) / len(training.y)) * (training.task.name != REGRESSION)
         tol = TOL + roughness * (_ROUGH_TOL - TOL)

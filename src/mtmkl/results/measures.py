@@ -18,7 +18,7 @@ class Measure:
     is_share: bool = False
 
     def show(self, value: float, digits: int = 2) -> str:
-        if digits == 2 and 0.0005 < min(value, 1 - value) < 0.005:  # neither nothing nor perfect
+        if digits == 2 and 0.0005 < min(value, 1 - value) <= 0.005:  # neither nothing nor perfect
             digits = 3
         text = f"{value:z.{digits - 2}%}" if self.is_share else f"{value:z.{digits}f}"
         return text.replace("-", "−")

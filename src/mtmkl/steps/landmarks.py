@@ -1,10 +1,12 @@
 """The jobs that only a run on landmarks has: blocks of rows, and blocks of classes."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from mtmkl.kernels.blocks import made_anew
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.landmarks import Basis, Recipe, ridge_targets
 from mtmkl.methods.training import Training
@@ -15,7 +17,8 @@ from mtmkl.steps.assess import searches_in
 from mtmkl.steps.experiment import Setup, open_experiment
 from mtmkl.storage import Record, create_hdf5, open_hdf5
 
-KIND = "basis"
+KIND, KERNEL_KIND = "basis", "kernel rows"
+_CHUNK_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,28 @@ def sum_rows(
     stores: list[Path],
     basis: Path,
     out: Path,
+    out_kernel: Path,
     setup: Setup,
     rows: list[int],
 ) -> None:
-    if (learnt := _load(basis)) is None:
-        return Part().save(out)
-    training = open_experiment(labels, tables, stores, setup).everything
-    return Part(*learnt.moments(training, ridge_targets(training), range(*rows))).save(out)
+    """With gaps several jobs solve the classes, so the kernel's rows are kept for them all."""
+    with create_hdf5(out_kernel, KERNEL_KIND) as file:
+        if (learnt := _load(basis)) is None:
+            return Part().save(out)
+        training, own = open_experiment(labels, tables, stores, setup).everything, range(*rows)
+        targets, width = ridge_targets(training), len(learnt.rows)
+        if not targets.is_complete:
+            file.attrs["first"] = own.start
+            chunks = min(_CHUNK_ROWS, len(own)), width
+            file.create_dataset("rows", (len(own), width), "f4", chunks=chunks, fletcher32=True)
+
+        def block(some: slice) -> np.ndarray:
+            made = learnt.block(training, some)
+            if "rows" in file:
+                file["rows"][some.start - own.start : some.stop - own.start] = made
+            return made
+
+        return Part(*Moments.of(made_anew(block, own), learnt.whitening, targets)).save(out)
 
 
 def solve_classes(
@@ -67,6 +85,7 @@ def solve_classes(
     stores: list[Path],
     basis: Path,
     sums: list[Path],
+    kernels: list[Path],
     out: Path,
     setup: Setup,
     classes: list[int],
@@ -78,8 +97,19 @@ def solve_classes(
     for part in map(Part.load, sums):
         assert part.grams is not None and part.products is not None
         grams, products = grams + part.grams, products + part.products[..., columns]
-    fit = learnt.solve(training, ridge_targets(training).only(columns), Moments(grams, products))
+    targets = ridge_targets(training)
+    make = None if targets.is_complete else partial(_kept_rows, kernels)
+    fit = learnt.solve(training, targets.only(columns), Moments(grams, products), make)
     return Part(**fit._asdict()).save(out)
+
+
+def _kept_rows(kernels: list[Path], rows: slice) -> np.ndarray:
+    parts = []
+    for path in kernels:
+        with open_hdf5(path, KERNEL_KIND) as file:
+            start, stop = (max(each - file.attrs["first"], 0) for each in (rows.start, rows.stop))
+            parts.append(file["rows"][start:stop])
+    return np.vstack(parts)
 
 
 def recipe_of(run: Experiment, method: str) -> Recipe | None:

@@ -94,7 +94,11 @@ class Table:
         """The first cells of a column that are not gaps."""
         cells = list(filter(words.is_filled, _texts(self.columns[column][:64])))
         if len(cells) < SAMPLE_CELLS and len(self) > 64:
-            filled = set(filter(words.is_filled, set(cells := self[column])))
+            values = self.columns[column]
+            if values.dtype == TEXT:  # Most gaps are spelt alike, and go faster so.
+                gap = next(cell for cell in values[:64] if not words.is_filled(cell.strip()))
+                values = values[values != gap]
+            filled = set(filter(words.is_filled, set(cells := _texts(values))))
             cells = list(filter(filled.__contains__, cells))
         return cells[:SAMPLE_CELLS]
 
