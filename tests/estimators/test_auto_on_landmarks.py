@@ -102,8 +102,7 @@ def test_a_wrong_count_is_named(wrong):
 
 
 def test_few_landmarks_mask_no_class_that_lies_between_others():
-    rng = np.random.default_rng(0)
-    y = np.arange(3000) % 8
-    X = (y + 0.15 * rng.normal(size=len(y)))[:, None]
-    model = AutoMKLClassifier(landmarks=3).fit(X[:2000], y[:2000])
-    assert model.score(X[2000:], y[2000:]) > 0.9
+    y = np.arange(1800) % 36
+    X = np.c_[y // 6, y % 6] + 0.15 * np.random.default_rng(0).normal(size=(1800, 2))
+    model = AutoMKLClassifier(landmarks=5).fit(X[:1200], y[:1200])
+    assert model.score(X[1200:], y[1200:]) > 0.94  # least squares alone has 0.88

@@ -265,7 +265,7 @@ def results(plan: Plan, config: Config) -> Cost:
         max(parts) + 4 * fits * cells if plan["landmarks"] else sum(parts) + (50 + 8 * fits) * cells
     )
     seconds = 8 + cells * (6e-6 + 1e-9 * fits * resamples) + 2e-5 * pairs
-    return job(seconds, held + (300 + 60 * fits) * pairs, 100 * cells)
+    return job(seconds, held + (300 + 60 * fits) * pairs, 220 * cells)
 
 
 def _batch(plan: Plan, config: Config, batch: Batch) -> Cost:
