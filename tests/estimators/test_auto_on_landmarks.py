@@ -5,13 +5,15 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from sklearn.metrics import log_loss, r2_score
+from sklearn.metrics import log_loss, r2_score, roc_auc_score
 
 from mtmkl import AutoMKLClassifier, AutoMKLRegressor, registry
 from mtmkl.errors import InputError
+from mtmkl.kernels.views import Table
 from mtmkl.methods import landmarks
-from mtmkl.methods.training import Training
-from mtmkl.tasks import Regression
+from mtmkl.methods.auto import fit_auto
+from mtmkl.methods.training import Settings, Training
+from mtmkl.tasks import Multilabel, Regression
 
 VIEWS = {"curved": slice(0, 3), "straight": slice(3, 6), "noise": slice(6, 9)}
 
@@ -106,3 +108,17 @@ def test_few_landmarks_mask_no_class_that_lies_between_others():
     X = np.c_[y // 6, y % 6] + 0.15 * np.random.default_rng(0).normal(size=(1800, 2))
     model = AutoMKLClassifier(landmarks=5).fit(X[:1200], y[:1200])
     assert model.score(X[1200:], y[1200:]) > 0.94  # least squares alone has 0.88
+
+
+def test_one_long_recording_does_not_outvote_many_short_ones():
+    """Forty people have a label where the first column is high, and one where it is low."""
+    rng, groups = np.random.default_rng(0), np.r_[np.arange(1000) // 25, np.full(2000, 40)]
+    X = rng.normal(size=(3000, 3))
+    y = 1.0 * np.c_[np.where(groups < 40, 1, -1) * X[:, 0] > 0, X[:, 1] > 0]
+    y[rng.random(y.shape) < 0.1] = np.nan
+    signs = np.nan_to_num(2 * y - 1).astype(np.int8)
+    training = Training(
+        [Table("", X)], signs, Multilabel(), groups, settings=Settings(landmarks=30)
+    )
+    scores = fit_auto(training).machine.score([Table("", X[:1000])])
+    assert roc_auc_score(X[:1000, 0] > 0, scores[:, 0]) > 0.9

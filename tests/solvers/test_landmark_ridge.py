@@ -1,5 +1,7 @@
 """Ridge regression on landmarks against scikit-learn's Nystroem and Ridge, and the exact solver."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.kernel_approximation import Nystroem
@@ -99,3 +101,16 @@ def test_a_kernel_of_zeros_gives_the_mean(gaps):
     _, y, _, groups = made_up(4, gaps)
     fit = solved(np.zeros((N, 9)), np.zeros((9, 9)), Targets.of(y, np.ones(N), groups), [1])
     np.testing.assert_allclose(fit.intercepts, np.nanmean(y, axis=0), rtol=1e-6)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.4])
+def test_each_column_can_have_weights_of_its_own(gaps):
+    X, y, weights, groups = made_up(2, gaps)
+    emphasis = np.random.default_rng(0).lognormal(-0.5, 1, y.shape).astype("f4")
+    targets, kernel = replace(Targets.of(y, weights, groups), emphasis=emphasis), rbf_kernel(X)
+    ours = solved(kernel, kernel, targets.only(slice(1, 3)), [0.1])
+    for column, scores in zip((1, 2), ours.scores.T, strict=True):
+        exact = fit_held_out(
+            kernel, 0.1 / weights / emphasis[:, column], y[:, [column]], targets.folds
+        )
+        np.testing.assert_allclose(scores, exact.scores[:, 0], atol=2e-3)

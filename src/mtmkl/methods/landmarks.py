@@ -19,7 +19,14 @@ from mtmkl.methods.correction import Correction, score_kernels
 from mtmkl.methods.machine import Machine
 from mtmkl.methods.ridge import Fitted, Mixture, balanced, fit_bank, mix
 from mtmkl.methods.training import Training
-from mtmkl.registry import EXACT_ITEMS, LANDMARKS, MULTICLASS, REGRESSION, usual_landmarks
+from mtmkl.registry import (
+    EXACT_ITEMS,
+    LANDMARKS,
+    MULTICLASS,
+    MULTILABEL,
+    REGRESSION,
+    usual_landmarks,
+)
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.held_out_weights import Prior, Problem
 from mtmkl.solvers.landmark_ridge import TOL, Moments, Targets, Whitening, fit_ridge
@@ -32,6 +39,7 @@ _ROUGH_TOL = 0.08
 _MOST_DROPPED = 0.03  # of the weight
 _WORTH_ERRORS = 2  # a correction must gain this many standard errors
 _JUDGING_BLOCKS = 30
+_REPETITION = 0.75
 
 
 class Recipe(NamedTuple):
@@ -180,7 +188,24 @@ def ridge_targets(training: Training, first_scores: np.ndarray | float = 0) -> T
     targets = weighing.targets_of(training)
     weights = weighing.ridge_weights(targets, weighing.weights_of(training), training.task.name)
     targets -= first_scores
-    return Targets.of(targets, weights, weighing.groups_of(training))
+    groups = weighing.groups_of(training)
+    found = Targets.of(targets, weights, groups)
+    # Labels without gaps share one direct solve, which weights of their own would forfeit.
+    if training.task.name != MULTILABEL or found.is_complete or groups.max() + 1 == len(groups):
+        return found
+    power = _REPETITION * (1 - min((training.settings.landmarks or 0) / len(groups), 1))
+    return replace(found, emphasis=_against_repetition(training.y, groups, power))
+
+
+def _against_repetition(signs: np.ndarray, groups: np.ndarray, power: float) -> np.ndarray:
+    """A group's c items with the same label mostly repeat each other: each weighs c^−power."""
+    emphasis = np.ones(signs.shape, np.float32)
+    for own, factors in zip(signs.T, emphasis.T, strict=True):
+        known = np.flatnonzero(own)
+        cells = 2 * groups[known] + (own[known] > 0)
+        found = np.bincount(cells)[cells] ** -power
+        factors[known] = found * len(found) / max(found.sum(), 1e-300)
+    return emphasis
 
 
 def _ridge(
@@ -232,7 +257,8 @@ def _falling(least: float, most: float) -> list[float]:
 def _clearly_gains(targets: Targets, corrections: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """For each column, whether the squared error falls by more than it varies among groups."""
     parts, gains = groups % _JUDGING_BLOCKS, []
-    for values, mean, own in zip(targets.values.T, targets.means, corrections.T, strict=True):
-        saved = np.nan_to_num(own * (2 * (values + mean) - own)) * targets.weights
+    for column, own in enumerate(corrections.T):
+        wanted = targets.values[:, column] + targets.means[column]
+        saved = np.nan_to_num(own * (2 * wanted - own)) * targets.costs(columns=column)
         gains.append(np.bincount(parts, saved))
     return np.sum(gains, axis=1) > _WORTH_ERRORS * np.std(gains, axis=1) * np.sqrt(len(gains[0]))

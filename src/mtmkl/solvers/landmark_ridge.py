@@ -2,7 +2,7 @@
 
 With the landmarks' own kernel LLᵀ, a row's features are its kernel values times L⁻ᵀ, and a 1. One
 pass sums their products for each fold. Targets without gaps are then solved for directly, for any
-penalty and without any fold. Those with gaps take conjugate gradients, all in the same passes.
+penalty and without any fold. The others take conjugate gradients, all in the same passes.
 """
 
 import logging
@@ -64,6 +64,8 @@ class Targets:
     weights: np.ndarray
     """(n,); 0 for a row without any target."""
     folds: np.ndarray
+    emphasis: np.ndarray | None = None
+    """float32 (n, k): factors on the weights, about 1 on average."""
 
     @classmethod
     def of(cls, targets: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> "Targets":
@@ -77,10 +79,21 @@ class Targets:
 
     @cached_property
     def is_complete(self) -> bool:
-        return not (np.isnan(self.values).any(axis=1) & (self.weights > 0)).any()
+        """Whether all columns have the same rows and weights, and so the same Gram matrix."""
+        has_gaps = (np.isnan(self.values).any(axis=1) & (self.weights > 0)).any()
+        return not has_gaps and self.emphasis is None
+
+    def costs(
+        self, rows: slice = slice(None), columns: np.ndarray | slice | int = slice(None)
+    ) -> np.ndarray:
+        """The weight of each entry's squared error."""
+        costs = (~np.isnan(self.values[rows, columns]).T * self.weights[rows]).T
+        return costs if self.emphasis is None else costs * self.emphasis[rows, columns]
 
     def only(self, columns: slice) -> "Targets":
-        return replace(self, values=self.values[:, columns], means=self.means[columns])
+        emphasis = None if self.emphasis is None else self.emphasis[:, columns]
+        values, means = self.values[:, columns], self.means[columns]
+        return replace(self, values=values, means=means, emphasis=emphasis)
 
 
 class Moments(NamedTuple):
@@ -97,6 +110,7 @@ class Moments(NamedTuple):
         grams = np.zeros((FOLDS, size, size), np.float32)
         products = np.zeros((FOLDS, size, targets.values.shape[1]))
         for rows, block in blocks():
+            weighted = np.nan_to_num(targets.values[rows]) * targets.costs(rows)
             for fold, gram in enumerate(grams):
                 own = np.flatnonzero((targets.folds[rows] == fold) & (targets.weights[rows] > 0))
                 if not len(own):
@@ -106,7 +120,7 @@ class Moments(NamedTuple):
                 np.multiply(whitening.features(block[own]), roots, out=features[:, :-1])
                 features[:, -1:] = roots
                 blas.ssyrk(1, features.T, 1, gram.T, overwrite_c=True)
-                products[fold] += features.T @ (np.nan_to_num(targets.values[rows][own]) * roots)
+                products[fold] += features.T @ (weighted[own] / roots)
         for gram in grams:
             gram += np.tril(gram, -1).T
         return cls(grams, products)
@@ -203,8 +217,8 @@ class _Iterative(_Direct):
         values, self._axes = eigh(self.moments.grams.sum(axis=0), driver="evd")
         targets, self._values = self.targets, values.clip(0)[:, None, None]
         by_fold = [
-            np.bincount(targets.folds, targets.weights * ~np.isnan(each), FOLDS)
-            for each in targets.values.T
+            np.bincount(targets.folds, targets.costs(columns=column), FOLDS)
+            for column in range(len(targets.means))
         ]
         known = np.transpose(by_fold) / targets.weights.sum()
         self._shares = np.vstack([known.sum(axis=0) - known, known.sum(axis=0)])
@@ -256,7 +270,7 @@ class _Iterative(_Direct):
         coefficients, targets = self.whitening.coefficients(flat[:-1]), self.targets
         for rows, block in self.blocks():
             scores = block @ coefficients + flat[-1].astype(np.float32)
-            costs = targets.weights[rows, None] * ~np.isnan(targets.values[rows][:, columns])
+            costs = targets.costs(rows, columns)
             yield block, scores.reshape(-1, *fits.shape[1:]), costs, targets.folds[rows]
 
     def _times_grams(self, fits: np.ndarray, columns: np.ndarray) -> np.ndarray:
