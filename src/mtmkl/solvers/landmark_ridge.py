@@ -120,7 +120,8 @@ class Moments(NamedTuple):
                 np.multiply(whitening.features(block[own]), roots, out=features[:, :-1])
                 features[:, -1:] = roots
                 blas.ssyrk(1, features.T, 1, gram.T, overwrite_c=True)
-                products[fold] += features.T @ (weighted[own] / roots)
+                # NumPy has a BLAS of its own, whose idle threads would spin against SciPy's.
+                products[fold] += blas.sgemm(1, features.T, weighted[own] / roots)
         for gram in grams:
             gram += np.tril(gram, -1).T
         return cls(grams, products)
