@@ -188,27 +188,30 @@ def contenders() -> Iterator[tuple[str, Any, int]]:
 
 
 def peers(plot: str) -> None:
-    from matplotlib.figure import Figure
-
     found = []
     accuracy_and_seconds(AutoMKLClassifier(VIEWS, 100), 300)  # it loads or compiles its loops
     for name, estimator, count in contenders():
         found.append((name, count, *accuracy_and_seconds(estimator, count)))
         print("| {} | {:,} | {:.1f}% | {:.1f} s |".format(*found[-1]), flush=True)
+    draw(pd.DataFrame(found, columns=["name", "rows", "accuracy", "seconds"]), plot)
+
+
+def draw(table: pd.DataFrame, plot: str) -> None:
+    from matplotlib.figure import Figure
+
     figure = Figure((6, 3.6), layout="constrained")
     axes = figure.subplots()
-    for name, own in pd.DataFrame(found, columns=["name", "rows", "accuracy", "seconds"]).groupby(
-        "name"
-    ):
-        axes.semilogx(own["seconds"], own["accuracy"], "o-", label=name)
+    for name, own in table.groupby("name"):
+        (line,) = axes.semilogx(own["seconds"], own["accuracy"], "o-", label=name)
+        style = {
+            "textcoords": "offset points",
+            "ha": "center",
+            "size": 7,
+            "color": line.get_color(),
+        }
         for row in own.itertuples():
-            axes.annotate(
-                f"{row.rows:,}",
-                (row.seconds, row.accuracy),
-                (4, -10),
-                textcoords="offset points",
-                size=7,
-            )
+            offset = 0, -11 if name in ("SVC", "himalaya") else 5
+            axes.annotate(f"{row.rows:,}", (row.seconds, row.accuracy), offset, **style)
     axes.set(
         xlabel="Seconds to fit (points are marked with their rows)",
         ylabel="Balanced accuracy, %",
