@@ -43,6 +43,10 @@ class Landmarks(WeightedBank):
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_terms"}
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        vars(self).pop("_terms", None)  # some stored estimators hold this cache, in an older form
+
     @cached_property
     def _terms(self) -> list["_Term"]:
         ends = np.cumsum([len(family.shapes) for family in self.bank.families])
