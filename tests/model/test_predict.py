@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -141,6 +142,19 @@ def test_evaluate_agrees_with_scikit_learn(run_of, model, command, tmp_path):
     is_right = mtmkl.predict(model, tables=new, tags=True)["tags"] == new["label"]
     found = evaluated(command, model, new, tmp_path)
     assert_allclose(found.loc[["cat", "猫"], "recall"], is_right.groupby(new["label"]).mean())
+
+
+def test_an_archive_is_its_contents_and_is_unpacked_where_asked(
+    model, command, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    NEW.to_csv(table := tmp_path / "new.csv")
+    archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, table.name)
+    for name in ("predict", "evaluate"):
+        found = command(name, model, archive, "--unpack-to", tmp_path / name)
+        assert found[:2] == (0, command(name, model, table)[1])
+        assert len(list((tmp_path / name).glob("*/new.csv"))) == 1
+    assert not (tmp_path / "cache").exists()
 
 
 def test_evaluate_replaces_only_its_own_files(model, command, tmp_path):

@@ -1,6 +1,7 @@
 """From class folders, and from a table of numbers, to the report and the model."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -67,10 +68,13 @@ def test_class_folders_give_the_tables_the_figures_and_a_model(tmp_path):
     assert "tilted up" in (out / "figures" / "confusion.csv").read_text()
     assert "OBSCURE" in (out / "report.html").read_text(encoding="utf-8")
 
-    image = tmp_path / "images" / "upright" / "0.png"
-    command = ["predict", out / "model.h5", image, "--out", tmp_path / "scores.csv"]
+    upright = tmp_path / "images" / "upright"
+    items = upright / "0.png", shutil.make_archive(tmp_path / "packed", "zip", upright)
+    command = ["predict", out / "model.h5", *items, "--unpack-to", tmp_path / "unpacked"]
+    command += ["--out", tmp_path / "scores.csv"]
     subprocess.run([sys.executable, "-m", "mtmkl", *command], check=True)
-    assert read_csv(tmp_path / "scores.csv")[list(COUNTS)].iloc[0].idxmax() == "upright"
+    best = read_csv(tmp_path / "scores.csv")[list(COUNTS)].idxmax(axis=1)
+    assert best.tolist() == ["upright"] * (1 + COUNTS["upright"])
 
 
 @pytest.mark.filterwarnings("ignore:.* unlike all the training items")

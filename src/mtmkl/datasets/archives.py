@@ -24,6 +24,11 @@ def is_archive(path: Path) -> bool:
     return bool(ARCHIVE_NAME.search(path.name)) and path.is_file()
 
 
+def contents(path: Path, unpack_to: str | None) -> Path:
+    """Where a user's data is read from: the path itself, unless it is an archive."""
+    return unpacked(path, Path(unpack_to) if unpack_to else None) if is_archive(path) else path
+
+
 def unpacked(archive: Path, parent: Path | None = None) -> Path:
     """The folder with an archive's contents. It is unpacked once, into ``parent`` or the cache."""
     status = archive.stat()

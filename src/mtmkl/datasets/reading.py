@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mtmkl.datasets.archives import is_archive, unpacked
+from mtmkl.datasets.archives import contents
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.detection import format_of, read_label_file, read_labels
 from mtmkl.datasets.files import kind_of, natural_order
@@ -50,8 +50,7 @@ def read_dataset(data: Path, labels: Path | None = None, options: ReadOptions = 
 def _existing(path: Path, options: ReadOptions) -> Path:
     if not (path := path.expanduser()).exists():
         raise InputError(f"{path} does not exist.")
-    parent = Path(options.unpack_to) if options.unpack_to else None
-    return unpacked(path, parent) if is_archive(path) else path
+    return contents(path, options.unpack_to)
 
 
 def _read_file(data: Path, labels: Path | None, options: ReadOptions) -> Dataset:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mtmkl.datasets.archives import contents
 from mtmkl.datasets.files import kind_of
 from mtmkl.datasets.frames import source_column
 from mtmkl.datasets.images import find_images, load_image
@@ -99,16 +100,17 @@ def predict(
 def images_and_tables(
     model: Model, places: list[Path], options: ReadOptions
 ) -> tuple[list[Path], Tables]:
-    """What the model needs of these files and folders."""
+    """What the model needs of these files, folders and archives."""
     if model.max_side is None:
         return [], read_tables(model, places, options)
     suffixes = {".txt", *TABLE_SUFFIXES, *ARRAY_SUFFIXES} if model.tables else set()
     tables = [each for each in places if kind_of(each) in suffixes]
-    images = image_files(each for each in places if each not in tables)
+    images = image_files(contents(each, options.unpack_to) for each in places if each not in tables)
     return images, read_tables(model, tables, options) if tables else {}
 
 
 def read_tables(model: Model, paths: list[Path], options: ReadOptions) -> dict[str, pd.DataFrame]:
+    paths = [contents(path, options.unpack_to) for path in paths]
     return read_unlabelled(paths, {name: model.columns(name) for name in model.tables}, options)
 
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mtmkl.datasets.archives import is_archive, unpacked
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.files import kind_of
 from mtmkl.datasets.options import ReadOptions
@@ -141,8 +140,7 @@ def _tables(model: Model, dataset: Dataset, data: Path, options: ReadOptions) ->
     files = [Path(each) for each in options.features]
     if dataset.image_root is not None:
         return read_tables(model, files, options) if files else {}
-    files.insert(0, unpacked(data, None) if is_archive(data) else data)
     return {
         name: frame.reindex(dataset.names)
-        for name, frame in read_tables(model, files, options).items()
+        for name, frame in read_tables(model, [data, *files], options).items()
     }
