@@ -55,6 +55,11 @@ def row(*cells):
     return f"| {' | '.join(cells)} |"
 
 
+def accuracy_row(folder, size=30):
+    means, deviations = (accuracy(folder, each).loc[size] for each in ("accuracy", "accuracy_sd"))
+    return row(*(f"{means[method]:.1f} ± {deviations[method]:.1f}" for method in means.index))
+
+
 def interval_of(compared, digits):
     return f"interval {compared.gain_low:+.{digits}f} to {compared.gain_high:+.{digits}f}"
 
@@ -169,9 +174,9 @@ def pretrained_phrases():
 def slides_phrases():
     folder = "caltech101"
     means, seconds = accuracy(folder), accuracy(folder, "seconds")
-    for each in (folder, "caltech101-fisher-alone"):
-        pairs = zip(accuracy(each).loc[30], accuracy(each, "accuracy_sd").loc[30], strict=True)
-        yield row(*(f"{mean:.1f} ± {deviation:.1f}" for mean, deviation in pairs))
+    yield accuracy_row(folder)
+    yield accuracy_row("caltech101-fisher-alone")
+    yield from (accuracy_row("caltech101-dinov2", size) for size in (5, 15, 30))
     yield row(*(f"{each:.1f}" for each in seconds.loc[30]))
     auto, its_seconds = (
         accuracy("caltech101-auto", each).loc[30] for each in ("accuracy", "seconds")
