@@ -174,8 +174,7 @@ def pretrained_phrases():
 def slides_phrases():
     folder = "caltech101"
     means, seconds = accuracy(folder), accuracy(folder, "seconds")
-    yield accuracy_row(folder)
-    yield accuracy_row("caltech101-fisher-alone")
+    yield from map(accuracy_row, (folder, "caltech101-fisher", "caltech101-fisher-alone"))
     yield from (accuracy_row("caltech101-dinov2", size) for size in (5, 15, 30))
     yield row(*(f"{each:.1f}" for each in seconds.loc[30]))
     auto, its_seconds = (
