@@ -141,8 +141,11 @@ def extended_phrases():
         interval = f"{each.ap_low:.3f} to {each.ap_high:.3f}"
         cells = (f"{each.ap:.4f}", interval, *(gain if each.gain else ("", "")))
         yield row(each.method, *cells, f"{each.seconds:.1f}")
+    yield f"overlapping splits (p = {t_test(folder, 'M_tuned', 'B_ave').p_corrected:.3f})"
+    assert (table(folder, "mean_ap").iloc[:10, 1:].idxmax(axis=1) == "M_tuned").all()
     classes = table(folder, "class_tests").set_index("class")
-    yield f"raises {(classes['gain'] > 0).sum()} of the 20 classes"
+    (baseline,) = set(classes["baseline"])
+    yield f"`{baseline}`, it raises {(classes['gain'] > 0).sum()} of the 20 classes"
     yield f"most of all {classes['gain'].idxmax()} ({classes['gain'].max():+.3f})"
     by_bootstrap, by_t = (classes[["p_bootstrap_holm", "p_holm"]] < 0.05).sum()
     yield f"{by_bootstrap} gains are significant by the bootstrap and {by_t} by the plain"
@@ -151,6 +154,9 @@ def extended_phrases():
         yield f"at {scales[method].idxmax():g} {words} ({scales[method].max():+.4f})"
     checks = table(folder, "relation_checks").set_index(["source", "target"])
     yield f"strongest relations, {checks['reliable'].sum()} are"
+    near_misses = checks.query("not reliable and splits_above_control == 7")
+    assert ("chair", "diningtable") in near_misses.index
+    yield f"Of the rest, {len(near_misses)} miss by one split"
     yield f"{(checks['ap_lost_low'] > 0).sum()} of the 20 clearly cost AP"
     yield f"{' → '.join(checks['ap_lost'].idxmax())} ({checks['ap_lost'].max():.3f})"
     yield f"cat → dog is worth {checks['ap_lost']['cat', 'dog']:.3f}"

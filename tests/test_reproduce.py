@@ -52,8 +52,10 @@ def test_other_input_is_pointed_out(rerun, tmp_path, capsys):
 def test_each_folder_can_be_checked_and_its_preset_is_as_it_was(folder):
     record = read_json(folder / "provenance.json")
     assert len(record["commit"]) == 40
+    assert record["cpu_minutes"] > 0
+    assert len(record["sha256"]["labels"]) == 64
     assert set(reproduce.files_of(folder)) & set(reproduce.CHECKS)
     given = {key: yaml.safe_load(str(value)) for key, value in record["config"].items()}
     now = load_config(given | {"data": "."})
-    for key in record.get("settings", {}).keys() & {"features", "methods", "splits", "multiclass"}:
+    for key in record["settings"].keys() & {"features", "methods", "splits", "multiclass"}:
         assert record["settings"][key] == now[key], f"Run the {now['preset']} preset again."
