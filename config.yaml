@@ -1,5 +1,5 @@
-# Every setting, at the multi-task paper's value. A preset (workflow/presets/) overrides these,
-# and --configfile and --config override the preset:
+# Every setting, nearly all at the multi-task paper's value. A preset (workflow/presets/)
+# overrides these, and --configfile and --config override the preset:
 #   snakemake --cores 4 --config preset=voc splits=3 features="{words: 1000}"
 
 # demo, quick, voc, voc-extended, voc-fisher, voc-dinov2, caltech, caltech-fisher or caltech-dinov2.
@@ -42,7 +42,7 @@ features:
   colour_sets: [grey, rgb, normalised_rgb, opponent, normalised_opponent]
   # One vocabulary for each colour set and size.
   words: [4000]
-  # k-means, without labels, on descriptors from a sample of the images. The Gaussians of Fisher
+  # k-means, without labels, on descriptors from a subsample of the images. The Gaussians of Fisher
   # vectors are learnt on the same images, with the same seed.
   vocabulary:
     images: 500
@@ -67,12 +67,16 @@ features:
     colour: {gaussians: 128, axes: 48, step: null, bin_sizes: null, tilings: [1x1, 3x1]}
   images_per_job: 1000
 
-# Random splits into training, validation and test parts. The seed changes no feature.
+# Random splits into training, validation and test parts, with these fractions.
+# The seed changes no feature.
 splits: 10
 shares: [0.25, 0.25, 0.5]
 seed: 0
-# Give each item its part by its name, so that adding items moves none. The parts' sizes then vary.
+# Give each sample its part by its name, so that adding samples moves none. The parts' sizes then vary.
 stable_splits: false
+# Keep near-duplicates on one side of each split. The papers' protocols do not; the model, its
+# calibration and the views' importance always do.
+group_near_duplicates: true
 # Cross-validation folds for the stage-1 scores of the training images.
 folds: 5
 
@@ -124,51 +128,52 @@ results:
   group_size: null
   # Print the paper's VOC2009 means under ours, if the classes are VOC's.
   paper_means: false
-  # Bootstrap resamples of the test items, for intervals and Holm's tests; 0 for none.
+  # Bootstrap resamples of the test samples, for intervals and Holm's tests; 0 for none.
   resamples: 0
   # Test the strongest relations against a shuffled control, and find their signs and worth.
   check_relations: false
   # Refit M_ave and M_2mkl with their output kernels times each of these factors.
   output_scales: []
 
-# Data with one class an item runs OBSCURE's experiments instead. Of the keys above they use
+# Data with one class a sample runs OBSCURE's experiments instead. Of the keys above they use
 # `splits`, `seed` and `folds`; docs/multiclass.md describes the protocol.
 multiclass:
   # obscure is the published stochastic solver; obscure_dual solves the same problem faster.
   # auto and linear may be added.
   methods: [average, obscure, obscure_dual, silp, lp_beta]
-  # One run for each size. A class with fewer items, or the size `all`, gives what testing leaves.
+  # One run for each size. A class with fewer samples, or the size `all`, gives what testing leaves.
   train_per_class: [5, 15, all]
-  # This share of each class, and one item at least, is kept for testing. Items that the largest
+  # This fraction of each class, and one sample at least, is kept for testing. Samples that the largest
   # size leaves over are tested too, up to `test_per_class` (null: no limit).
   test_share: 0.3
   test_per_class: null
-  # Settings are chosen on as few folds of the training items as hold this many.
+  # Settings are chosen on as few folds of the training samples as hold this many.
   validation_items: 300
   Cs: [0.1, 1, 10, 100]
   # The slides' p: near 1 OBSCURE keeps few kernels, and at 2 it adds them all.
   block_norm: [1.01, 1.05, 1.1, 1.25, 1.5, 2]
-  # LP-β maximises the mean of this share of the margins, the worst ones.
+  # LP-β maximises the mean of this fraction of the margins, the worst ones.
   nu: [0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95]
   # The relative duality gap at which all but the stochastic solver stop.
   tol: 0.01
-  # Its passes over the data: online until no item needs an update, at most so many; then descent.
+  # Its passes over the data: online until no sample needs an update, at most so many; then descent.
   online_epochs: 100
   epochs: 30
 
-# Numbers as targets. The splits are as for several classes an item.
+# Numbers as targets. The splits are as for several classes a sample.
 regression:
   methods: [auto, linear]
 
-# Measure the items against only this many of them, so that time and disk grow as their number
+# Measure the samples against only this many of them, so that time and disk grow as their number
 # (docs/limits.md). Methods that need exact kernels are then left out. null is exact. auto is exact
-# unless that does not fit the limits, or an automatic method meets more than 10,000 items.
+# unless that does not fit the limits, or an automatic method meets more than 10,000 samples.
 landmarks: auto
 
 model:
-  # The method that model.h5 refits on all the data; by default the best on validation.
+  # The method that model.h5 refits on all the data. By default the best on validation; but under
+  # `quick`, the automatic method (M_auto or auto) if it runs.
   method: null
-  # Exact kernels must fit in memory: of more items than this, it takes a random sample.
+  # Exact kernels must fit in memory: of more samples than this, it takes a random subsample.
   max_items: 10000
 
 limits:

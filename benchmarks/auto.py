@@ -1,6 +1,6 @@
-"""The automatic method beside its peers, with noise, with gaps, and in time and memory.
+"""The automatic method beside its peers, with noise, with missing views, and in time and memory.
 
-    python benchmarks/auto.py FOLDER [accuracy] [calibration] [regression] [noise] [gaps] [cost]
+    python benchmarks/auto.py FOLDER [accuracy] [calibration] [regression] [noise] [missing] [cost]
 
 FOLDER holds the .mat files of `auto_tables.CLASSIFIED`, and rosmap/, liver/ and nci60/ with a CSV
 file for each table. The peers need the `benchmarks` extra. Times are CPU seconds of one thread.
@@ -23,10 +23,10 @@ from sklearn.metrics import balanced_accuracy_score
 from threadpoolctl import threadpool_limits
 
 from mtmkl import AutoMKLClassifier, AutoMKLRegressor, view_importance
+from mtmkl.evaluation.tasks import Multiclass, Regression
 from mtmkl.kernels.views import Table
-from mtmkl.methods.linear import fit_linear
-from mtmkl.methods.training import Training
-from mtmkl.tasks import Multiclass, Regression
+from mtmkl.methods.auto.method import Auto
+from mtmkl.methods.training import TrainingSet
 
 Predict = Callable[[Data, Data], np.ndarray]
 Rows = Iterator[dict[str, Any]]
@@ -40,9 +40,10 @@ def auto(train: Data, test: Data) -> np.ndarray:
 def linear(train: Data, test: Data) -> np.ndarray:
     known, new = ([Table(str(at), X) for at, X in enumerate(part.views)] for part in (train, test))
     if train.y.ndim == 2:
-        return fit_linear(Training(known, train.y, Regression())).machine.score(new)
+        return Auto(is_linear=True).fit(TrainingSet(known, train.y, Regression()), {}).score(new)
     signs = np.where(train.y[:, None] == np.unique(train.y), 1, -1)
-    return fit_linear(Training(known, signs, Multiclass())).machine.score(new).argmax(axis=1)
+    model = Auto(is_linear=True).fit(TrainingSet(known, signs, Multiclass()), {})
+    return model.score(new).argmax(axis=1)
 
 
 def percent_right(predict: Predict, parts: list[tuple[Data, Data]]) -> float:
@@ -83,7 +84,7 @@ def r_squared(predict: Predict, data: Data) -> float:
     """Of each target's predictions from all five folds; the mean over targets and repeats."""
     pairs = [(test.y, predict(train, test)) for train, test in splits(data)]
     repeats = (zip(*pairs[first : first + 5], strict=True) for first in range(0, len(pairs), 5))
-    return 100 * np.mean([Regression().rate(*map(np.vstack, each)) for each in repeats])
+    return 100 * np.mean([Regression().score(*map(np.vstack, each)) for each in repeats])
 
 
 def regression(folder: Path) -> Rows:
@@ -100,7 +101,7 @@ def regression(folder: Path) -> Rows:
 
 
 def noise(folder: Path) -> Rows:
-    """Each run draws other items, and adds one view of noise."""
+    """Each run draws other samples, and adds one view of noise."""
     rng = np.random.default_rng(0)
     kinds = {
         "200 Gaussian columns": lambda n: rng.normal(size=(n, 200)),
@@ -119,13 +120,13 @@ def noise(folder: Path) -> Rows:
 
 
 def without_view(data: Data, at: int, fill: np.ndarray | float) -> Data:
-    """Every second item lacks the view. The items are in random order."""
+    """Every second sample lacks the view. The samples are in random order."""
     views = [view.copy() for view in data.views]
     views[at][::2] = fill
     return Data(views, data.y)
 
 
-def gaps(folder: Path) -> Rows:
+def missing(folder: Path) -> Rows:
     """In training and test alike; each split takes another view away."""
 
     def rated(train: Data, test: Data, at: int) -> list[float]:
@@ -134,14 +135,14 @@ def gaps(folder: Path) -> Rows:
         parts = [[without_view(part, at, fill) for part in (train, test)] for fill in fills]
         return [percent_right(auto, [each]) for each in (*parts, (whole, parts[0][1]))]
 
-    rows: dict[str, dict[str, float]] = {"As NaN": {}, "As means": {}, "Those items dropped": {}}
+    rows: dict[str, dict[str, float]] = {"As NaN": {}, "As means": {}, "Those samples dropped": {}}
     for name in CLASSIFIED:
         parts = enumerate(splits(load(folder, name), 6))
         means = np.mean([rated(*each, at % len(each[0].views)) for at, each in parts], axis=0)
         for row, mean in zip(rows.values(), means, strict=True):
             row[name] = mean
     for name, row in rows.items():
-        yield {"The gaps": name, **row, "Mean": np.mean(list(row.values()))}
+        yield {"Missing views": name, **row, "Mean": np.mean(list(row.values()))}
 
 
 def cost(folder: Path) -> Rows:
@@ -167,7 +168,9 @@ def show(rows: Rows) -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (accuracy, calibration, regression, noise, gaps, cost)}
+    parts = {
+        each.__name__: each for each in (accuracy, calibration, regression, noise, missing, cost)
+    }
     warnings.filterwarnings("ignore", module="sklearn|MKLpy|himalaya")
     with threadpool_limits(1):
         for part in sys.argv[2:] or parts:

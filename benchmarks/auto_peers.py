@@ -1,6 +1,6 @@
 """What a user would otherwise pick. Each takes training and test data, and predicts the latter.
 
-All settings are searched on the training items, and rare classes count as much as common ones.
+All settings are searched on the training samples, and rare classes count as much as common ones.
 """
 
 from typing import Any

@@ -3,7 +3,7 @@
     python benchmarks/claims.py [KIND ...] [--rows 300] [--sets 100] [--methods M_auto M_tuned]
 
 Each set goes through the splits, fits and verdicts of the quick preset. On noise, the model is the
-best of several methods on validation, as in a run, so that the luck of that choice counts too.
+best of several methods on validation, so that the selection bias of that choice counts too.
 """
 
 import argparse
@@ -13,20 +13,21 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri
 
+from mtmkl.evaluation.scoreboard import Scoreboard
+from mtmkl.evaluation.splitting import draw_split
+from mtmkl.io.records import Labels
 from mtmkl.kernels.views import Table
 from mtmkl.launch.config import load_config
 from mtmkl.methods.experiment import Experiment
+from mtmkl.methods.fitting import fit_and_score
 from mtmkl.methods.method import Search
-from mtmkl.methods.trial import run_trial
-from mtmkl.records import Labels
-from mtmkl.registry import TASKS, row
-from mtmkl.results.run import run_of
-from mtmkl.results.scoreboard import Scoreboard
-from mtmkl.tasks.splitting import draw_split
+from mtmkl.methods.registry import row
+from mtmkl.tables.run import run_of
+from mtmkl.task_specs import TASKS
 
 CLASSES = 4
 CONFIG = load_config({"preset": "quick", "data": ".", "multiclass": {"train_per_class": ["all"]}})
-RIVALS = {
+CANDIDATES = {
     "multilabel": ["B_ave", "B_tuned", "B_auto", "linear"],
     "multiclass": ["average", "auto", "linear"],
     "regression": ["auto", "linear"],
@@ -35,14 +36,14 @@ RIVALS = {
 Generated = tuple[Labels, list[np.ndarray]]
 
 
-def labelled(hidden: np.ndarray, task: str = "multilabel", share: float = 0.3) -> Labels:
+def labelled(hidden: np.ndarray, task: str = "multilabel", prevalence: float = 0.3) -> Labels:
     if task != "regression":
-        bar = (
+        threshold = (
             hidden.max(axis=1, keepdims=True)
             if task == "multiclass"
-            else hidden.std(axis=0) * -ndtri(share)
+            else hidden.std(axis=0) * -ndtri(prevalence)
         )
-        hidden = np.where(hidden >= bar, 1, -1).astype(np.int8)
+        hidden = np.where(hidden >= threshold, 1, -1).astype(np.int8)
     return Labels(list(map(str, range(len(hidden)))), list("abcd"), hidden, task=task)
 
 
@@ -54,7 +55,8 @@ def noise(seed: int, rows: int) -> Generated:
         rng.normal(size=(rows, size))[groups] + rng.normal(size=(rows, size)) / 2
         for size in (CLASSES, 5, 20)
     )
-    return replace(labelled(hidden, TASKS[seed % 3]), groups=groups if seed % 2 else None), views
+    data = labelled(hidden, list(TASKS)[seed % 3])
+    return replace(data, groups=groups if seed % 2 else None), views
 
 
 def independent(seed: int, rows: int) -> Generated:
@@ -84,7 +86,7 @@ def scoreboard(
     fits = [
         replace(fit, scores=fit.scores[split.test])
         for split in splits
-        for fit in run_trial(experiment, split, methods, ["all"])
+        for fit in fit_and_score(experiment, split, methods, ["all"])
     ]
     searches = {name: [Search.of(fit) for fit in fits if fit.method == name] for name in methods}
     return run_of(data, splits, fits, methods, CONFIG).board, experiment.choose(searches)[0].name
@@ -99,7 +101,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--methods", nargs="+", default=[CONFIG["results"]["method"]])
     options = parser.parse_args()
-    pairs = [(method, row(method).twin) for method in options.methods]
+    pairs = [(method, row(method).ablation) for method in options.methods]
 
     print("| Data | Claim | Made in | Mean gain |\n|---|---|--:|--:|")
     for kind in options.kinds:
@@ -107,7 +109,7 @@ def main() -> None:
         for seed in range(options.first_seed, options.first_seed + options.sets):
             data, views = kinds[kind](seed, options.rows)
             if kind == "noise":
-                board, method = scoreboard(data, views, RIVALS[data.task])
+                board, method = scoreboard(data, views, CANDIDATES[data.task])
                 made["beats chance"] += board.beats_chance(method)
                 gains["beats chance"] += board.score(method).value - board.chance
                 continue

@@ -19,13 +19,13 @@ from threadpoolctl import threadpool_limits
 
 from mtmkl.datasets.images import load_image
 from mtmkl.features import dense_sift, nearest_words
-from mtmkl.features.extractor import Feature, colour_sift, local_descriptors
+from mtmkl.features.extractor import Feature, local_descriptors
 from mtmkl.features.fisher import FisherEncoder, gradients, places
+from mtmkl.io.storage import read_json
 from mtmkl.kernels import chi2_distances
 from mtmkl.launch.provenance import processor
 from mtmkl.steps.distances import read_vectors
 from mtmkl.steps.features import Vocabulary
-from mtmkl.storage import read_json
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 import vlfeat
@@ -39,7 +39,7 @@ def timed(function: Callable[..., Any], inputs: list[Any]) -> tuple[float, list[
     rounds = []
     for _ in range(3):
         started = time.process_time()
-        results = [function(each) for each in inputs]
+        results = [function(argument) for argument in inputs]
         rounds.append((time.process_time() - started) / len(inputs))
     return min(rounds), results
 
@@ -72,7 +72,7 @@ def compare_sift(images: list[np.ndarray]) -> None:
 
 
 def compare_words(images: list[np.ndarray], feature: Feature, words: np.ndarray) -> None:
-    descriptors = [colour_sift(image, feature) for image in images]
+    descriptors = [local_descriptors(image, feature)[0] for image in images]
     floats = words.astype(np.float32)
     half_lengths = np.square(floats).sum(axis=1) / 2
 
@@ -106,14 +106,14 @@ def compare_fisher(images: list[np.ndarray], feature: Feature, encoder: FisherEn
 
 
 def compare_chi2(counts: np.ndarray) -> None:
-    shares = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
-    seconds, (ours,) = timed(chi2_distances, [shares])
+    histograms = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
+    seconds, (ours,) = timed(chi2_distances, [histograms])
     # scikit-learn does the same work for every row, so some rows are timed and scaled up.
-    some = shares[:PEER_CHI2_ROWS]
-    peer_seconds, (theirs,) = timed(lambda rows: additive_chi2_kernel(rows, shares), [some])
-    peer_seconds *= len(shares) / len(some)
+    some = histograms[:PEER_CHI2_ROWS]
+    peer_seconds, (theirs,) = timed(lambda rows: additive_chi2_kernel(rows, histograms), [some])
+    peer_seconds *= len(histograms) / len(some)
     error = np.abs(ours[: len(some)] + theirs).max()
-    step = "χ², {:,} × {:,} histograms".format(*shares.shape)
+    step = "χ², {:,} × {:,} histograms".format(*histograms.shape)
     print_row(step, seconds, "scikit-learn", peer_seconds, f"largest difference {error:.0e}")
 
 

@@ -16,17 +16,17 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from mtmkl import AutoMKLClassifier
+from mtmkl.evaluation.tasks import Multiclass
 from mtmkl.features.extractor import Feature
+from mtmkl.io.records import Labels, Split, load_fits
+from mtmkl.io.storage import read_json
 from mtmkl.kernels.blocks import some_rows
 from mtmkl.kernels.distances import distances
 from mtmkl.kernels.views import Matrix
-from mtmkl.methods.auto import fit_auto
+from mtmkl.methods.auto.method import Auto
 from mtmkl.methods.experiment import score_in_batches
-from mtmkl.methods.training import Training
-from mtmkl.records import Labels, Split, load_fits
+from mtmkl.methods.training import TrainingSet
 from mtmkl.steps.distances import read_vectors
-from mtmkl.storage import read_json
-from mtmkl.tasks import Multiclass
 
 
 def extrasensory(folder: str) -> None:
@@ -76,8 +76,8 @@ def images(run: str, count: str) -> None:
     plan, y = read_json(work / "plan.json"), Labels.load(work / "labels.h5").labels
     split = Split.load(work / "splits" / "1.h5")
     for fit in load_fits(sorted((work / "fits" / "1").glob("*.h5"))):
-        accuracy = task.rate(y[split.test], fit.scores[split.test])[0]
-        print(f"| {fit.method}, landmarks | {fit.train_items:,} | {accuracy:.1%} |", flush=True)
+        accuracy = task.score(y[split.test], fit.scores[split.test])[0]
+        print(f"| {fit.method}, landmarks | {fit.train_samples:,} | {accuracy:.1%} |", flush=True)
 
     train, views = some_rows(split.train, int(count)), []
     for name, kernel in plan["kernels"].items():
@@ -90,9 +90,9 @@ def images(run: str, count: str) -> None:
         block = np.vstack([among, distances(kind, vectors[split.test], vectors[train])])
         rows = np.arange(len(block))
         views.append(Matrix(name, block, rows, kind != "cosine", group=kernel["feature"]))
-    fitted = fit_auto(Training([view[: len(train)] for view in views], y[train], task))
-    scores = score_in_batches(fitted.machine, views, rows[len(train) :], len(train))
-    print(f"| auto, exact | {len(train):,} | {task.rate(y[split.test], scores)[0]:.1%} |")
+    model = Auto().fit(TrainingSet([view[: len(train)] for view in views], y[train], task), {})
+    scores = score_in_batches(model, views, rows[len(train) :], len(train))
+    print(f"| auto, exact | {len(train):,} | {task.score(y[split.test], scores)[0]:.1%} |")
 
 
 if __name__ == "__main__":

@@ -13,12 +13,13 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from paper_problem import GRID, Problem, from_run, generated
+from paper_problem import GRID, Problem, exact_mkl, from_run, generated
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
@@ -27,7 +28,6 @@ from mtmkl.kernels.output import OutputKernels
 from mtmkl.launch.provenance import processor
 from mtmkl.solvers import MKLSolution, mkl_paths
 from mtmkl.solvers.stack import KernelStack
-from mtmkl.solvers.two_stage import other_classes_only, with_output_kernels
 
 TOL = 1e-3
 PEER_SECONDS = 60
@@ -93,11 +93,11 @@ def scikit_learn_loop(kernels: np.ndarray, y: np.ndarray, p: float) -> list[floa
 
 def worst_gap(path: list[MKLSolution], kernels: np.ndarray, y: np.ndarray, p: float) -> float:
     """Our gap, worked out afresh in float64 from the dense kernels."""
-    coefs = np.array([each.dual_coef for each in path])
+    coefs = np.array([solved.dual_coef for solved in path])
     outputs = np.stack([coefs @ kernel for kernel in kernels], axis=1)
     return max(
-        gaps(rows, each.weights, each.dual_coef, y, each.C, p)[0]
-        for rows, each in zip(outputs, path, strict=True)
+        gaps(rows, solved.weights, solved.dual_coef, y, solved.C, p)[0]
+        for rows, solved in zip(outputs, path, strict=True)
     )
 
 
@@ -110,10 +110,10 @@ def streaming_seconds(path: list[MKLSolution], kernels: np.ndarray) -> float:
     m, n, _ = kernels.shape
     full_rank = KernelStack.of(kernels).factorised().dense
     rows = m * n + sum(
-        (each.n_iter + (each is path[0]))  # the first C starts with one rough round more
-        * np.count_nonzero(each.dual_coef)
-        * (len(full_rank) + np.count_nonzero(each.weights[full_rank]))
-        for each in path
+        (solved.n_iter + (solved is path[0]))  # the first C starts with one rough round more
+        * np.count_nonzero(solved.dual_coef)
+        * (len(full_rank) + np.count_nonzero(solved.weights[full_rank]))
+        for solved in path
     )
     one_pass, _ = timed(lambda: kernels.reshape(-1, n) @ kernels[0, 0], 5)
     return one_pass * rows / (m * n)
@@ -135,13 +135,13 @@ def compare_one_class(problem: Problem, task: int, p: float) -> None:
 def compare_all_classes(problem: Problem, p: float) -> None:
     def fit(n_jobs: int = 1) -> list[list[MKLSolution]]:
         outputs = OutputKernels.literal(problem.scores)
-        stack = with_output_kernels(KernelStack.of(problem.features), outputs)
-        allowed = other_classes_only(len(problem.features), outputs)
+        second = replace(exact_mkl(problem.features, problem.labels, p), outputs=outputs)
+        stack, allowed = second.stack, second.allowed
         return mkl_paths(stack, problem.labels, GRID, p, TOL, allowed=allowed, n_jobs=n_jobs)
 
     one, paths = timed(fit, clock=time.perf_counter)
     two, _ = timed(partial(fit, n_jobs=2), clock=time.perf_counter)
-    gap = max(each.gap for path in paths for each in path)
+    gap = max(solved.gap for path in paths for solved in path)
     print(f"| {p:g} | {one:.1f} s | {two:.1f} s | {one / two:.2f}× | {gap:.1e} |", flush=True)
 
 

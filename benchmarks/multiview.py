@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from mtmkl.kernels.view_kernel import ViewKernel
 from scipy.io import loadmat
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
@@ -25,7 +24,8 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from mtmkl import MKLClassifier
-from mtmkl.kernels.normalisation import unit_variance_scale
+from mtmkl.kernels.kernels import Kernel
+from mtmkl.kernels.views import Vectors
 
 GRID = [0.1, 1, 10, 100]
 LAMBDAS = [0.1, 0.5, 0.9]
@@ -56,9 +56,9 @@ def splits(y: np.ndarray) -> Splits:
 def view_kernels(view: np.ndarray, train: np.ndarray, test: np.ndarray) -> list[np.ndarray]:
     """The training and test blocks of a Gaussian kernel, with constants from the training rows."""
     view = StandardScaler().fit(view[train]).transform(view).astype(np.float32)
-    kernel = ViewKernel("rbf", "view")
-    block = kernel.fit(view[train], np.ones(len(train)))
-    return [each * unit_variance_scale(block) for each in (block, kernel.block(view[test]))]
+    vectors, equal = Vectors("view", view, "rbf"), np.full(len(train), 1 / len(train))
+    kernel, block = Kernel.fit(vectors[train], sample_weights=equal)
+    return [block, kernel.block(vectors[test])]
 
 
 def search(kernels: Any, y: np.ndarray, inner: Splits, p: float = 2) -> MKLClassifier:

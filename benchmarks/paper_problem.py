@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from mtmkl.io.records import Labels, Split
 from mtmkl.kernels.kernels import Kernel, ViewKernels
 from mtmkl.kernels.output import output_kernel
 from mtmkl.kernels.store import KernelStore
 from mtmkl.kernels.views import Matrix, Vectors
-from mtmkl.methods.mkl import svm_stage
-from mtmkl.records import Labels, Split
+from mtmkl.methods.paper.exact import ExactMKL
+from mtmkl.solvers.path import Options
+from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
 
 GRID = 2.0 ** np.arange(-4, 5)
@@ -55,9 +57,12 @@ def first_stage_scores(
     features: list[np.ndarray], labels: np.ndarray, folds: np.ndarray
 ) -> np.ndarray:
     """At C = 1."""
+    return exact_mkl(features, labels, 2).svm_stage(1.0, folds)[0].scores
+
+
+def exact_mkl(features: list[np.ndarray], labels: np.ndarray, p: float) -> ExactMKL:
     tasks = Tasks.classification(labels.T)
-    first, _ = svm_stage(np.mean(features, axis=0), tasks, 1.0, folds, 1e-3)
-    return first.scores
+    return ExactMKL(ViewKernels(()), KernelStack.of(features), tasks, Options(p, 1e-3))
 
 
 def generated_kernels(n: int, m: int, n_classes: int) -> tuple[list[np.ndarray], np.ndarray]:
@@ -70,5 +75,7 @@ def generated_kernels(n: int, m: int, n_classes: int) -> tuple[list[np.ndarray],
     for at in range(m):
         view = causes @ rng.standard_normal((30, 100), np.float32)
         view += np.float32(rng.uniform(4, 12)) * rng.standard_normal(view.shape, np.float32)
-        kernels.append(Kernel.fit(Vectors(str(at), view, "rbf"), shares=np.full(n, 1 / n))[1])
+        kernels.append(
+            Kernel.fit(Vectors(str(at), view, "rbf"), sample_weights=np.full(n, 1 / n))[1]
+        )
     return kernels, labels

@@ -61,7 +61,7 @@ def main(run: Path) -> None:
     names = jobs["step"].str.rpartition(".")[2].mask(is_small, SMALL)
     print("| Step | Jobs | CPU-seconds | Longest job | Peak memory | Of that requested |")
     print("|---|--:|--:|--:|--:|--:|")
-    for name, step in sorted(jobs.groupby(names), key=lambda each: each[1]["started"].median()):
+    for name, step in sorted(jobs.groupby(names), key=lambda group: group[1]["started"].median()):
         times = f"{step['cpu_seconds'].sum():.1f} | {step['seconds'].max():.0f} s"
         memory = f"{step['peak_mb'].max() / 1000:.2f} GB | {step['used'].max():.0%}"
         print(f"| {name} | {len(step)} | {times} | {memory} |")

@@ -1,9 +1,9 @@
 """How many flipped labels the suspects catch, beside cleanlab on the same probabilities.
 
-    python benchmarks/suspects.py TABLE ... [--share 0.1] [--repeats 3]
+    python benchmarks/suspects.py TABLE ... [--fraction 0.1] [--repeats 3]
 
-Each TABLE is anything that `mtmkl check` reads. A share of the items gets another class or, with
-several labels an item, one label turned over. The automatic method then scores every item by
+Each TABLE is anything that `mtmkl check` reads. A fraction of the samples gets another class or,
+with several labels a sample, one label flipped. The automatic method then scores every sample by
 cross-validation on those labels.
 """
 
@@ -16,19 +16,19 @@ from cleanlab.multilabel_classification.filter import find_label_issues as find_
 
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.reading import read_dataset
+from mtmkl.evaluation.tasks import task_named
+from mtmkl.io.records import Labels
 from mtmkl.kernels.views import Table
 from mtmkl.launch.config import load_config
 from mtmkl.methods.experiment import Experiment
-from mtmkl.records import Labels
-from mtmkl.results.suspects import is_suspect
 
 CONFIG = load_config({"preset": "quick", "data": "."})
-MOST_ITEMS = 600
+MOST_SAMPLES = 600
 
 
-def spoilt(labels: np.ndarray, task: str, share: float, rng: np.random.Generator) -> np.ndarray:
+def flipped(labels: np.ndarray, task: str, fraction: float, rng: np.random.Generator) -> np.ndarray:
     labels, class_count = labels.copy(), labels.shape[1]
-    for row in rng.permutation(len(labels))[: round(share * len(labels))]:
+    for row in rng.permutation(len(labels))[: round(fraction * len(labels))]:
         if task == "multiclass":
             labels[row] = np.roll(labels[row], rng.integers(1, class_count))
         else:
@@ -53,7 +53,7 @@ def by_cleanlab(data: Labels, probabilities: np.ndarray) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", type=Path)
-    parser.add_argument("--share", type=float, default=0.1)
+    parser.add_argument("--fraction", type=float, default=0.1)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
 
@@ -62,17 +62,18 @@ def main() -> None:
     for path in options.tables:
         dataset, outcomes = read_dataset(path, None, ReadOptions()), []
         for rng in map(np.random.default_rng, range(options.repeats)):
-            rows = np.sort(rng.permutation(len(dataset.labels))[:MOST_ITEMS])
-            given = spoilt(dataset.labels[rows], dataset.task, options.share, rng)
+            rows = np.sort(rng.permutation(len(dataset.labels))[:MOST_SAMPLES])
+            given = flipped(dataset.labels[rows], dataset.task, options.fraction, rng)
             data = Labels(list(map(str, rows)), dataset.classes, given, task=dataset.task)
             views = [Table(name, values[rows]) for name, values in dataset.views.items()]
             probabilities = held_out_probabilities(data, views)
-            ours = is_suspect(data.task, given, probabilities).any(axis=1)
+            ours = task_named(data.task).suspects(given, probabilities).any(axis=1)
             is_flip = (given != dataset.labels[rows]).any(axis=1)
             outcomes.append([is_flip, ours, by_cleanlab(data, probabilities)])
         is_flip, *flags = np.hstack(outcomes)
-        shares = [each[is_flip].mean() for each in flags] + [is_flip[each].mean() for each in flags]
-        print(f"| {path.name} |", *(f"{share:.0%} |" for share in shares), flush=True)
+        rates = [found[is_flip].mean() for found in flags]
+        rates += [is_flip[found].mean() for found in flags]
+        print(f"| {path.name} |", *(f"{rate:.0%} |" for rate in rates), flush=True)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ FEATURES = {"avx512bw": "+avx2,+fma,+avx512f,+avx512bw", "avx2": "+avx2,+fma", "
 def measure(folder: Path) -> None:
     """Print the milliseconds for an image, and a hash of the words that were found."""
     images = (load_image(path, 500) for path in sorted(folder.glob("*.jpg"))[:IMAGES])
-    descriptors = np.vstack([dense_sift(each.mean(2).astype(np.uint8))[0] for each in images])
+    descriptors = np.vstack([dense_sift(image.mean(2).astype(np.uint8))[0] for image in images])
     words = np.random.default_rng(0).permutation(descriptors)[:WORDS]
     found = hashlib.sha256(nearest_words(descriptors, words).tobytes()).hexdigest()[:8]
     search = timeit.Timer(lambda: nearest_words(descriptors, words), timer=time.process_time)

@@ -57,14 +57,14 @@ def markdown(docstring: str) -> Iterator[str]:
         yield "\n".join(entries)
 
 
-def describe(name: str, item: Any) -> Iterator[str]:
+def describe(name: str, sample: Any) -> Iterator[str]:
     yield f"## `{name}`"
-    if inspect.isfunction(item) or hasattr(item, "fit"):
-        yield signature(item.__name__, item)
-    yield from markdown(inspect.getdoc(item) or "")
-    for method_name, method in inspect.getmembers(item, inspect.isfunction):
+    if inspect.isfunction(sample) or hasattr(sample, "fit"):
+        yield signature(sample.__name__, sample)
+    yield from markdown(inspect.getdoc(sample) or "")
+    for method_name, method in inspect.getmembers(sample, inspect.isfunction):
         if not method_name.startswith("_") and method.__module__.startswith("mtmkl."):
-            yield signature(f"{item.__name__}.{method_name}", method)
+            yield signature(f"{sample.__name__}.{method_name}", method)
             yield from markdown(inspect.getdoc(method) or "")
 
 

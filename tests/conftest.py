@@ -1,11 +1,18 @@
-"""Pretrained models, for the tests that have the `pretrained` extra."""
+"""One thread a worker; and models for the tests that have the `pretrained` extra."""
 
 import json
+import os
 
 import pytest
 
 from mtmkl import InputError
 from mtmkl.features.pretrained import model_revision
+
+
+def pytest_configure():
+    """The workers fill the cores, and threads of BLAS beside them would double the time."""
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from mtmkl.evaluation.splitting import draw_split
+from mtmkl.io.records import Labels
 from mtmkl.kernels.views import Matrix
 from mtmkl.launch.config import load_config, merged
 from mtmkl.methods.experiment import Experiment
-from mtmkl.methods.trial import run_trial
-from mtmkl.records import Labels
-from mtmkl.tasks.splitting import draw_split
+from mtmkl.methods.fitting import fit_and_score
 
 SMALL = {
     "shares": [0.4, 0.3, 0.3],
@@ -31,9 +31,9 @@ def distance_views(tables):
 
 
 def experiment(views, y, task="multilabel", groups=None, parts=None, **settings):
-    items, classes = (list(map(str, range(size))) for size in y.shape)
+    samples, classes = (list(map(str, range(size))) for size in y.shape)
     y = y if task == "regression" else y.astype(np.int8)
-    data = Labels(items, classes, y, groups, parts, task)
+    data = Labels(samples, classes, y, groups, parts, task)
     return Experiment(data, views, load_config(merged(SMALL, settings)))
 
 
@@ -42,5 +42,5 @@ def split_of(run, number=1):
 
 
 def fit_of(run, method, number=1):
-    (fit,) = run_trial(run, split_of(run, number), [method], ["all"])
+    (fit,) = fit_and_score(run, split_of(run, number), [method], ["all"])
     return fit

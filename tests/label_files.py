@@ -14,6 +14,11 @@ from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.reading import read_dataset
 
 PETS = {"a.jpg": {"cat"}, "b.jpg": {"cat", "dog"}, "c.jpg": {"dog"}, "d.jpg": {"bird"}}
+PLANTED_RELATIONS = {  # in the demo
+    "appear_together": ("flower", "bee"),
+    "look_alike": ("tiger", "zebra"),
+    "exclude_each_other": ("sun", "moon"),
+}
 AWKWARD_CLASSES = [
     *("NA", "None", "007", "traffic light", "tv/monitor", "Größe", "猫", "$x$", "<b>", "=1+1"),
     *("no", "train", "it's"),
@@ -52,7 +57,9 @@ def labels_of(dataset):
 
 
 def messages(dataset, severity=None):
-    return "\n".join(each.message for each in dataset.problems if severity in (None, each.severity))
+    return "\n".join(
+        problem.message for problem in dataset.problems if severity in (None, problem.severity)
+    )
 
 
 def classes_in(labels):
@@ -72,7 +79,7 @@ def write_devkit(folder, labels):
 
 def write_xml(folder, labels):
     for name, own in labels.items():
-        objects = "".join(f"<object><name>{escape(each)}</name></object>" for each in sorted(own))
+        objects = "".join(f"<object><name>{escape(label)}</name></object>" for label in sorted(own))
         write(folder / f"{stem(name)}.xml", f"<annotation>{objects}</annotation>")
     return folder
 
@@ -85,9 +92,9 @@ def write_coco(folder, labels):
         ],
         "images": [{"id": 7 * number, "file_name": name} for number, name in enumerate(labels)],
         "annotations": [
-            {"image_id": 7 * number, "category_id": ids[each]}
+            {"image_id": 7 * number, "category_id": ids[label]}
             for number, own in enumerate(labels.values())
-            for each in sorted(own)
+            for label in sorted(own)
         ],
     }
     return write(folder / "coco.json", json.dumps(document, ensure_ascii=False))
@@ -98,7 +105,7 @@ def write_yolo(folder, labels, names_file="data.yaml"):
     is_yaml = names_file.endswith(".yaml")
     write(folder / names_file, yaml.dump({"names": classes}) if is_yaml else "\n".join(classes))
     for name, own in labels.items():
-        boxes = [f"{classes.index(each)} 0.5 0.5 0.1 0.1\n" for each in sorted(own)]
+        boxes = [f"{classes.index(label)} 0.5 0.5 0.1 0.1\n" for label in sorted(own)]
         write(folder / "labels" / f"{stem(name)}.txt", "".join(boxes))
     return folder
 
@@ -106,13 +113,13 @@ def write_yolo(folder, labels, names_file="data.yaml"):
 def wide_rows(labels, yes="1", no="0"):
     classes = classes_in(labels)
     rows = [
-        [name, *(yes if each in own else no for each in classes)] for name, own in labels.items()
+        [name, *(yes if label in own else no for label in classes)] for name, own in labels.items()
     ]
     return [["file", *classes], *rows]
 
 
 def long_rows(labels):
-    rows = [[name, each] for name, own in labels.items() for each in sorted(own) or [""]]
+    rows = [[name, label] for name, own in labels.items() for label in sorted(own) or [""]]
     return [["file", "label"], *rows]
 
 

@@ -9,32 +9,20 @@ from scipy.special import expit, softmax
 from mtmkl.datasets.dataset import Dataset, Problem
 from mtmkl.datasets.parts import TEST, TRAIN
 from mtmkl.datasets.summary import summarise
+from mtmkl.io.records import Assessment, Fit, Importance, Labels, Split, save_fits
+from mtmkl.io.storage import write_json
 from mtmkl.launch.config import load_config
-from mtmkl.records import Assessment, Fit, Importance, Labels, Split, save_fits
 from mtmkl.report.registry import outputs
-from mtmkl.results.scope import run_facts
 from mtmkl.steps import results
 from mtmkl.steps.report import write_report
-from mtmkl.storage import write_json
 from mtmkl.tables.csv_files import read_csv
+from mtmkl.tables.scope import run_facts
+from mtmkl.task_specs import TASKS
 
+VIEW_KEYS = "view", "drop", "drop_low", "drop_high", "alone", "matters"
 VIEWS = [
-    {
-        "view": "colour",
-        "drop": 0.2,
-        "drop_low": 0.1,
-        "drop_high": 0.3,
-        "alone": 0.9,
-        "matters": True,
-    },
-    {
-        "view": "<u>shape",
-        "drop": 0,
-        "drop_low": -0.1,
-        "drop_high": 0.1,
-        "alone": 0.3,
-        "matters": False,
-    },
+    dict(zip(VIEW_KEYS, view, strict=True))
+    for view in [("colour", 0.2, 0.1, 0.3, 0.9, True), ("<u>shape", 0, -0.1, 0.1, 0.3, False)]
 ]
 
 
@@ -45,24 +33,24 @@ class MadeUpRun:
     """
 
     def __init__(
-        self, folder, noise, classes=("cat", "dog", "cow"), task="multilabel", items=200, splits=3
+        self, folder, noise, classes=("cat", "dog", "cow"), task="multilabel", samples=200, splits=3
     ):
         self.folder, self.methods, self.rng = folder, list(noise), np.random.default_rng(0)
-        values = self.rng.normal(size=(items, len(classes)))
+        values = self.rng.normal(size=(samples, len(classes)))
         truth = {
             "multilabel": np.where(values > 0.5, 1, -1).astype(np.int8),
             "multiclass": (2 * np.eye(len(classes)) - 1).astype(np.int8)[
-                np.arange(items) % len(classes)
+                np.arange(samples) % len(classes)
             ],
             "regression": values,
         }[task]
-        names = [f"{number}.jpg" for number in range(items)]
+        names = [f"{number}.jpg" for number in range(samples)]
         self.data = Labels(names, list(classes), truth, task=task)
         self.splits = [
-            Split(number, np.where(self.rng.permutation(items) < items / 2, TEST, TRAIN))
+            Split(number, np.where(self.rng.permutation(samples) < samples / 2, TEST, TRAIN))
             for number in range(1, splits + 1)
         ]
-        self.fits = [self._fit(split, *each) for split in self.splits for each in noise.items()]
+        self.fits = [self._fit(split, *pair) for split in self.splits for pair in noise.items()]
         self.assess(self.noisy(noise[self.methods[0]]))
         self.image_root = None
 
@@ -70,12 +58,12 @@ class MadeUpRun:
         return self.data.labels + noise * self.rng.normal(size=self.data.labels.shape)
 
     def assess(self, scores, **more):
-        link = {"multilabel": expit, "multiclass": lambda each: softmax(each, axis=1)}
+        link = {"multilabel": expit, "multiclass": lambda logits: softmax(logits, axis=1)}
         predictions = link[self.data.task](2 * scores) if self.data.task in link else scores
         self.assessment = Assessment(
             method=self.methods[0],
             choice=[{"C": 1}],
-            rating=0.5,
+            cv_score=0.5,
             predictions=predictions,
             scores=scores,
             folds=np.zeros(len(scores), int),
@@ -92,7 +80,7 @@ class MadeUpRun:
             split=split.number,
             method=method,
             scores=self.noisy(noise),
-            ratings=np.full((1, 1), 0.5),
+            cv_scores=np.full((1, 1), 0.5),
             C=np.ones(count),
             gap=np.zeros(count),
             feature_kernels=["colour", "<u>shape"],
@@ -100,15 +88,15 @@ class MadeUpRun:
             output_weights=uses if method.startswith("M") else None,
             candidates=[{"C": 1}],
             seconds=1.0,
-            train_items=len(split.train),
+            train_samples=len(split.train),
             train_per_class=10,
         )
 
     def write(self, *names, **settings):
         """The findings, and the outputs of these names; without any, all of them."""
         data, work = self.data, self.folder / "work"
-        listed = {"methods": self.methods}
-        listed = listed if data.task == "multilabel" else {data.task: listed}
+        listed, section = {"methods": self.methods}, TASKS[data.task].section
+        listed = {section: listed} if section else listed
         config = load_config(
             listed | {"results": {"method": "M_2mkl", "check_relations": False} | settings}
         )
@@ -149,7 +137,7 @@ class MadeUpRun:
         return json.loads((self.folder / "findings.json").read_text(encoding="utf-8"))
 
     def report(self):
-        dataset = Dataset("table", self.data.items, self.data.classes, self.data.labels)
+        dataset = Dataset("table", self.data.samples, self.data.classes, self.data.labels)
         dataset.problems.append(Problem("warning", "<script>document.title = 'run'</script>"))
         summary = {"task": self.data.task, "skipped": {"<i>.jpg": "cut off"}}
         summary |= {"image_root": self.image_root and str(self.image_root)}

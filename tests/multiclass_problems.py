@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cvxpy as cp
 import numpy as np
 
-from mtmkl.solvers.multiclass.norms import block_norm_from_p
+from mtmkl.solvers.weights import block_norm_from_p
 
 
 @dataclass
@@ -17,6 +17,10 @@ class Problem:
     @property
     def kernels(self):
         return np.array([view @ view.T for view in self.views])
+
+    @property
+    def signs(self):
+        return 2 * np.eye(self.class_count)[self.labels] - 1
 
     def _primal(self, p):
         blocks = [cp.Variable((view.shape[1], self.class_count)) for view in self.views]
@@ -38,21 +42,21 @@ class Problem:
         raised = scores + 1 - np.eye(self.class_count)[self.labels]
         return cp.Problem(cp.Minimize(length), [cp.max(raised, axis=1) <= own]).solve(cp.CLARABEL)
 
-    def objective(self, machine, loss, C, p):
+    def objective(self, model, loss, C, p):
         """The objective of a model, from its explicit weight vectors."""
         blocks = [
-            weight * view.T @ machine.coefficients
-            for weight, view in zip(machine.weights, self.views, strict=True)
+            weight * view.T @ model.coefficients
+            for weight, view in zip(model.weights, self.views, strict=True)
         ]
         scores = sum(view @ block for view, block in zip(self.views, blocks, strict=True))
         length = np.linalg.norm([np.linalg.norm(block) for block in blocks], block_norm_from_p(p))
         return length**2 / 2 + C * loss.values(scores, self.labels).sum()
 
 
-def make_problem(seed, items=36, class_count=4, noises=(0.7, 1.0, 1.5, 4.0), dimensions=6):
+def make_problem(seed, samples=36, class_count=4, noises=(0.7, 1.0, 1.5, 4.0), dimensions=6):
     """Each view is a noisy copy of its class's centre, of length 1."""
     rng = np.random.default_rng(seed)
-    labels = np.arange(items) % class_count
+    labels = np.arange(samples) % class_count
     views = []
     for noise in noises:
         view = rng.normal(size=(class_count, dimensions))[labels]

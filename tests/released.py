@@ -62,7 +62,7 @@ def scores_of(estimator, X):
 
 
 def run_data(task):
-    """Two tables of 90 items, and labels in {1, -1, 0}."""
+    """Two tables of 90 samples, and labels in {1, -1, 0}."""
     rng = np.random.default_rng(1)
     tables = rng.normal(size=(2, 90, 4))
     hidden = tables[0, :, :3] + 0.5 * tables[1, :, :3] + rng.normal(0, 0.5, (90, 3))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mtmkl.io.model.file import ModelFile
 from mtmkl.kernels.store import KernelStore
 from mtmkl.kernels.views import Matrix
-from mtmkl.model.file import ModelFile
 
 
 def from_the_workflows_own_kernels(out):

@@ -11,11 +11,12 @@ import experiments
 import numpy as np
 import pandas as pd
 
-from mtmkl import registry
+from mtmkl.io.storage import read_json
 from mtmkl.launch.config import load_config
+from mtmkl.methods import registry
 from mtmkl.steps.assess import assess_model
+from mtmkl.steps.experiment import open_experiment
 from mtmkl.steps.model import fit_model
-from mtmkl.storage import read_json
 
 VIEWS = {"body": ["body_a", "body_b", "body_c"], "blood": ["blood_a", "blood_b", "blood_c"]}
 TARGETS = {
@@ -28,7 +29,7 @@ SMALL = experiments.SMALL | {"splits": 1}
 
 def methods_of(task):
     controls = ["M_2mkl_shuffled", "M_tuned_shuffled"] if task == "multilabel" else []
-    return [row.name for row in registry.ROWS if task in row.tasks] + controls
+    return [row.name for row in registry.METHODS if task in row.tasks] + controls
 
 
 def patients(task, count=120, seed=0):
@@ -85,10 +86,10 @@ class TableRun:
             kernels = list(read_json(work / "plan.json")["kernels"].items())
             config = load_config({"preset": "quick", "data": "patients.csv"} | self.settings)
             setup = {"kernels": kernels, "config": config}
-            data = {"labels": work / "labels.h5", "tables": work / "tables.h5", "stores": []}
+            run = open_experiment(work / "labels.h5", tables := work / "tables.h5", [], setup)
             assessment = self.folder / f"{method} assessment.h5"
-            assess_model(**data, fits=self.fit_files, out=assessment, setup=setup, methods=[method])
+            assess_model(run, self.fit_files, assessment, [method])
             files = {"plan": work / "plan.json", "images": work / "images.json"}
             no_images = {"vocabularies": [], "shards": [], "reading": {}}
-            fit_model(**data, **files, **no_images, assessment=assessment, out=out, setup=setup)
+            fit_model(run, tables, assessment, **files, **no_images, out=out)
         return out

@@ -7,7 +7,8 @@ from pathlib import Path
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def test_the_examples_of_the_guide_run_and_their_assertions_hold():
+def test_the_examples_of_the_guide_run_and_their_assertions_hold(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     guide = (DOCS / "library.md").read_text(encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```", guide, flags=re.DOTALL)
     assert examples

@@ -1,27 +1,55 @@
 """Every result that the manual quotes, held to the committed table that it comes from.
 
 A headline figure needs no entry here: a method's mean score, or its gain, may be quoted anywhere.
+Beside a method's name, or in its row or column of a table, it must be that method's own.
 Other figures are in phrases, which are filled in from the tables and must stand in their page.
 A paragraph or table of other measurements ends in `NOT_A_RESULT`.
 """
 
 import re
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from mtmkl.tables.by_split import PAPER_MEAN_AP
+
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 NOT_A_RESULT = "<!-- not from results/ -->"
-NAMES_THE_DATA = re.compile(r"VOC|voc7054|Caltech|DINOv2")
+NAMES_THE_DATA = re.compile(r"VOC|voc7054|Caltech|DINOv2|\b[BM]_\w")
 LINKS_TO_RESULTS = re.compile(r"\]\((\.\./)?results/\w+(?![\w.]*\.md)")
 # As 0.4652, 0.88 and 74.9%; not a p-value, a time or a version.
 SCORE = re.compile(
     r"(?<![\w.])(?<!p [=<] )(0\.\d{3,4}|0\.[4-9]\d|[4-9]\d\.\d(?=%| ±))(?!\.?\d| ?(?:s\b|CPU|GB|×))"
 )
-THE_PAPERS_OWN = {"0.4909", "0.4914", "0.4745", "0.4912", "0.5002", "0.4761", "0.0093", "77.7"}
+THE_PAPERS_OWN = {method: {f"{value:.4f}"} for method, value in PAPER_MEAN_AP.items()}
+THE_PAPERS_OWN["M_2mkl"].add("0.0093")
+THE_PAPERS_OWN["lp_beta"] = {"77.7"}
+
+# How the manual calls the methods, beside their names in the tables.
+TITLES = {
+    "LP-β": ["lp_beta"],
+    "SILP": ["silp"],
+    "OBSCURE (dual)": ["obscure_dual"],
+    "OBSCURE (stochastic)": ["obscure"],
+    "OBSCURE": ["obscure", "obscure_dual"],
+    "average kernel": ["average", "B_ave", "M_ave"],
+    "automatic method": ["auto", "B_auto", "M_auto"],
+    "shuffled control": ["M_tuned_shuffled", "M_2mkl_shuffled"],
+    "the paper's": ["the paper"],
+}
+METHOD = re.compile(
+    "|".join(map(re.escape, TITLES))
+    + r"|\b[BM]_\w+|(?<=`)(?:auto|average|linear|obscure\w*|silp|lp_beta)(?=`)"
+    + r"|\b(?:boosting|chains|stacking|task_kernel)\b",
+    re.IGNORECASE,
+)
+# In 'A gains x over B', x is not B's. In 'x with A and y with B', y is.
+COMPARES = re.compile(r"\b(over|than|against|above|below|behind|beats|ahead of) (the )?`?$")
+ATTRIBUTES = re.compile(r"%?( mean AP| ± [\d.]+%?)? (with|by|for) (the )?`?$")
 
 
 @cache
@@ -47,7 +75,7 @@ def t_test(folder, method, baseline):
     return tests.set_index(["method", "baseline"]).loc[method, baseline]
 
 
-def shares(folder, method):
+def weights(folder, method):
     return table(folder, "kernel_shares").query("method == @method").set_index("kernel")["share"]
 
 
@@ -56,27 +84,40 @@ def row(*cells):
 
 
 def accuracy_row(folder, size=30):
-    means, deviations = (accuracy(folder, each).loc[size] for each in ("accuracy", "accuracy_sd"))
+    means, deviations = (accuracy(folder, name).loc[size] for name in ("accuracy", "accuracy_sd"))
     return row(*(f"{means[method]:.1f} ± {deviations[method]:.1f}" for method in means.index))
 
 
 def interval_of(compared, digits):
-    return f"interval {compared.gain_low:+.{digits}f} to {compared.gain_high:+.{digits}f}"
+    return f"95% CI {compared.gain_low:+.{digits}f} to {compared.gain_high:+.{digits}f}"
 
 
+@cache
 def headline_figures():
-    found = set(THE_PAPERS_OWN)
+    """By method, in lower case."""
+    found = defaultdict(set)
+    for method, figures in THE_PAPERS_OWN.items():
+        found[method.lower()] |= figures
+        found["the paper"] |= figures
     for file in ROOT.glob("results/*/tables/ap.csv"):
         if is_committed(folder := file.parents[1]):
             means = ap(folder.name)
-            twins = means.index.str.replace("M_", "B_")
-            gains = [means - means["B_ave"], means - means.reindex(twins).to_numpy()]
-            values = pd.concat([means, *gains]).abs()
-            found |= {f"{value:.{digits}f}" for value in values for digits in (2, 3, 4)}
+            ablations = means.index.str.replace("M_", "B_")
+            gains = [means - means["B_ave"], means - means.reindex(ablations).to_numpy()]
+            for method, value in pd.concat([means, *gains]).abs().items():
+                found[method.lower()] |= {f"{value:.{digits}f}" for digits in (2, 3, 4)}
     for file in ROOT.glob("results/*/tables/mean_accuracy.csv"):
         if is_committed(folder := file.parents[1]):
-            found |= {f"{value:.1f}" for value in accuracy(folder.name).iloc[-1]}
+            for method, value in accuracy(folder.name).iloc[-1].items():
+                found[method].add(f"{value:.1f}")
     return found
+
+
+def is_supported(figure, name):
+    """By the results of the method so named; without a name, by those of any."""
+    known, titles = headline_figures(), {key.lower(): value for key, value in TITLES.items()}
+    methods = titles.get(name.lower(), [name]) if name else list(known)
+    return any(figure in known.get(method.lower(), ()) for method in methods)
 
 
 def is_committed(folder):
@@ -92,9 +133,9 @@ def paper_phrases():
     yield f"In all ten, by {best.difference:.4f}"
     yield f"t = {best.t:.2f} and p < 0.001"
     yield f"t = {best.t_corrected:.2f} and p = {best.p_corrected:.3f}"
-    rival = t_test(folder, "M_2mkl", "M_ave")
+    other = t_test(folder, "M_2mkl", "M_ave")
     yield f"M_ave gains {ap(folder)['M_ave'] - ap(folder)['B_ave']:.4f}"
-    yield f"ahead of M_2mkl in {10 - rival.splits_won} splits (p = {rival.p:.2f})"
+    yield f"ahead of M_2mkl in {10 - other.splits_won} splits (p = {other.p:.2f})"
     splits = table(folder, "mean_ap").iloc[:10]
     lost = splits[["B_1mkl", "M_1mkl"]].lt(splits["B_ave"], axis=0).sum()
     yield "B_1mkl loses to B_ave in {B_1mkl} of the ten splits, and M_1mkl in {M_1mkl}".format(
@@ -115,7 +156,7 @@ def paper_phrases():
     yield f"In the top {(shifts['chair'] > 0).idxmin() - 100}"
     ranks = table(folder, "rank_shares").set_index(["class", "truth", "given"])
     rose = (ranks.loc[name, "present", ""] for name in ("dog", "diningtable"))
-    yield " and ".join(f"{each.share_rose:.0%} ({each.median_shift:+.0f})" for each in rose)
+    yield " and ".join(f"{one.share_rose:.0%} ({one.median_shift:+.0f})" for one in rose)
     fell = ranks.loc["diningtable", "absent", "cat"]
     yield f"{fell.share_fell:.0%} ({fell.median_shift:+.0f})"
 
@@ -126,7 +167,7 @@ def fisher_phrases():
     words = ap("voc7054-auto").combine_first(ap("voc7054-extended"))[ap(folder).index]
     yield row("Words alone", *(f"{value:.4f}" for value in words))
     yield f"mean AP reaches {ap(folder).max():.4f}"
-    tuned, auto = (shares(folder, each).filter(like="fisher") for each in ("B_tuned", "B_auto"))
+    tuned, auto = (weights(folder, name).filter(like="fisher") for name in ("B_tuned", "B_auto"))
     yield f"{tuned.sum():.0%} of `B_tuned`'s weight and {auto.sum():.0%} of"
     splits = table(folder, "mean_ap").iloc[:10]
     for kind, joint in (("tuned", ", and"), ("auto", ": it")):
@@ -136,11 +177,11 @@ def fisher_phrases():
 
 def extended_phrases():
     folder = "voc7054-extended"
-    for each in table(folder, "tables/method_comparison").itertuples():
-        gain = f"{each.gain:+.4f}", f"{each.gain_low:+.4f} to {each.gain_high:+.4f}"
-        interval = f"{each.ap_low:.3f} to {each.ap_high:.3f}"
-        cells = (f"{each.ap:.4f}", interval, *(gain if each.gain else ("", "")))
-        yield row(each.method, *cells, f"{each.seconds:.1f}")
+    for found in table(folder, "tables/method_comparison").itertuples():
+        gain = f"{found.gain:+.4f}", f"{found.gain_low:+.4f} to {found.gain_high:+.4f}"
+        interval = f"{found.ap_low:.3f} to {found.ap_high:.3f}"
+        cells = (f"{found.ap:.4f}", interval, *(gain if found.gain else ("", "")))
+        yield row(found.method, *cells, f"{found.seconds:.1f}")
     yield f"overlapping splits (p = {t_test(folder, 'M_tuned', 'B_ave').p_corrected:.3f})"
     assert (table(folder, "mean_ap").iloc[:10, 1:].idxmax(axis=1) == "M_tuned").all()
     classes = table(folder, "class_tests").set_index("class")
@@ -170,7 +211,8 @@ def pretrained_phrases():
     for label, folder in (("the 15 SIFT kernels", both), ("alone", f"{both}-alone")):
         cells = (f"{value:.4f}".replace("nan", "") for value in ap(folder).reindex(methods))
         yield row(label, *cells)[1:]
-    tuned, sparse = (shares(both, each).filter(like="sift").sum() for each in ("B_tuned", "B_1mkl"))
+    tuned = weights(both, "B_tuned").filter(like="sift").sum()
+    sparse = weights(both, "B_1mkl").filter(like="sift").sum()
     yield f"{tuned:.1%} of `B_tuned`'s weight and {sparse:.0%} of"
     yield f"average kernel loses {ap(both)['B_1mkl'] - ap(both)['B_ave']:.3f}"
     second = table(both, "method_comparison").set_index("method").loc["M_tuned"]
@@ -182,10 +224,9 @@ def slides_phrases():
     means, seconds = accuracy(folder), accuracy(folder, "seconds")
     yield from map(accuracy_row, (folder, "caltech101-fisher", "caltech101-fisher-alone"))
     yield from (accuracy_row("caltech101-dinov2", size) for size in (5, 15, 30))
-    yield row(*(f"{each:.1f}" for each in seconds.loc[30]))
-    auto, its_seconds = (
-        accuracy("caltech101-auto", each).loc[30] for each in ("accuracy", "seconds")
-    )
+    yield row(*(f"{value:.1f}" for value in seconds.loc[30]))
+    auto = accuracy("caltech101-auto").loc[30]
+    its_seconds = accuracy("caltech101-auto", "seconds").loc[30]
     yield f"reaches {auto.auto:.1f}% in {its_seconds.auto:.0f} s a fit"
     for method in ("obscure", "obscure_dual"):
         gains = means[method] - means["average"]
@@ -224,18 +265,59 @@ def plain(text):
     return " ".join(text.replace("**", "").replace("−", "-").split())
 
 
+def figures_in(sentence, default=None):
+    """Each figure, with the name of the method that it is said of."""
+    names = list(METHOD.finditer(sentence))
+    for figure in SCORE.finditer(sentence):
+        before = [
+            name[0]
+            for name in names
+            if name.end() <= figure.start()
+            and (name[0].lower() == "the paper's" or not COMPARES.search(sentence[: name.start()]))
+        ]
+        after = [
+            name[0] for name in names if ATTRIBUTES.match(sentence[figure.end() : name.start()])
+        ]
+        yield figure[0], next(iter([*after, *before[::-1]]), default)
+
+
+def figures_of_table(rows):
+    header, _, *body = (row.split("|") for row in rows)
+    for cells in body:
+        for heading, cell in zip(header, cells, strict=True):
+            name = METHOD.search(heading) or METHOD.search(cells[1])
+            yield from figures_in(cell, name and name[0])
+
+
+def figures_of(block):
+    lines = block.strip().splitlines()
+    if rows := [plain(line) for line in lines if line.startswith("|")]:
+        yield from figures_of_table(rows)
+    prose = plain(" ".join(line for line in lines if not line.startswith("|")))
+    for sentence in re.split(r"(?<=[.;]) ", prose):
+        yield from figures_in(sentence)
+
+
+def without(phrases, block):
+    """The block with their digits blanked, for the phrases are checked whole."""
+    block = block.replace("**", "").replace("−", "-")
+    for phrase in phrases:
+        pattern = r"\s+".join(map(re.escape, phrase.split()))
+        block = re.sub(pattern, lambda found: re.sub(r"\d(?!mkl)", "#", found[0]), block)
+    return block
+
+
 def unsupported_figures(text, phrases=()):
     """The scores that no table bears out, in the blocks that speak of the published runs."""
-    known, found = headline_figures(), []
+    found = []
     prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
     for section in re.split(r"^#+ ", prose, flags=re.MULTILINE):
-        for block in map(plain, section.split("\n\n")):
+        for block in section.split("\n\n"):
             if NOT_A_RESULT in block:
                 continue
             if phrases or NAMES_THE_DATA.search(block) or LINKS_TO_RESULTS.search(section):
-                for phrase in phrases:
-                    block = block.replace(phrase, " ")
-                found += [figure for figure in SCORE.findall(block) if figure not in known]
+                quoted = figures_of(without(phrases, block))
+                found += [pair for pair in quoted if not is_supported(*pair)]
     return found
 
 
@@ -249,4 +331,21 @@ def test_a_page_quotes_the_committed_tables(page):
 def test_a_figure_that_is_a_digit_off_is_found():
     true = ap("voc7054")["M_2mkl"]
     text = f"On VOC {true:.4f}, then {true + 1e-4:.4f}.\n\nOn Caltech 99.1%.\n\nElsewhere 0.1234."
-    assert unsupported_figures(text) == [f"{true + 1e-4:.4f}", "99.1"]
+    assert unsupported_figures(text) == [(f"{true + 1e-4:.4f}", None), ("99.1", None)]
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("B_tuned reaches 0.8837.", "B_ave reaches 0.8837."),
+        ("B_ave has 0.8266 and B_tuned 0.8837.", "B_tuned has 0.8266 and B_ave 0.8837."),
+        ("It is 0.8837 with `B_tuned`.", "It is 0.8837 with `B_ave`."),
+        ("M_tuned beats B_ave by 0.0218.", "B_ave beats M_tuned by 0.0218."),
+        ("LP-β reaches 77.7%.", "SILP reaches 77.7%."),
+        ("| AP | B_ave |\n|-|-|\n| Ours | 0.4652 |", "| AP | M_ave |\n|-|-|\n| Ours | 0.4652 |"),
+        ("| Of | AP |\n|-|-|\n| B_ave | 0.4652 |", "| Of | AP |\n|-|-|\n| M_ave | 0.4652 |"),
+    ],
+)
+def test_a_true_figure_under_another_methods_name_is_found(true, false):
+    assert not unsupported_figures(f"On VOC:\n{true}")
+    assert unsupported_figures(f"On VOC:\n{false}")

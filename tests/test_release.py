@@ -9,9 +9,10 @@ import released
 from experiments import distance_views, experiment, split_of
 from numpy.testing import assert_allclose
 
-from mtmkl import registry
+import mtmkl
+from mtmkl.methods import registry
+from mtmkl.methods.fitting import fit_and_score
 from mtmkl.methods.method import Search
-from mtmkl.methods.trial import run_trial
 
 STORED = Path(__file__).parent / "stored" / "version2"
 NUMBERS = np.load(STORED / "numbers.npz")
@@ -21,7 +22,7 @@ CASES = {name: case for name, *case in released.estimator_cases()}
 @pytest.mark.parametrize("name", CASES)
 def test_pickles_load_and_new_fits_agree_with_them(name):
     estimator, X, y, new = CASES[name]
-    old = pickle.loads((STORED / "estimators" / f"{name}.pickle").read_bytes())
+    old = mtmkl.load(STORED / "estimators" / f"{name}.pickle")
     expected = NUMBERS[f"estimator {name}"]
     assert_allclose(released.scores_of(old, new), expected, atol=1e-5)
     assert_allclose(released.scores_of(pickle.loads(pickle.dumps(old)), new), expected, atol=1e-5)
@@ -34,9 +35,9 @@ def test_pickles_load_and_new_fits_agree_with_them(name):
 
 def test_a_pickled_stream_goes_on():
     estimator, X, y, new = CASES["dual"]
-    old = pickle.loads((STORED / "estimators" / "dual.pickle").read_bytes())
+    old = mtmkl.load(STORED / "estimators" / "dual.pickle")
     scores = [
-        each.partial_fit(new, y[:6]).decision_function(X) for each in (old, estimator.fit(X, y))
+        fit.partial_fit(new, y[:6]).decision_function(X) for fit in (old, estimator.fit(X, y))
     ]
     assert_allclose(*scores, atol=1e-4)
 
@@ -47,13 +48,13 @@ def test_the_workflows_methods_give_the_released_numbers(name):
     tables, y = released.run_data(task)
     run = experiment(distance_views(tables), y, task, **released.SETTINGS)
     splits = [split_of(run, number) for number in (1, 2)]
-    fits = [fit for split in splits for fit in run_trial(run, split, [name], ["all"])]
+    fits = [fit for split in splits for fit in fit_and_score(run, split, [name], ["all"])]
     fit, scores = fits[0], fits[0].scores[splits[0].test]
     assert_allclose(fit.feature_weights - NUMBERS[f"weights {name}"], 0, atol=0.01)
     if task == "multiclass":
         assert (scores.argmax(axis=1) == NUMBERS[f"predicted {name}"]).all()
         assert_allclose(
-            fit.ratings[0], NUMBERS[f"ratings {registry.row(name).saved_as or name}"], atol=1e-6
+            fit.cv_scores[0], NUMBERS[f"ratings {registry.row(name).saved_as or name}"], atol=1e-6
         )
     else:
         assert_allclose(scores, NUMBERS[f"scores {name}"], atol=0.01)

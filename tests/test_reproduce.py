@@ -7,8 +7,8 @@ import pytest
 import reproduce
 import yaml
 
+from mtmkl.io.storage import read_json, write_json
 from mtmkl.launch.config import load_config
-from mtmkl.storage import read_json, write_json
 
 FOLDERS = reproduce.committed_folders()
 

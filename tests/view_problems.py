@@ -14,7 +14,7 @@ def blobs(seed, n=400, shares=(1, 1, 1), spread=0.9):
 
 
 def with_people(seed, people=60, each=6):
-    """X, y and groups. Here the noise tells who an item belongs to, and so betrays its class."""
+    """X, y and groups. Here the noise tells who a sample belongs to, and so betrays its class."""
     rng, groups = np.random.default_rng(seed), np.arange(people * each) // each
     y = (groups % 2).astype(int)
     signal = rng.normal(size=(len(y), 6)) + 0.6 * y[:, None]

@@ -50,7 +50,7 @@ def fisher_vector(points, mixture):
     vl = ctypes.CDLL(LIBRARY)
     vl.vl_set_num_threads(ctypes.c_size_t(1))
     arrays = mixture.means, mixture.variances, mixture.weights, points
-    means, variances, weights, data = (np.ascontiguousarray(each, np.float32) for each in arrays)
+    means, variances, weights, data = (np.ascontiguousarray(array, np.float32) for array in arrays)
     size, d, count = map(ctypes.c_size_t, (*means.shape, len(data)))
     vector, as_float, no_flags = np.empty(2 * means.size, np.float32), 1, 0
     model = means.ctypes, d, size, variances.ctypes, weights.ctypes

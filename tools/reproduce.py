@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mtmkl.io.storage import FORMAT_VERSION, read_json, write_json
 from mtmkl.launch.config import PATHS
 from mtmkl.steps.runner import recorded_costs
-from mtmkl.storage import FORMAT_VERSION, read_json, write_json
 
 ROOT = Path(__file__).resolve().parents[1]
 RECORD = "provenance.json"
@@ -97,7 +97,7 @@ def _read(table: Path, check: Check) -> pd.Series:
 
 def _other_conditions(committed: dict[str, Any], rerun: dict[str, Any]) -> Iterator[str]:
     for part in ("sha256", "settings"):
-        then, now = (pd.json_normalize(each.get(part, {})).iloc[0] for each in (committed, rerun))
+        then, now = (pd.json_normalize(run.get(part, {})).iloc[0] for run in (committed, rerun))
         for key, value in then.items():
             if now.get(key) != value:
                 yield f"Note: {part}.{key} was {value}, and is now {now.get(key)}."

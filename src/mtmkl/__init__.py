@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 # Loaded on first use, so that the Snakefile and the command line start without numpy.
 _HOME_OF = {
@@ -17,7 +17,8 @@ _HOME_OF = {
     "ObscureClassifier": "estimators",
     "LPBetaClassifier": "estimators",
     "WorkflowMethod": "estimators.workflow",
-    "predict": "model.prediction",
+    "predict": "io.model.prediction",
+    "load": "estimators.saving",
     "InputError": "errors",
 }
 _SUBPACKAGES = ("evaluation", "features", "kernels")

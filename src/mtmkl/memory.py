@@ -1,22 +1,32 @@
 """How much memory this process may use."""
 
-import resource
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 MEMBERSHIPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def memory_bytes() -> int:
     """The least of the machine's memory, a container's or job's cap, and ``ulimit -v``."""
-    limits = [psutil.virtual_memory().total, resource.getrlimit(resource.RLIMIT_AS)[0]]
+    limits = [_installed_bytes()]
+    with suppress(ImportError):  # Windows has no such limit
+        import resource
+
+        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     for file in _cap_files():
         with suppress(OSError, ValueError):  # no such cap, or "max"
             limits.append(int(file.read_text()))
     return min(limit for limit in limits if limit > 0)
+
+
+def _installed_bytes() -> int:
+    if hasattr(os, "sysconf"):
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    import psutil
+
+    return psutil.virtual_memory().total
 
 
 def _cap_files() -> Iterator[Path]:

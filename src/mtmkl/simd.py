@@ -129,30 +129,37 @@ def convert(_: Any, vector: Any, dtype: Any) -> Any:
     return result(vector, dtype), emit
 
 
-def _add(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
-    return builder.fadd(left, right) if vector.is_float else builder.add(left, right)
+def _arithmetic(on_floats: str, on_integers: str) -> Callable[..., Any]:
+    """From the names of LLVM's instructions."""
+
+    def operation(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+        return getattr(builder, on_floats if vector.is_float else on_integers)(left, right)
+
+    return operation
 
 
-def _subtract(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
-    return builder.fsub(left, right) if vector.is_float else builder.sub(left, right)
+def _float_function(name: str) -> Callable[..., Any]:
+    def operation(builder: Any, vector: Vector, *operands: Any) -> Any:
+        full_name = f"llvm.{name}.v{vector.lanes}f{vector.dtype.bitwidth}"
+        return call_llvm(builder, full_name, operands[0].type, *operands)
+
+    return operation
 
 
-def _multiply(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
-    return builder.fmul(left, right) if vector.is_float else builder.mul(left, right)
-
-
-def _is_greater(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+def _where_greater(builder: Any, vector: Vector, left: Any, right: Any, *choices: Any) -> Any:
     if vector.is_float:
-        return builder.fcmp_ordered(">", left, right)
-    return (builder.icmp_signed if vector.dtype.signed else builder.icmp_unsigned)(">", left, right)
+        compare = builder.fcmp_ordered
+    else:
+        compare = builder.icmp_signed if vector.dtype.signed else builder.icmp_unsigned
+    return builder.select(compare(">", left, right), *choices)
 
 
 def _larger(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
-    return builder.select(_is_greater(builder, vector, left, right), left, right)
+    return _where_greater(builder, vector, left, right, left, right)
 
 
 def _smaller(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
-    return builder.select(_is_greater(builder, vector, right, left), left, right)
+    return _where_greater(builder, vector, right, left, left, right)
 
 
 def _vector_among(*operands: Any) -> Vector | None:
@@ -160,18 +167,19 @@ def _vector_among(*operands: Any) -> Vector | None:
 
 
 def _lanewise(operation: Callable[..., Any]) -> Any:
-    def typer(_: Any, left: Any, right: Any) -> Any:
-        vector = _vector_among(left, right)
+    """A function of any number of operands. Those that are vectors are of one type."""
+
+    def typer(_: Any, *operands: Any) -> Any:
+        vector = _vector_among(*operands)
         if vector is None:
             return None
 
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            operands = zip(values, signature.args, strict=True)
-            return operation(
-                builder, vector, *(_as_vector(context, builder, *each, vector) for each in operands)
-            )
+        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            typed = zip(cgutils.unpack_tuple(builder, values[0]), operands, strict=True)
+            vectors = (_as_vector(context, builder, *operand, vector) for operand in typed)
+            return operation(builder, vector, *vectors)
 
-        return vector(left, right), emit
+        return vector(types.StarArgTuple.from_types(operands)), emit
 
     return intrinsic(typer)
 
@@ -191,48 +199,13 @@ def _reduction(operation: Callable[..., Any]) -> Any:
     return intrinsic(typer)
 
 
-def _float_function(name: str) -> Any:
-    def typer(_: Any, vector: Any) -> Any:
-        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            full_name = f"llvm.{name}.v{vector.lanes}f{vector.dtype.bitwidth}"
-            return call_llvm(builder, full_name, values[0].type, values[0])
-
-        return vector(vector), emit
-
-    return intrinsic(typer)
-
-
 maximum, minimum = _lanewise(_larger), _lanewise(_smaller)
-sum_lanes, max_lane = _reduction(_add), _reduction(_larger)
-absolute, square_root = _float_function("fabs"), _float_function("sqrt")
-
-
-@intrinsic
-def where_greater(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    """``then`` in the lanes where ``left > right``, and ``otherwise`` in the rest."""
-    compared = _vector_among(left, right)
-    result = _vector_among(then, otherwise, compared)
-    if compared is None or result is None:
-        return None
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        wanted = (compared, compared, result, result)
-        operands = zip(values, signature.args, wanted, strict=True)
-        first, second, *choices = (_as_vector(context, builder, *each) for each in operands)
-        return builder.select(_is_greater(builder, compared, first, second), *choices)
-
-    return result(left, right, then, otherwise), emit
-
-
-@intrinsic
-def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    """``left * right + addend`` for float vectors, rounded once."""
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        name = f"llvm.fma.v{left.lanes}f{left.dtype.bitwidth}"
-        return call_llvm(builder, name, values[0].type, *values)
-
-    return left(left, left, left), emit
+sum_lanes, max_lane = _reduction(_arithmetic("fadd", "add")), _reduction(_larger)
+absolute, square_root = _lanewise(_float_function("fabs")), _lanewise(_float_function("sqrt"))
+multiply_add = _lanewise(_float_function("fma"))
+"""``multiply_add(left, right, addend)`` for float vectors, rounded once."""
+where_greater = _lanewise(_where_greater)
+"""``where_greater(left, right, then, otherwise)``: ``then`` in the lanes where ``left > right``."""
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
@@ -254,8 +227,8 @@ def _define_operator(symbols: tuple[Any, ...], operation: Callable[..., Any]) ->
         overload(symbol)(choose)
 
 
-_define_operator((operator.add, operator.iadd), _add)
-_define_operator((operator.sub, operator.isub), _subtract)
-_define_operator((operator.mul, operator.imul), _multiply)
+_define_operator((operator.add, operator.iadd), _arithmetic("fadd", "add"))
+_define_operator((operator.sub, operator.isub), _arithmetic("fsub", "sub"))
+_define_operator((operator.mul, operator.imul), _arithmetic("fmul", "mul"))
 _define_operator((operator.truediv,), lambda builder, _, left, right: builder.fdiv(left, right))
 _define_operator((operator.rshift,), lambda builder, _, left, right: builder.ashr(left, right))

@@ -5,17 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import TypeVar
 
-Item = TypeVar("Item")
+Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 
 def map_in_threads(
-    work: Callable[[int, Item, Event], Result], items: Sequence[Item], n_jobs: int | None
+    work: Callable[[int, Piece, Event], Result], pieces: Sequence[Piece], n_jobs: int | None
 ) -> list[Result]:
-    """work(position, item, stop) for each item, in order. `stop` is set if the caller leaves."""
+    """work(position, piece, stop) for each piece, in order. `stop` is set if the caller leaves."""
     stop = Event()
-    if n_jobs in (None, 1) or len(items) == 1:
-        return [work(position, item, stop) for position, item in enumerate(items)]
+    if n_jobs in (None, 1) or len(pieces) == 1:
+        return [work(position, piece, stop) for position, piece in enumerate(pieces)]
 
     # Imported here, as most workflow jobs run one thread and start faster without them.
     from joblib import effective_n_jobs
@@ -23,7 +23,7 @@ def map_in_threads(
 
     with threadpool_limits(1), ThreadPoolExecutor(effective_n_jobs(n_jobs)) as pool:
         try:
-            return list(pool.map(work, range(len(items)), items, [stop] * len(items)))
+            return list(pool.map(work, range(len(pieces)), pieces, [stop] * len(pieces)))
         finally:
             stop.set()
 
@@ -32,5 +32,5 @@ def blas_threads() -> int:
     """As many as NumPy's matrix products use now, so that the same limits hold for ours."""
     from threadpoolctl import threadpool_info
 
-    blas = (each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+    blas = (pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
     return min(blas, default=1)

@@ -24,7 +24,7 @@ TAGGED = {**PETS, "e.jpg": set()}
 
 
 def boxes(own):
-    return [{"x": 1, "y": 0, "width": 1, "rectanglelabels": [each]} for each in sorted(own)]
+    return [{"x": 1, "y": 0, "width": 1, "rectanglelabels": [label]} for label in sorted(own)]
 
 
 def choices(own):
@@ -50,7 +50,7 @@ def studio_json(value):
     skipped = {"result": [], "was_cancelled": True}
     tasks = [
         {
-            "annotations": [skipped, {"result": [{"value": each} for each in value(own)]}],
+            "annotations": [skipped, {"result": [{"value": entry} for entry in value(own)]}],
             "predictions": [{"result": [{"value": {"choices": ["guess"]}}]}],
             "data": {"image": f"https://example.org/x/{name}?token=1"},
         }
@@ -66,7 +66,7 @@ def cvat():
 
 
 def labelme(name, own):
-    shapes = [{"label": each} for each in own - {"dog"}]
+    shapes = [{"label": label} for label in own - {"dog"}]
     flags = {"__ignore__": True, "dog": "dog" in own}
     return json.dumps({"flags": flags, "shapes": shapes, "imagePath": "..\\old.jpg"})
 

@@ -9,8 +9,7 @@ import pytest
 from label_files import read, write
 
 from mtmkl.datasets import limits
-from mtmkl.datasets.archives import unpacked
-from mtmkl.datasets.download import fetch
+from mtmkl.datasets.archives import contents, fetch
 from mtmkl.errors import InputError
 
 FILES = {"set/cat/1.jpg": b"c" * 512, "set/dog/1.jpg": b"d" * 512}
@@ -117,7 +116,7 @@ BAD_ARCHIVES = {
 def test_a_bad_archive_is_refused_and_leaves_nothing(tmp_path, name):
     content, message = BAD_ARCHIVES[name]
     with pytest.raises(InputError, match=message):
-        unpacked(write(tmp_path / name, content), tmp_path / "out")
+        contents(write(tmp_path / name, content), tmp_path / "out")
     assert not list((tmp_path / "out").iterdir())
 
 
@@ -125,4 +124,4 @@ def test_a_bad_archive_is_refused_and_leaves_nothing(tmp_path, name):
 def test_the_size_of_an_archive_is_limited(tmp_path, monkeypatch, name, pack):
     monkeypatch.setattr(limits, "MAX_ARCHIVE_BYTES", 1000)
     with pytest.raises(InputError, match="past the limit"):
-        unpacked(write(tmp_path / name, pack(FILES)), tmp_path / "out")
+        contents(write(tmp_path / name, pack(FILES)), tmp_path / "out")

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from label_files import PLANTED_RELATIONS
 
 from mtmkl import MultiTaskMKL
-from mtmkl.datasets.demo import CLASSES, PLANTED_RELATIONS, generate_demo
+from mtmkl.datasets.demo import CLASSES, generate_demo
 from mtmkl.datasets.images import load_image
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.evaluation import relations

@@ -21,7 +21,9 @@ def test_text_and_categories_become_one_column_a_level():
 def test_new_rows_are_matched_by_name():
     new = pd.DataFrame({"grade": [1.0, None], "other": 0, "site": ["new", "b"], "age": [7, 8]})
     expected = [[7, 0, 0, 1, 0], [8, 0, 1, np.nan, np.nan]]
-    np.testing.assert_array_equal(numeric_frame(new, ENCODED), expected)
+    with pytest.warns(UserWarning, match="'site' has 1 value that training never saw: 'new'"):
+        np.testing.assert_array_equal(numeric_frame(new, ENCODED), expected)
+    new = new.assign(site="b")
     with pytest.raises(InputError, match="lacks the columns 'age'"):
         numeric_frame(new.drop(columns="age"), ENCODED)
     with pytest.raises(InputError, match="'age' must hold numbers"):

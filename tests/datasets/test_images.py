@@ -8,7 +8,8 @@ import tifffile
 from label_files import read, write, write_images
 from PIL import Image, ImageOps
 
-from mtmkl.datasets.images import find_images, load_image
+from mtmkl.datasets.files import find_images
+from mtmkl.datasets.images import load_image
 from mtmkl.datasets.inspection import inspect_dataset
 from mtmkl.errors import InputError
 
@@ -129,7 +130,7 @@ def test_a_set_has_one_scale_and_only_changed_pixels_change_a_checksum(tmp_path)
     dataset = inspect_dataset(read(tmp_path), min_positives=2)
     assert load_image(tmp_path / "a/dim.png", 500, dataset.grey_ranges).max() == 50
     plain = [hashlib.sha256((tmp_path / name).read_bytes()).hexdigest() for name in dataset.names]
-    assert [each in plain for each in dataset.checksums] == [False, True, False, True]
+    assert [checksum in plain for checksum in dataset.checksums] == [False, True, False, True]
 
 
 def test_an_image_is_turned_before_it_is_scaled(tmp_path):

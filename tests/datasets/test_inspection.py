@@ -58,7 +58,7 @@ def test_rare_and_ubiquitous_classes_are_named_and_left_out():
     )
     assert inspected.classes == ["a", "b"]
     assert inspected.labels.shape == (20, 2)
-    for reason in ("present in 3 items", "present in all 20 items", "absent from 1 item"):
+    for reason in ("present in 3 samples", "present in all 20 samples", "absent from 1 sample"):
         assert reason in messages(inspected, "warning")
     assert summarise(inspected)["labels"]["0"] == ["a", "b", "rare", "all", "most"]
 
@@ -68,7 +68,7 @@ def test_rarity_is_counted_in_groups():
     assert "'few' is left out: it is present in 3 groups" in messages(inspect_dataset(dataset))
 
 
-def test_a_rare_class_of_a_multiclass_task_takes_its_items_along():
+def test_a_rare_class_of_a_multiclass_task_takes_its_samples_along():
     labels = np.int8(2 * np.eye(3)[[0] * 5 + [1] + [2] * 5] - 1)
     dataset = Dataset(
         "kernels", list("abcdefghijk"), ["x", "y", "z"], labels, kernels={"k": np.eye(11)}

@@ -22,7 +22,7 @@ from mtmkl.datasets.summary import summarise
 from mtmkl.errors import InputError
 
 SIZES = {
-    name: {each.replace("cat", "Größe").replace("bird", "café") for each in own}
+    name: {label.replace("cat", "Größe").replace("bird", "café") for label in own}
     for name, own in PETS.items()
 }
 

@@ -85,7 +85,7 @@ def test_other_ids_are_never_matched_by_order(tmp_path):
         read_saved(tmp_path, X.rename(lambda n: n + 5000).rename_axis("id"))
 
 
-def test_gaps_absent_items_and_text(tmp_path):
+def test_gaps_absent_samples_and_text(tmp_path):
     X[2:].to_csv(tmp_path / "rna.csv")
     ages = ["", "NA", "NaN", *range(21)]
     clinic = pd.DataFrame({"age": ages, "sex": ["f", "m", None] * 8, "note": IDS.map("n{}".format)})
@@ -129,7 +129,7 @@ def test_tables_with_the_same_columns_are_one_and_their_files_are_groups(tmp_pat
     assert messages(dataset).count("the labels are") == 1
 
 
-def test_tables_with_the_same_columns_and_items_are_views(tmp_path):
+def test_tables_with_the_same_columns_and_samples_are_views(tmp_path):
     for name in "ab":
         X.assign(label=Y).to_csv(tmp_path / f"{name}.csv")
     assert list(read(tmp_path).views) == ["a", "b"]

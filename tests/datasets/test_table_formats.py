@@ -11,6 +11,8 @@ from scipy.sparse import csc_array
 from sklearn.datasets import dump_svmlight_file
 
 from mtmkl.datasets import limits
+from mtmkl.datasets.options import ReadOptions
+from mtmkl.datasets.tables.reading import read_table
 from mtmkl.errors import InputError
 
 X = np.random.default_rng(0).random((12, 4)).round(2)
@@ -172,3 +174,10 @@ def test_rows_past_the_first_blocks_keep_their_lines(tmp_path):
     np.testing.assert_array_equal(dataset.views["t"][:, 0], np.arange(999) + 0.5)
     with pytest.raises(InputError, match="line 1002: '1_0'"):
         read(write(tmp_path / "t.csv", "\n".join([*rows, "", "1_0,1,c0"])))
+
+
+@pytest.mark.parametrize("value", ["ID", "class", "Image"])
+def test_a_value_that_is_a_usual_column_name_makes_no_header(tmp_path, value):
+    (file := tmp_path / "t.csv").write_text(f"state,calls\nAL,3\nFL,4\n{value},5\nNY,6\n")
+    table = read_table(file, ReadOptions())
+    assert (table.names, table[0]) == (["state", "calls"], ["AL", "FL", value, "NY"])

@@ -4,7 +4,7 @@ import pytest
 from label_files import cells, write
 from scipy.io import savemat
 
-from mtmkl.datasets.unlabelled import read_unlabelled
+from mtmkl.datasets.multiview.unlabelled import read_unlabelled
 from mtmkl.errors import InputError
 
 IDS = ["007", "8", "x", "y", "z"]
@@ -61,3 +61,8 @@ def test_absent_columns_are_named(tmp_path):
         read_unlabelled([write(tmp_path / "t.csv", A.drop(columns="g2").to_csv())], WANTED)
     with pytest.raises(InputError, match="None of the model's views"):
         read_unlabelled([write(tmp_path / "t.csv", A.add_prefix("x").to_csv())], WANTED)
+
+
+def test_yes_and_no_fit_a_model_that_has_them_as_one_column(tmp_path):
+    path = write(tmp_path / "t.csv", "id,age,smokes\na,1.5,Yes\nb,2.5,no\n")
+    assert read_unlabelled([path], {"t": ["age", "smokes"]})["t"]["smokes"].tolist() == [1, 0]

@@ -85,7 +85,7 @@ def test_categories_may_be_text_missing_or_new_and_the_model_survives_pickle():
 
 
 @pytest.mark.filterwarnings("ignore:y_pred contains classes")
-def test_a_rare_class_is_found_and_a_single_item_is_a_class():
+def test_a_rare_class_is_found_and_a_single_sample_is_a_class():
     X, y = blobs(4, 2000, shares=(20, 10, 1), spread=1.2)
     y[0] = 3
     balanced, plain = (
@@ -197,7 +197,7 @@ def test_regression_keeps_up_with_the_peer_that_suits_the_target(width, target, 
 
 
 @pytest.mark.parametrize("kind", [AutoMKLClassifier, AutoMKLRegressor])
-def test_a_target_with_many_gaps_is_helped_by_a_related_one(kind):
+def test_a_target_with_many_missing_values_is_helped_by_a_related_one(kind):
     rng = np.random.default_rng(13)
     X = rng.normal(size=(900, 25))
     truth = X.sum(axis=1, keepdims=True) / 5 + 0.3 * rng.normal(size=(900, 2))
@@ -215,6 +215,22 @@ def test_a_target_with_many_gaps_is_helped_by_a_related_one(kind):
         scores.append(rate(truth[300:, 1], predict(X[300:])[:, 1]))
     assert scores[1] > scores[0] + 0.05
     assert 0.8 < model.score(X[:300], Y) <= 1
+
+
+def test_the_second_stage_leaves_targets_of_noise_alone():
+    X, Y = np.random.default_rng(0).normal(size=(2, 80, 200))
+    first, second = (
+        AutoMKLRegressor(second_stage=wanted).fit(X[:60, :5], Y[:60]).predict(X[60:, :5])
+        for wanted in (False, True)
+    )
+    assert (first - second).std() < 0.03
+
+
+def test_copies_of_a_target_are_no_more_evidence_than_one():
+    X, y = np.random.default_rng(1).normal(size=(2, 120, 12))
+    y, model = X[:100, :1] + y[:100, :1], AutoMKLRegressor(VIEWS, second_stage=False)
+    two, twenty = (model.fit(X[:100], y.repeat(k, axis=1)).view_shares_ for k in (2, 20))
+    assert_allclose(two, twenty, atol=1e-3)
 
 
 def test_an_exact_target_does_not_make_a_noisy_one_overfit():

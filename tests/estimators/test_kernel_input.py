@@ -40,7 +40,7 @@ def test_arrangement_and_scale_of_precomputed_kernels_do_not_matter(arrange):
 
 
 def test_named_blocks_are_matched_by_name():
-    train, new = (dict(zip("abcd", each, strict=True)) for each in (TRAIN, NEW))
+    train, new = (dict(zip("abcd", blocks, strict=True)) for blocks in (TRAIN, NEW))
     backwards = dict(reversed(new.items()))
     assert_allclose(scores(MKLClassifier(), train, backwards), scores(MKLClassifier(), TRAIN, NEW))
 
@@ -83,7 +83,7 @@ def test_a_data_frame_names_its_views():
 
 
 def test_columns_outside_every_view_may_hold_anything():
-    frame = FRAME.assign(note="text", gaps=np.nan)
+    frame = FRAME.assign(note="text", missing=np.nan)
     views = {"hue": ["hue_0", "hue_1"]}
     expected = scores(MKLClassifier(views=views), FRAME[:40], FRAME[40:])
     assert_allclose(scores(MKLClassifier(views=views), frame[:40], frame[40:]), expected)

@@ -68,9 +68,9 @@ def test_any_type_of_label_comes_back(y):
 
 def test_weights_are_named_and_shares_add_up_to_one():
     named = dict(zip("abcd", KERNELS, strict=True))
-    each = MKLClassifier().fit(named, THREE)
-    assert each.named_weights_.loc["猫", "c"] == each.weights_[2, 2]
-    assert_allclose(each.weight_shares_.sum(axis=1), 1)
+    by_class = MKLClassifier().fit(named, THREE)
+    assert by_class.named_weights_.loc["猫", "c"] == by_class.weights_[2, 2]
+    assert_allclose(by_class.weight_shares_.sum(axis=1), 1)
     shared = MKLClassifier(shared_weights=True, p=1).fit(named, THREE)
     assert list(shared.weight_shares_.index) == list("abcd")
     assert_allclose(shared.weight_shares_, shared.weights_)

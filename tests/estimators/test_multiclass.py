@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from mtmkl import InputError, LPBetaClassifier, ObscureClassifier
 from mtmkl.solvers.multiclass.losses import make_loss
 
-PROBLEM = make_problem(0, items=120, noises=(0.6, 0.8, 30))
+PROBLEM = make_problem(0, samples=120, noises=(0.6, 0.8, 30))
 NAMES = np.array(["cat", "dog", "NA", "猫"])[PROBLEM.labels]
 KERNELS = np.moveaxis(PROBLEM.kernels, 0, -1)
 TRAIN, TEST = KERNELS[:80, :80], KERNELS[80:, :80]
@@ -119,7 +119,7 @@ def test_partial_fit_on_features_goes_on_from_a_dual_fit():
 
 
 def test_costs_steer_the_mistakes_in_any_of_their_forms():
-    hard = make_problem(2, items=120, noises=(2, 2))
+    hard = make_problem(2, samples=120, noises=(2, 2))
     kernels, classes = list(hard.kernels), ["NA", "cat", "dog", "猫"]
 
     def predictions(costs):

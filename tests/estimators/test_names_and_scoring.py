@@ -51,7 +51,7 @@ def test_kernels_are_matched_by_their_ids(kind):
     train, new = (
         {view: K.iloc[rows, :60] for view, K in kernels.items()} for rows in np.s_[:60, 60:]
     )
-    arrays = [[each.to_numpy() for each in part.values()] for part in (train, new)]
+    arrays = [[kernel.to_numpy() for kernel in part.values()] for part in (train, new)]
     expected = kind().fit(arrays[0], Y.to_numpy()[:60]).decision_function(arrays[1])
     # As read from a CSV file: the header's ids are text.
     train["edge"] = shuffled(train["edge"], 0).rename(columns=str)
@@ -64,7 +64,7 @@ def test_kernels_are_matched_by_their_ids(kind):
 
 def test_targets_without_ids_go_by_order():
     expected = MKLClassifier(views="groups").fit(FRAME, Y).dual_coef_
-    numbered = FRAME.set_axis(np.random.default_rng(1).permutation(80))
+    numbered = FRAME.set_axis(np.random.default_rng(1).permutation(80) + 1000)
     model = MKLClassifier(views="groups").fit(numbered, Y.reset_index(drop=True))
     assert_allclose(model.dual_coef_, expected)
 
@@ -113,8 +113,8 @@ def test_the_two_stage_search_counts_a_weight_as_repeated_rows():
         repeated = ap(SIGNS[:, 0].repeat(weights), scores.repeat(weights), method)
         assert ap(SIGNS[:, 0], scores, method, weights) == pytest.approx(repeated)
     plain, weighted = (
-        MultiTaskMKL([1e-3], outputs="paper", views="groups").fit(FRAME, SIGNS, each).cv_scores_
-        for each in (None, weights)
+        MultiTaskMKL([1e-3], outputs="paper", views="groups").fit(FRAME, SIGNS, given).cv_scores_
+        for given in (None, weights)
     )
     assert not np.allclose(plain, weighted, atol=1e-3)
 
@@ -123,5 +123,5 @@ def test_the_two_stage_search_counts_a_weight_as_repeated_rows():
 def test_a_number_of_folds_keeps_groups_whole(kind):
     groups = np.arange(80) // 8
     folds = folds_of(3, SIGNS, SIGNS, groups, 0)
-    assert all(len(set(folds[groups == each])) == 1 for each in groups)
+    assert all(len(set(folds[groups == group])) == 1 for group in groups)
     assert kind(views="groups").fit(FRAME, Y, groups=groups).score(FRAME, Y) > 0.8

@@ -8,10 +8,10 @@ from view_problems import VIEWS, blobs, with_people
 
 from mtmkl import AutoMKLClassifier, AutoMKLRegressor, MKLClassifier, view_importance
 from mtmkl.errors import InputError
+from mtmkl.evaluation.tasks import Regression
 from mtmkl.kernels.views import Table
-from mtmkl.methods.importance import importance
-from mtmkl.methods.training import Training
-from mtmkl.tasks import Regression
+from mtmkl.methods.auto.importance import importance
+from mtmkl.methods.training import TrainingSet
 
 
 @pytest.mark.parametrize("task", ["multiclass", "multilabel", "regression"])
@@ -64,7 +64,7 @@ def test_views_that_tell_only_together_both_matter():
     assert table["alone"].max() < 0.6
 
 
-def test_a_class_of_one_item_hides_nothing():
+def test_a_class_of_one_sample_hides_nothing():
     X, y = blobs(5, 120, shares=(1, 1))
     y[0] = 2
     assert list(view_importance(AutoMKLClassifier(VIEWS), X, y)["matters"]) == [True, False]
@@ -85,7 +85,7 @@ def test_kernels_of_one_feature_count_as_one_view():
     views = [
         Table(str(at), X[:, [at]], group=name) for at, name in enumerate(["sift", "lbp", "sift"])
     ]
-    table = importance(Training(views, X[:, [0]] + X[:, [2]], Regression())).views
+    table = importance(TrainingSet(views, X[:, [0]] + X[:, [2]], Regression())).views
     assert list(table["view"]) == ["sift", "lbp"]
     assert table["alone"][0] > 0.95
 
@@ -94,5 +94,5 @@ def test_what_cannot_be_ranked_is_refused():
     X, y = blobs(8, 40, shares=(1, 1))
     with pytest.raises(InputError, match="takes an AutoMKLClassifier"):
         view_importance(MKLClassifier(views=VIEWS), X, y)
-    with pytest.raises(InputError, match="too few items, or groups"):
+    with pytest.raises(InputError, match="too few samples, or groups"):
         view_importance(AutoMKLClassifier(VIEWS), X, y, groups=y)

@@ -1,4 +1,4 @@
-"""Intervals over test items, and Holm's correction."""
+"""Intervals over test samples, and Holm's correction."""
 
 import numpy as np
 import pytest
@@ -38,7 +38,7 @@ def test_intervals_of_a_gain_cover_the_truth_about_as_often_as_they_say():
         y = rng.choice([1, -1], 300, p=[0.2, 0.8])
         rankings = 0.6 * y + rng.normal(size=300) + rng.normal(size=(2, 300)) / 2
         counts = bootstrap.draw_counts(np.arange(300), 200, rng)
-        gain = np.subtract(*(average_precision(y, each) for each in rankings))
+        gain = np.subtract(*(average_precision(y, ranking) for ranking in rankings))
         gains = np.subtract(*(bootstrap.resampled_ap(y, s, counts, "voc2009") for s in rankings))
         low, high = bootstrap.interval(gain, gains)
         covered.append(low <= 0 <= high)

@@ -1,11 +1,9 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
-from mtmkl.evaluation import comparison
-from mtmkl.evaluation.paper import PAPER_MEAN_AP
 from mtmkl.evaluation.significance import paired_test
+from mtmkl.tables.by_split import PAPER_MEAN_AP
 
 # Two columns of the paper's Table 1.
 B_AVE = np.array([4949, 4845, 4893, 4963, 4862, 4908, 4875, 4866, 4937, 4994]) / 1e4
@@ -28,20 +26,3 @@ def test_without_variation_there_is_no_test_and_a_reason(differences):
     test = paired_test(differences, test_to_train=2)
     assert (test.t, test.p, test.t_corrected, test.p_corrected) == (None,) * 4
     assert test.note
-
-
-def test_tables_pair_splits_and_classes_whatever_the_row_order():
-    rng = np.random.default_rng(0)
-    values = rng.uniform(0.2, 0.8, (5, 2, 3))
-    keys = {"split": range(1, 6), "method": ["M", "B"], "class": ["NA", "overall", "cat"]}
-    ap = pd.MultiIndex.from_product(keys.values(), names=keys).to_frame(index=False)
-    ap = ap.assign(ap=values.ravel()).sample(frac=1, random_state=0)
-    after, before = values[:, 0], values[:, 1]
-
-    assert comparison.mean_ap(ap)[["M", "B"]].to_numpy() == pytest.approx(values.mean(axis=2))
-    tests = comparison.t_tests(ap, [("M", "B")], test_to_train=2)
-    overall = tests[tests["scope"] == "overall"]["t"].item()
-    assert overall == pytest.approx(stats.ttest_rel(after.mean(1), before.mean(1)).statistic)
-    gains = comparison.class_gains(ap, tests, "M", "B").set_index("class").loc[keys["class"]]
-    assert gains["p"].tolist() == pytest.approx(stats.ttest_rel(after, before).pvalue)
-    assert gains["gain_percent"].tolist() == pytest.approx(100 * (after / before - 1).mean(axis=0))

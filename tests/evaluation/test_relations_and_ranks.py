@@ -4,7 +4,8 @@ from matplotlib.cbook import boxplot_stats
 from scipy.stats import kendalltau
 
 from mtmkl.evaluation import rank_shifts, relations
-from mtmkl.evaluation.rank_shifts import Rankings
+from mtmkl.evaluation.rank_shifts import Rankings, ranks_of
+from mtmkl.report.figures.rank_shift import shift_boxes
 
 
 def test_cooccurrence_conditions_on_the_given_class_and_skips_ignored_labels():
@@ -26,7 +27,7 @@ def test_kendall_follows_the_papers_formula_and_survives_constant_scores():
 
 
 @pytest.mark.parametrize(("most_signs", "error"), [(1e9, 1e-12), (3e4, 0.03)])
-def test_kendall_is_scipys_with_ties_and_near_it_on_a_sample(monkeypatch, most_signs, error):
+def test_kendall_is_scipys_with_ties_and_near_it_on_some_pairs(monkeypatch, most_signs, error):
     monkeypatch.setattr(relations, "MOST_SIGNS", most_signs)
     scores = np.random.default_rng(0).integers(5, size=(500, 2)).cumsum(axis=1)
     tau = relations.score_correlations([np.sort(scores, axis=0) + scores], "ab")["tau"][0]
@@ -41,17 +42,21 @@ def test_a_relation_points_at_the_class_that_uses_it():
     assert relations.strongest_pairs(table, 2) == [("b", "a"), ("b", "c")]
 
 
-@pytest.fixture
-def four_images():
+def four_images(splits=1):
     """The dog "d" climbs from last to first, past a cat and two other images."""
     labels = np.array([[1, -1], [-1, -1], [-1, 0], [-1, 1]])
     before = np.array([[4, 4], [3, 3], [2, 2], [1, 1]])
     after = np.array([[4, 1], [3, 3], [2, 2], [1, 4]])
-    return Rankings.from_scores(np.array(list("abcd")), labels, before, after)
+    return Rankings(
+        np.tile(list("abcd"), splits),
+        np.vstack([labels] * splits),
+        ranks_of([before] * splits),
+        ranks_of([after] * splits),
+    )
 
 
-def test_a_rise_is_positive(four_images):
-    table = rank_shifts.shift_shares(Rankings.pooled([four_images] * 2), ["cat", "dog"])
+def test_a_rise_is_positive():
+    table = rank_shifts.shift_summary(four_images(splits=2), ["cat", "dog"])
     columns = ["truth", "given", "items", "share_rose", "share_fell", "median_shift"]
     assert table[table["class"] == "dog"][columns].fillna("").to_numpy().tolist() == [
         ["present", "", 2, 1, 0, 3],
@@ -60,8 +65,8 @@ def test_a_rise_is_positive(four_images):
     ]
 
 
-def test_the_gallery_holds_only_moves_in_the_right_direction(four_images):
-    table = rank_shifts.largest_shifts(four_images, ["cat", "dog"], ["cat", "dog"], per_row=3)
+def test_the_gallery_holds_only_moves_in_the_right_direction():
+    table = rank_shifts.largest_shifts(four_images(), ["cat", "dog"], ["cat", "dog"], per_row=3)
     assert table.to_numpy().tolist() == [
         ["dog", "present", "d", 4, 1],
         ["dog", "absent", "a", 1, 4],
@@ -70,8 +75,8 @@ def test_the_gallery_holds_only_moves_in_the_right_direction(four_images):
 
 def test_the_papers_test_set_gives_35_boxes_as_matplotlib_computes_them():
     before, after = np.random.default_rng(0).normal(size=(2, 3527, 2))
-    rankings = Rankings.from_scores(np.arange(3527), np.ones((3527, 2)), before, after)
-    boxes = rank_shifts.shift_boxes(rankings, ["cat", "dog"], [("cat", "dog")])
+    rankings = Rankings(np.arange(3527), np.ones((3527, 2)), ranks_of([before]), ranks_of([after]))
+    boxes = shift_boxes(rankings, ["cat", "dog"], [("cat", "dog")])
     assert boxes["items"].tolist() == [100] * 34 + [127]
 
     dog_shifts = (-before[:, 1]).argsort().argsort() - (-after[:, 1]).argsort().argsort()

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from mtmkl.evaluation.reliability import judge_relations
-from mtmkl.records import RelationCheck
+from mtmkl.evaluation.relations import judge_relations
+from mtmkl.io.records import RelationCheck
 
 NOISE = np.linspace(-0.01, 0.01, 101)
 
 
 def judged(weights, effects, ap_lost):
-    """Five splits' word on the edge a → b, whose control has weight 1 and whose rival b → a 1.5."""
+    """Five splits' evidence on the edge a → b. Its control has weight 1, and b → a has 1.5."""
     evidence = [
         RelationCheck(
             *map(np.array, ([[0, 1]], [[0, 1.5], [weight, 0]], [weight], [1], [effect], [ap_lost])),
@@ -38,8 +38,5 @@ def test_it_needs_one_sign_and_either_weight_or_worth(weights, effects, ap_lost,
 def test_the_counts():
     row = judged([2, 2, 1.2, 0.5, 0], [-1, -1, -1, -1, 1], 0)
     assert (row["source"], row["target"]) == ("a", "b")
-    assert row[["splits_appearing", "splits_above_control", "splits_with_sign"]].tolist() == [
-        2,
-        3,
-        4,
-    ]
+    counts = row[["splits_appearing", "splits_above_control", "splits_with_sign"]]
+    assert counts.tolist() == [2, 3, 4]

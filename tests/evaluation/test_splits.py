@@ -72,7 +72,7 @@ def test_four_unequal_groups_are_enough():
 
 def test_a_class_too_rare_is_named():
     labels = labels_with(50, [20, 3], default_rng(0))
-    with pytest.raises(InputError, match="index 1 is positive in 3 examples") as caught:
+    with pytest.raises(InputError, match="index 1 is positive in 3 samples") as caught:
         random_split(labels, default_rng(0))
     assert caught.value.class_index == 1
 

@@ -4,7 +4,7 @@ from scipy import linalg, ndimage
 from skimage import feature, filters
 
 from mtmkl.features import covariance, gabor
-from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.features.extractor import DESCRIPTORS
 from mtmkl.features.lbp import RINGS, lbp, uniform_patterns
 from mtmkl.features.phog import phog
 

@@ -26,7 +26,7 @@ def blotches(seed, shape=(70, 90)):
 def learnt(kind, images, tilings=("1x1", "2x2", "3x1")):
     feature = Feature(kind, 100, tilings, step=3, bin_sizes=(3, 4), axes=10)
     descriptors, positions = zip(
-        *(local_descriptors(each, feature) for each in images), strict=True
+        *(local_descriptors(image, feature) for image in images), strict=True
     )
     where = places(np.concatenate(positions), images[0].shape)
     rng = np.random.default_rng(0)
@@ -110,7 +110,7 @@ def test_flat_and_tiny_images_give_numbers(kind):
     for training in (flat, blotches(0, (40, 40))):
         feature, encoder = learnt(kind, [training])
         extract = Extractor(feature, encoder.as_array())
-        vectors = np.array([np.hstack(extract(each)) for each in (blotches(1), flat, tiny)])
+        vectors = np.array([np.hstack(extract(image)) for image in (blotches(1), flat, tiny)])
         assert vectors[0].any()
         assert not vectors[2].any()
         assert np.isfinite(distances("cosine", vectors)).all()

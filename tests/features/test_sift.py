@@ -8,7 +8,8 @@ from textures import texture
 from mtmkl import InputError
 from mtmkl.features import dense_sift
 from mtmkl.features.colour import CHANNELS, COLOUR_SETS, colour_planes
-from mtmkl.features.extractor import Extractor, Feature, colour_sift
+from mtmkl.features.extractor import Extractor, Feature
+from mtmkl.features.local import colour_sift
 
 
 @pytest.mark.skipif(vlfeat.LIBRARY is None, reason="VLFeat (libvlfeat-dev) is not installed")
@@ -64,14 +65,14 @@ def test_hsv_agrees_with_the_standard_library():
 
 def test_normalised_colours_are_flat_on_a_grey_picture_with_black():
     grey = np.repeat(texture((40, 40))[..., None] // 32 * 32, 3, axis=2)
-    assert not colour_sift(grey, Feature("normalised_rgb", 40, step=6, bin_sizes=[4])).any()
+    assert not colour_sift(grey, 6, [4], "normalised_rgb").any()
 
 
 def test_pyramid_cells_run_along_rows_and_add_up_to_the_whole():
     image = np.zeros((120, 120, 3), np.uint8)
     image[:40, 80:] = texture((40, 40))[..., None]
     feature = Feature("grey", 120, ["1x1", "2x2", "3x1"], step=4, bin_sizes=[4])
-    descriptors = colour_sift(image, feature)
+    descriptors = colour_sift(image, feature.step, feature.bin_sizes, feature.kind)
     flat_and_textured = np.array([np.zeros(128), descriptors[descriptors.any(1)].mean(0)], np.uint8)
     whole, quarters, bands = Extractor(feature, flat_and_textured)(image)
     assert whole.sum() == len(descriptors)

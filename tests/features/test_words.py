@@ -13,7 +13,7 @@ from textures import texture
 from mtmkl import InputError
 from mtmkl.features import dense_sift, nearest_words
 from mtmkl.features.vocabulary import learn_vocabulary
-from mtmkl.features.words import WordIndex
+from mtmkl.features.word_search import WordIndex
 from mtmkl.kernels import chi2_distances
 
 
@@ -117,6 +117,7 @@ PATHS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", PATHS)
 def test_every_path_gives_the_same_bits(path, tmp_path):
     features, register = PATHS[path]

@@ -9,19 +9,23 @@ from scipy.stats import rankdata
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import KernelCenterer, StandardScaler
 
-from mtmkl.kernels.bank import Bank
-from mtmkl.kernels.embeddings import Steps, learn_scalings
-from mtmkl.kernels.relevance import relevance
+from mtmkl.evaluation.tasks import Regression
 from mtmkl.kernels.views import Table
+from mtmkl.methods.auto import kernel_weights
+from mtmkl.methods.auto.bank import Bank
+from mtmkl.methods.auto.embeddings import PiecewiseLinear, learn_scalings
+from mtmkl.methods.auto.objective import pack
+from mtmkl.methods.auto.selection import relevance
+from mtmkl.methods.training import TrainingSet
 
 
 def blocks_of(train, new):
-    bank = Bank.learn([Table("view", train)], choose=lambda points: np.arange(points.shape[1]) % 3)
+    bank = Bank.learn([Table("view", train)], select=lambda points: np.arange(points.shape[1]) % 3)
     return dict(zip(bank.kinds, bank.blocks([Table("view", new)]), strict=True))
 
 
 def centred(kernel, n):
-    """Kernels (rows, n) whose first n rows are the training items, at unit variance."""
+    """Kernels (rows, n) whose first n rows are the training samples, at unit variance."""
     kernel = KernelCenterer().fit(kernel[:n]).transform(kernel)
     return kernel / kernel.diagonal().mean()
 
@@ -52,7 +56,7 @@ def test_a_new_word_counts_as_a_word_that_only_a_held_out_row_has():
 
 def test_steps_measure_the_differences_of_ranks():
     X = np.random.default_rng(1).lognormal(0, 3, (300, 4))
-    points, ranks = Steps.learn(X, np.ones(4))(X), rankdata(X, axis=0)
+    points, ranks = PiecewiseLinear.learn(X, np.ones(4))(X), rankdata(X, axis=0)
     distances = cdist(points, points, "sqeuclidean"), cdist(ranks, ranks, "cityblock")
     assert np.corrcoef(*map(np.ravel, distances))[0, 1] > 0.99
 
@@ -66,7 +70,7 @@ def test_any_table_gives_kernels_that_treat_each_new_row_by_itself(seed):
     X[rng.random(X.shape) < 0.02] = X[[0, n]] = np.nan
     given = X.copy()
 
-    bank = Bank.learn([Table("view", X[:n])], choose=lambda points: np.arange(width) % 2)
+    bank = Bank.learn([Table("view", X[:n])], select=lambda points: np.arange(width) % 2)
     for kernel, varies in zip(bank.training_blocks(), bank.varies, strict=True):
         assert_allclose(kernel, kernel.T, atol=1e-3)
         assert np.linalg.eigvalsh(kernel).min() > -1e-4 * n
@@ -109,3 +113,14 @@ def test_noise_is_seldom_chosen_even_if_it_is_skewed_or_repeats_within_groups():
         alarms += bool(chosen(X, y)) + bool(chosen(1.0 * (X > 2), 1.0 * (y > 4)))
         alarms += bool(chosen(X[groups], y[groups], groups))
     assert alarms <= 3
+
+
+def test_selected_columns_start_lower_as_far_as_the_same_samples_weight_them():
+    X = np.random.default_rng(0).normal(size=(100, 20))
+    training = TrainingSet([Table("view", X)], X[:, :1], Regression())
+    bank, problem = kernel_weights.bank_of(training), kernel_weights.problem_of(training)
+    packed = pack(bank.training_blocks(), len(bank.kinds))
+    for overlap, ratio in ((1, np.exp(-3)), (0, 1)):
+        centre = kernel_weights.prior_of(bank, packed, problem, overlap).centre
+        start = dict(zip(bank.kinds, centre.kernels, strict=True))
+        assert start["selected standard linear"] / start["standard linear"] == pytest.approx(ratio)

@@ -6,11 +6,11 @@ from sklearn.metrics.pairwise import additive_chi2_kernel, chi2_kernel
 from sklearn.preprocessing import KernelCenterer
 
 from mtmkl import InputError
+from mtmkl.io.storage import atomic
 from mtmkl.kernels.distances import distance_blocks
 from mtmkl.kernels.kernels import Kernel
 from mtmkl.kernels.store import KernelStore, write_store
 from mtmkl.kernels.views import Matrix
-from mtmkl.storage import atomic
 
 COUNTS = np.random.default_rng(0).poisson(1.0, (70, 40))
 SHARES = COUNTS / COUNTS.sum(axis=1, keepdims=True)

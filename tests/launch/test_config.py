@@ -3,7 +3,7 @@ import yaml
 
 from mtmkl import InputError
 from mtmkl.features.colour import COLOUR_SETS
-from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.features.extractor import DESCRIPTORS
 from mtmkl.launch import WORKFLOW_ROOT
 from mtmkl.launch.config import load_config
 from mtmkl.launch.plan import model_candidates
@@ -44,7 +44,7 @@ def test_the_user_overrides_the_preset_and_the_preset_the_defaults():
 
 def test_quick_has_fisher_vectors_unless_the_user_chooses_the_colour_sets():
     def features(**settings):
-        sizes = {"images_digest": "some", "tables": {}, "items": 10, "task": "multilabel"}
+        sizes = {"images_digest": "some", "tables": {}, "samples": 10, "task": "multilabel"}
         config = load_config({"preset": "quick", "data": ".", "features": settings})
         return make_plan(sizes | {"classes": 2}, config)["features"]
 
@@ -64,7 +64,7 @@ def test_quick_has_fisher_vectors_unless_the_user_chooses_the_colour_sets():
     ],
 )
 def test_the_papers_presets_have_their_number_of_kernels(preset, task, kernels):
-    sizes = {"images_digest": "some", "tables": {}, "items": 10, "task": task, "classes": 2}
+    sizes = {"images_digest": "some", "tables": {}, "samples": 10, "task": task, "classes": 2}
     assert len(make_plan(sizes, load_config({"preset": preset}))["kernels"]) == kernels
 
 
@@ -75,7 +75,26 @@ def test_the_schema_offers_what_the_library_has():
     assert features["descriptors"]["items"]["enum"] == list(DESCRIPTORS)
 
 
+@pytest.mark.parametrize(
+    ("task", "settings", "expected"),
+    [
+        ("multilabel", {}, ["M_auto"]),
+        ("multiclass", {}, ["auto"]),
+        ("regression", {}, ["auto"]),
+        ("multilabel", {"model": {"method": "linear"}}, ["linear"]),
+        ("multilabel", {"methods": "B_ave,B_auto"}, ["B_ave", "B_auto"]),
+        ("multilabel", {"preset": "voc", "methods": "B_ave,M_auto"}, ["B_ave", "M_auto"]),
+    ],
+)
+def test_the_model_of_a_quick_run_is_the_automatic_method(task, settings, expected):
+    config = load_config({"preset": "quick", "data": "."} | settings)
+    assert model_candidates(task, config) == expected
+
+
 def test_lp_beta_competes_for_the_model_unless_auto_does():
-    quick, caltech = (load_config({"preset": name, "data": "."}) for name in ("quick", "caltech"))
-    assert "lp_beta" in model_candidates("multiclass", caltech)
-    assert {"auto", "lp_beta"} & set(model_candidates("multiclass", quick)) == {"auto"}
+    def candidates(methods):
+        config = load_config({"preset": "caltech", "multiclass": {"methods": methods}})
+        return model_candidates("multiclass", config)
+
+    assert candidates("silp,lp_beta") == ["silp", "lp_beta"]
+    assert candidates("silp,lp_beta,auto") == ["silp", "auto"]

@@ -2,28 +2,32 @@ import os
 
 import pytest
 
-from mtmkl import sources
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.launch import fingerprints
 from mtmkl.launch.config import load_config
 from mtmkl.launch.ledger import Ledger
-from mtmkl.launch.release import KEPT_STEPS
 from mtmkl.launch.source import watched_paths
 
 
 @pytest.mark.parametrize(
-    ("edited", "noticed"),
-    [('"""Other words."""\nlimit = 1  # why\n', False), ('"""Words."""\nlimit = 2\n', True)],
+    ("edited", "rerun"),
+    [
+        ("methods/fitting.py", ["fit.fit_methods", "results.draw"]),
+        ("features/sift.py", ["fit.fit_methods", "results.draw"]),
+        ("report/figures/style.py", ["results.draw"]),
+        ("report/templates/page.html", ["results.draw"]),
+    ],
 )
-def test_code_counts_through_imports_but_comments_do_not(edited, noticed, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "PACKAGE", tmp_path)
-    (tmp_path / "step.py").write_text("from mtmkl.library import limit\n")
-    hashes = []
-    for source in ('"""Words."""\nlimit = 1\n', edited):
-        (tmp_path / "library.py").write_text(source)
-        fingerprints._code_digest.cache_clear()
-        hashes.append(fingerprints.code_fingerprint("mtmkl.step"))
-    assert (hashes[0] != hashes[1]) == noticed
+def test_which_steps_an_edit_reruns(edited, rerun, tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path)
+    uncached = fingerprints._source_fingerprint.__wrapped__
+    monkeypatch.setattr(fingerprints, "_source_fingerprint", uncached)
+    steps, versions = ["features.describe_images", "fit.fit_methods", "results.draw"], []
+    (tmp_path / edited).parent.mkdir(parents=True)
+    for text in ("1", "2"):
+        (tmp_path / edited).write_text(text)
+        versions.append({step: fingerprints.versioned_step(step) for step in steps})
+    assert [step for step in steps if versions[0][step] != versions[1][step]] == rerun
 
 
 def test_files_count_but_those_of_a_run_among_them_do_not(tmp_path):
@@ -39,24 +43,6 @@ def test_files_count_but_those_of_a_run_among_them_do_not(tmp_path):
     changed = fingerprints.files_fingerprint([str(tmp_path)])
     (tmp_path / "out/b.jpg").touch()  # a label file may name it
     assert len({before, changed, fingerprints.files_fingerprint([str(tmp_path)])}) == 3
-
-
-@pytest.mark.parametrize("step", KEPT_STEPS)
-def test_the_costly_steps_rest_on_no_fitting_code(step):
-    module = f"mtmkl.steps.{step.partition('.')[0]}"
-    files = sources.sources_of(module, fingerprints.WITHOUT_EFFECT)
-    parts = {file.relative_to(sources.PACKAGE).parts[0] for file in files}
-    assert "steps" in parts
-    assert not parts & {"methods", "solvers", "tasks", "model", "records.py", "registry.py"}
-
-
-@pytest.mark.parametrize(
-    "source", ['colour = "#1"', "say('a', '#1')", 'text = """\n#1\n"""', 'say(\n    """1"""\n)']
-)
-def test_a_string_is_code_however_much_it_looks_like_a_comment(source, tmp_path):
-    for name, text in (("old", source), ("new", source.replace("1", "2"))):
-        (tmp_path / name).write_text(text)
-    assert len({fingerprints._code_digest(tmp_path / name) for name in ("old", "new")}) == 2
 
 
 @pytest.mark.parametrize(

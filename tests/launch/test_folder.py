@@ -180,7 +180,7 @@ def test_reuse_takes_no_data_of_the_users_and_knows_what_was_unfinished(out, tmp
     assert not (tmp_path / "new").exists()
     start_from(earlier, tmp_path / "new")
     assert [path.name for path in tmp_path.glob("new/[!.]*")] == ["work"]
-    assert [each.output for each in read_metadata(tmp_path / "new" / UNFINISHED)] == ["work/fit"]
+    assert [found.output for found in read_metadata(tmp_path / "new" / UNFINISHED)] == ["work/fit"]
 
 
 @pytest.mark.parametrize(("labels", "left"), [("first", {"b.csv"}), ("other", set())])

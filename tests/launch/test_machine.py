@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from mtmkl import memory, sources
+from mtmkl import memory
+from mtmkl.launch import PACKAGE
 
 NO_CAP = 2**63 - 4096
 
@@ -36,11 +37,11 @@ def test_the_tightest_cap_around_this_process_counts(membership, caps, tmp_path,
 def test_compiled_code_follows_an_edit_of_a_file_that_it_inlines(tmp_path):
     package = tmp_path / "mtmkl"
     package.mkdir()
-    for name in ("jit.py", "sources.py"):
-        (package / name).write_bytes((sources.PACKAGE / name).read_bytes())
+    (package / "jit.py").write_bytes((PACKAGE / "jit.py").read_bytes())
+    (package / "between.py").write_text("from mtmkl import inlined\nANSWER = inlined.ANSWER\n")
     (package / "__init__.py").touch()
     (package / "loop.py").write_text(
-        "from mtmkl.inlined import ANSWER\nfrom mtmkl.jit import compiled\n"
+        "from mtmkl.between import ANSWER\nfrom mtmkl.jit import compiled\n"
         "@compiled\ndef answer():\n    return ANSWER\n"
     )
     ask = "from mtmkl.loop import answer; print(answer(), len(answer.stats.cache_hits))"

@@ -12,16 +12,16 @@ def test_progress_only_grows_and_learns_the_machines_pace(slowness, monkeypatch)
     now = 0.0
     monkeypatch.setattr(terminal.time, "monotonic", lambda: now)
     seconds = dict(enumerate(np.random.default_rng(0).uniform(1, 60, 40)))
-    progress, shares, end = Progress(seconds, cores=1), [], slowness * sum(seconds.values())
+    progress, fractions, end = Progress(seconds, cores=1), [], slowness * sum(seconds.values())
     for job, estimate in seconds.items():
         running = {job: Running("Fit", now, None)}
         for _ in range(4):
             now += slowness * estimate / 4
-            shares.append(progress.estimate(running)[0])
+            fractions.append(progress.estimate(running)[0])
         progress.finish(job)
         if job == 30:
             assert progress.estimate({})[1] == pytest.approx(end - now, rel=0.5)
-    assert shares == sorted(shares)
+    assert fractions == sorted(fractions)
     assert progress.estimate({}) == pytest.approx((1, 0), abs=1e-9)
 
 

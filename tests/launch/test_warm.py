@@ -44,7 +44,7 @@ def test_a_kill_of_any_part_ends_the_job_as_a_failure(victim, tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with psutil.Popen([sys.executable, "-c", RUN, *job], cwd=tmp_path, **pipes) as run:
         wait_for((tmp_path / "job.log").exists)
-        server, waiting = sorted(run.children(), key=lambda each: "--output" in each.cmdline())
+        server, waiting = sorted(run.children(), key=lambda child: "--output" in child.cmdline())
         (fork,) = server.children()
         {"run": run, "waiting process": waiting, "fork": fork}[victim].kill()
         wait_for(lambda: has_ended(fork) and has_ended(waiting))

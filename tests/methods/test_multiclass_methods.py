@@ -1,4 +1,4 @@
-"""The protocol for one class an item, and the choice and refit of a model."""
+"""The protocol for one class a sample, and the choice and refit of a model."""
 
 import numpy as np
 import pytest
@@ -6,10 +6,10 @@ from experiments import distance_views, experiment, fit_of, split_of
 from multiclass_problems import make_problem
 from numpy.testing import assert_allclose
 
+from mtmkl.methods.fitting import fit_and_score
 from mtmkl.methods.method import Search
-from mtmkl.methods.trial import run_trial
 
-PROBLEM = make_problem(0, items=64, noises=(0.6, 0.9, 20))
+PROBLEM = make_problem(0, samples=64, noises=(0.6, 0.9, 20))
 PARTS = np.repeat(np.int8([0, 1, 2]), [32, 12, 20])
 METHODS = ["average", "obscure", "obscure_dual", "silp", "lp_beta"]
 
@@ -19,25 +19,25 @@ def run_on(views=PROBLEM.views, labels=PROBLEM.labels, **more):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_test_items_change_nothing_but_the_accuracy(method):
+def test_test_samples_change_nothing_but_the_accuracy(method):
     is_test = PARTS == 2
     scrambled = [np.where(is_test[:, None], 3 * view[::-1], view) for view in PROBLEM.views]
     relabelled = np.where(is_test, (PROBLEM.labels + 1) % 4, PROBLEM.labels)
     honest, spoilt = (
         fit_of(run_on(*data, parts=PARTS), method) for data in [(), (scrambled, relabelled)]
     )
-    assert_allclose(honest.ratings, spoilt.ratings)
+    assert_allclose(honest.cv_scores, spoilt.cv_scores)
     assert_allclose(honest.feature_weights, spoilt.feature_weights)
     assert (honest.scores.argmax(axis=1) == PROBLEM.labels)[is_test].mean() > 0.8
-    assert honest.train_items == 44
-    # The user's own 12 validation items, three a class, chose the settings.
-    assert_allclose(12 * honest.ratings, (12 * honest.ratings).round())
+    assert honest.train_samples == 44
+    # The user's own 12 validation samples, three a class, chose the settings.
+    assert_allclose(12 * honest.cv_scores, (12 * honest.cv_scores).round())
 
 
-def test_a_size_that_adds_no_item_is_not_fitted_again():
+def test_a_size_that_adds_no_sample_is_not_fitted_again():
     sizes = [50, 2, "all"]
     run = run_on(groups=np.arange(64) // 8, multiclass={"train_per_class": sizes})
-    fits = list(run_trial(run, split_of(run), ["obscure"], sizes))
+    fits = list(fit_and_score(run, split_of(run), ["obscure"], sizes))
     assert [(fit.train_per_class, fit.is_largest) for fit in fits] == [(10, True), (2, False)]
     assert {row["kernels"] for row in fits[0].studies} == {1, 2, 3}
     assert not fits[1].studies
@@ -45,11 +45,14 @@ def test_a_size_that_adds_no_item_is_not_fitted_again():
 
 def test_the_model_is_chosen_on_the_mean_of_the_splits_validation():
     def searches(*splits):
-        return [Search({}, [{"C": 1}, {"C": 10}], np.array([each])) for each in splits]
+        return [Search({}, [{"C": 1}, {"C": 10}], np.array([scores])) for scores in splits]
 
-    rated = {"average": searches([0.7, 0.6], [0.7, 0.6]), "silp": searches([0.9, 0.8], [0.5, 0.7])}
-    method, choice, rating = run_on().choose(rated)
-    assert (method.name, choice, rating) == ("silp", {"C": 10}, pytest.approx(0.75))
+    by_method = {
+        "average": searches([0.7, 0.6], [0.7, 0.6]),
+        "silp": searches([0.9, 0.8], [0.5, 0.7]),
+    }
+    method, choice, score = run_on().choose(by_method)
+    assert (method.name, choice, score) == ("silp", {"C": 10}, pytest.approx(0.75))
 
 
 @pytest.mark.parametrize("method", ["average", "silp", "obscure_dual", "lp_beta"])
@@ -61,5 +64,5 @@ def test_refit_gives_one_model_whether_or_not_the_kernels_fit_in_memory(monkeypa
         fits.append(run.refit(run.method(method), choice)[0])
     np.testing.assert_array_equal(fits[0].coefficients, fits[1].coefficients)
     assert (fits[0].score(run.views).argmax(axis=1) == PROBLEM.labels).mean() > 0.95
-    held_out, _ = run.cross_fit(run.method(method), choice, None)
+    held_out = run.cross_fit(run.method(method), choice, None).scores
     assert (held_out.argmax(axis=1) == PROBLEM.labels).mean() > 0.8

@@ -10,11 +10,13 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from mtmkl import InputError, registry
-from mtmkl.kernels.neighbours import Neighbours
+from mtmkl import InputError
+from mtmkl.evaluation.near_duplicates import grouped_labels
+from mtmkl.evaluation.neighbours import Neighbours
 from mtmkl.kernels.views import Table
 from mtmkl.launch.config import load_config
-from mtmkl.methods.assessment import assess
+from mtmkl.methods import registry
+from mtmkl.methods.fitting import assess
 from mtmkl.methods.method import Search, method_named
 
 RNG = np.random.default_rng(0)
@@ -31,7 +33,7 @@ def tables(values=X):
     return [Table("left", values[:, :3]), Table("right", values[:, 3:])]
 
 
-@pytest.mark.parametrize("row", registry.ROWS, ids=lambda row: row.name)
+@pytest.mark.parametrize("row", registry.METHODS, ids=lambda row: row.name)
 def test_every_row_names_a_method(row):
     assert method_named(row.name).name == row.name
 
@@ -62,7 +64,7 @@ def test_shifting_the_test_rows_changes_no_choice_and_no_weight(task, method):
     shifted = X.copy()
     shifted[split_of(run).test, 0] += 50
     plain, moved = fit_of(run, method), fit_of(replace(run, views=tables(shifted)), method)
-    for field in ("C", "ratings", "feature_weights"):
+    for field in ("C", "cv_scores", "feature_weights"):
         assert_allclose(getattr(plain, field), getattr(moved, field))
     assert not np.allclose(plain.scores, moved.scores, equal_nan=True)
 
@@ -72,12 +74,12 @@ def test_no_label_of_a_group_reaches_its_own_held_out_scores(method):
     groups, y = np.arange(120) // 6, TARGETS["multilabel"]
     run = experiment(tables(), y, groups=groups)
     chosen, choice, _ = run.choose({method: [Search.of(fit_of(run, method))]})
-    scores, folds = run.cross_fit(chosen, choice, groups)
+    scores, _, folds, _ = run.cross_fit(chosen, choice, groups)
     assert all(len(set(folds[groups == group])) == 1 for group in groups)
-    # Swapping two items' labels within a group deals the same folds, and changes the others' fits.
+    # Swapping two samples' labels within a group gives the same folds and changes the others' fits.
     swapped = y.copy()
     swapped[groups == 0] = np.roll(y[groups == 0], 1, axis=0)
-    again, _ = experiment(tables(), swapped, groups=groups).cross_fit(chosen, choice, groups)
+    again = experiment(tables(), swapped, groups=groups).cross_fit(chosen, choice, groups).scores
     assert_allclose(again[folds == folds[0]], scores[folds == folds[0]], atol=1e-6)
     assert not np.allclose(again, scores, atol=1e-3)
 
@@ -87,18 +89,19 @@ def test_near_copies_are_found_and_keeping_them_together_ends_their_score():
     bursts = np.arange(160) // 4
     values = rng.normal(size=(40, 30))[bursts] + rng.normal(0, 0.2, (160, 30))
     y = (2 * np.eye(2) - 1)[rng.permutation(40)[bursts] % 2]
-    run = experiment(distance_views([values]), y, "multiclass")
+    run = experiment(distance_views([values]), y, "multiclass", group_near_duplicates=False)
+    run = replace(run, data=grouped_labels(run.data, run.views))
     found = assess(run, {"average": [Search.of(fit_of(run, "average"))]})
     assert (found.clusters == bursts).all()
     apart, together = (
-        run.everything.task.rate(y, each) for each in (found.scores, found.clustered_scores)
+        run.everything.task.score(y, each) for each in (found.scores_apart, found.scores)
     )
     assert apart > 0.9
     assert together < 0.7
 
 
 @pytest.mark.parametrize("columns", [1, 2, 5, 50])
-def test_ordinary_items_have_hardly_any_near_copy(columns):
+def test_ordinary_samples_have_hardly_any_near_copy(columns):
     values = np.random.default_rng(columns).normal(size=(400, columns))
     values[:200] += 4
     assert Neighbours.of([Table("view", values)]).clusters().max() >= 398
@@ -143,7 +146,7 @@ def test_a_users_estimator_may_come_from_a_file_or_take_the_kernel(tmp_path):
 
 @pytest.mark.parametrize("task", TARGETS)
 @pytest.mark.parametrize("group_size", [1, 4])
-def test_with_stable_splits_added_items_move_no_other(task, group_size):
+def test_with_stable_splits_added_samples_move_no_other(task, group_size):
     def parts(rows):
         run = experiment(
             [], TARGETS[task][rows], task, groups=rows // group_size, stable_splits=True

@@ -1,4 +1,4 @@
-"""The paper's methods, the tuned ones, their rivals, controls and checks, on small tables."""
+"""The paper's methods, the tuned ones, their baselines, controls and checks, on small tables."""
 
 from dataclasses import replace
 
@@ -14,12 +14,12 @@ from sklearn.svm import SVC
 
 from mtmkl import MKLClassifier
 from mtmkl.evaluation import average_precision
-from mtmkl.evaluation.reliability import judge_relations
+from mtmkl.evaluation.relations import judge_relations
 from mtmkl.kernels.kernels import ViewKernels
-from mtmkl.methods.chains import kernel_coordinates
-from mtmkl.methods.second_stage import check_relations, strongest_edges, sweep_scales
+from mtmkl.methods.baselines.chains import kernel_coordinates
+from mtmkl.methods.paper.relations import check_relations, strongest_edges, sweep_scales
 
-RIVALS = ["task_kernel", "boosting", "stacking", "chains"]
+BASELINES = ["task_kernel", "boosting", "stacking", "chains"]
 
 
 def make_data(seed, n=600):
@@ -58,12 +58,12 @@ def mean_ap(run, fit, targets=slice(None)):
 
 
 def whole_blocks(run, train, width=1):
-    """Each kernel between all items and the training ones."""
+    """Each kernel between all samples and the training ones."""
     return list(ViewKernels.fit([view[train] for view in run.views], width)[0].blocks(run.views))
 
 
 def first_scores(run, name):
-    """Stage 1's scores of all items, held out for the training ones."""
+    """Stage 1's scores of all samples, held out for the training ones."""
     split, method = split_of(run), run.method(name)
     training = run.training(split)
     problem = method.problem(training, method.learn(training))
@@ -86,7 +86,7 @@ def test_the_average_kernel_methods_are_libsvm_on_the_mean(method):
         assert_allclose(ours, svm.decision_function(mean[split.test]), atol=0.02)
 
 
-def test_stage_one_is_b_ave_and_scores_training_items_from_the_other_folds(run):
+def test_stage_one_is_b_ave_and_scores_training_samples_from_the_other_folds(run):
     split, baseline, scores = split_of(run), fit_of(run, "B_ave"), first_scores(run, "M_2mkl")
     assert_allclose(scores[split.test], baseline.scores[split.test], atol=0.05)
     mean = np.mean(whole_blocks(run, split.train), axis=0)[split.train]
@@ -128,7 +128,7 @@ def test_m_tuned_is_mkl_on_the_kernels_that_the_docs_describe():
     joint = with_variance(np.exp(-together / (0.6 * together[train].mean())), 0.3)
     for target in (1, 2):
         others = np.delete(squares, target, axis=2).transpose(2, 0, 1)
-        singles = [with_variance(np.exp(-each / 8), 0.03) for each in others]
+        singles = [with_variance(np.exp(-square / 8), 0.03) for square in others]
         kernels = np.dstack([features, *singles, joint])
         alone = MKLClassifier(C=fit.C[target], normalize=False, tol=1e-5)
         alone.fit(kernels[train], run.data.labels[train, target])
@@ -138,7 +138,7 @@ def test_m_tuned_is_mkl_on_the_kernels_that_the_docs_describe():
 
 @pytest.mark.parametrize(
     "method",
-    ["B_ave", "M_2mkl", "B_tuned", "M_tuned", "M_tuned_shuffled", "M_auto", "linear", *RIVALS],
+    ["B_ave", "M_2mkl", "B_tuned", "M_tuned", "M_tuned_shuffled", "M_auto", "linear", *BASELINES],
 )
 def test_the_test_labels_change_no_choice_and_no_score(method):
     run = experiment(*make_data(0, 300), parts=np.int8([0, 0, 1, 2] * 75))
@@ -148,7 +148,7 @@ def test_the_test_labels_change_no_choice_and_no_score(method):
         for y in (run.data.labels, flipped)
     )
     assert honest.choice == spoilt.choice
-    for field in ("C", "ratings", "feature_weights", "scores"):
+    for field in ("C", "cv_scores", "feature_weights", "scores"):
         assert_allclose(getattr(honest, field), getattr(spoilt, field), atol=1e-6)
     assert mean_ap(run, honest, [0]) > 0.9
 
@@ -158,10 +158,12 @@ def test_stacking_is_scikit_learns_on_its_own_held_out_scores(run):
     mean, y = np.mean(whole_blocks(run, split.train), axis=0), run.data.labels[split.train]
     svm, cv = SVC(kernel="precomputed", C=2), PredefinedSplit(split.folds)
     held_out = [
-        cross_val_predict(svm, mean[split.train], each, cv=cv, method="decision_function")
-        for each in y.T
+        cross_val_predict(svm, mean[split.train], signs, cv=cv, method="decision_function")
+        for signs in y.T
     ]
-    first = np.transpose([svm.fit(mean[split.train], each).decision_function(mean) for each in y.T])
+    first = np.transpose(
+        [svm.fit(mean[split.train], signs).decision_function(mean) for signs in y.T]
+    )
     final = make_pipeline(StandardScaler(), SVC(C=1)).fit(np.transpose(held_out), y[:, 0])
     ours = run.method("stacking").fit(
         run.training(split), {"C": 2, "final": "Gaussian SVC", "final_C": 1}
@@ -169,14 +171,14 @@ def test_stacking_is_scikit_learns_on_its_own_held_out_scores(run):
     assert_allclose(ours.score(run.views)[:, 0], final.decision_function(first), atol=0.01)
 
 
-def test_chains_see_the_kernel_and_rank_new_items(run):
+def test_chains_see_the_kernel_and_rank_new_samples(run):
     split = split_of(run)
     training = run.training(split)
-    machine, coordinates = kernel_coordinates(training)
+    model, coordinates = kernel_coordinates(training)
     centring = np.eye(len(coordinates)) - 1 / len(coordinates)
     centred = centring @ training.average_kernel()[1] @ centring
     assert_allclose(coordinates @ coordinates.T, centred, atol=1e-4)
-    assert_allclose(machine.score(training.views), coordinates, atol=1e-3)
+    assert_allclose(model.score(training.views), coordinates, atol=1e-3)
     assert (
         roc_auc_score(run.data.labels[split.test, 0], fit_of(run, "chains").scores[split.test, 0])
         > 0.9
@@ -219,7 +221,7 @@ def test_planted_relations_are_reliable_and_have_their_signs(related, method):
     assert min(needs["ap_lost_low"], excludes["ap_lost_low"]) > 0
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_hardly_any_relation_of_independent_classes_is_reliable(seed):
     checks = checked_relations(experiment(*make_data(seed)), "M_tuned")
     assert len(checks) == 20

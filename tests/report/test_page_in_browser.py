@@ -56,7 +56,7 @@ def test_the_first_screen_is_plain_words_and_one_figure(opened):
 
 
 def test_a_click_on_a_heading_sorts_by_value(opened):
-    next(each for each in select(opened, "summary") if "in detail" in each.text).click()
+    next(fold for fold in select(opened, "summary") if "in detail" in fold.text).click()
     (table,) = select(opened, "table[aria-label^='Test AP, averaged']")
     before = dict(zip(column(table, 1), column(table, 2), strict=True))
     for descending in (True, False):

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 from made_up_runs import MadeUpRun
+from scipy import stats
 from sklearn import metrics
 
 from mtmkl.evaluation import average_precision
-from mtmkl.evaluation.paper import VOC_CLASSES
 from mtmkl.report.registry import TABLES
+from mtmkl.tables.by_split import VOC_CLASSES
 
 NOISE = {"M_2mkl": 1.0, "B_ave": 2.0, "B_2mkl": 2.0}
 
@@ -18,12 +19,33 @@ def run(tmp_path_factory):
     return run.write(*TABLES, resamples=100)
 
 
-def test_ap_is_measured_on_the_test_items_of_the_fits_own_split(run):
+def test_ap_is_measured_on_the_test_samples_of_the_fits_own_split(run):
     ap = run.table("ap")
     assert list(ap) == ["split", "method", "class", "C", "ap"]
     test, scores = run.splits[2].test, run.fits[-3].scores
     found = ap.set_index(["split", "method", "class"])["ap"][3, "M_2mkl", "dog"]
     assert found == pytest.approx(average_precision(run.data.labels[test, 1], scores[test, 1]))
+
+
+def test_means_tests_and_gains_pair_splits_and_classes_whatever_the_order_of_the_fits(tmp_path):
+    run = MadeUpRun(tmp_path, {"M_2mkl": 1, "B_2mkl": 2}, ["NA", "overall", "cat"], splits=5)
+    tests = {split.number: split.test for split in run.splits}
+    ap = [
+        list(map(average_precision, run.data.labels[test].T, fit.scores[test].T))
+        for fit in run.fits
+        for test in [tests[fit.split]]
+    ]
+    after, before = np.reshape(ap, (5, 2, 3)).swapaxes(0, 1)
+    run.rng.shuffle(run.fits)
+    run.write("mean_ap", "t_tests", "class_gain")
+
+    assert run.table("mean_ap")["M_2mkl"][:5].tolist() == pytest.approx(after.mean(axis=1))
+    overall = run.table("t_tests").query("scope == 'overall'")["t"].item()
+    assert overall == pytest.approx(stats.ttest_rel(after.mean(1), before.mean(1)).statistic)
+    gains = run.table("class_gain")
+    assert gains["class"].tolist() == run.data.classes
+    assert gains["p"].tolist() == pytest.approx(stats.ttest_rel(after, before).pvalue)
+    assert gains["gain_percent"].tolist() == pytest.approx(100 * (after / before - 1).mean(axis=0))
 
 
 def test_weights_and_relations_agree_on_who_uses_whom(run):
@@ -37,11 +59,11 @@ def test_weights_and_relations_agree_on_who_uses_whom(run):
     assert run.table("relations").iloc[0].tolist() == ["dog", "cat", pytest.approx(0.9)]
 
 
-def test_every_item_has_a_prediction_and_an_unknown_label_stays_blank(run):
+def test_every_sample_has_a_prediction_and_an_unknown_label_stays_blank(run):
     table = run.table("predictions")
     assert list(table) == list(run.table("suspects")) == ["item", "class", "truth", "prediction"]
     dogs = table[table["class"] == "dog"]
-    assert dogs["item"].tolist() == run.data.items
+    assert dogs["item"].tolist() == run.data.samples
     np.testing.assert_array_equal(dogs["prediction"], run.assessment.predictions[:, 1])
     assert dogs["truth"].fillna(0.5).tolist() == ((run.data.labels[:, 1] + 1) / 2).tolist()
 
@@ -50,9 +72,9 @@ def test_the_class_scores_are_scikit_learns(run):
     y, p = run.data.labels[20:, 1] == 1, run.assessment.predictions[20:, 1]
     row = run.table("class_scores").iloc[1]
     assert row["auc"] == pytest.approx(metrics.roc_auc_score(y, p))
-    for prefix, tags in (("", p > 0.5), ("tuned_", p >= 0.3)):
-        assert row[f"{prefix}precision"] == pytest.approx(metrics.precision_score(y, tags))
-        assert row[f"{prefix}recall"] == pytest.approx(metrics.recall_score(y, tags))
+    for prefix, predicted in (("", p > 0.5), ("tuned_", p >= 0.3)):
+        assert row[f"{prefix}precision"] == pytest.approx(metrics.precision_score(y, predicted))
+        assert row[f"{prefix}recall"] == pytest.approx(metrics.recall_score(y, predicted))
 
 
 def test_a_regressions_errors_are_scikit_learns(tmp_path):
@@ -61,7 +83,7 @@ def test_a_regressions_errors_are_scikit_learns(tmp_path):
     row = run.write(*TABLES).table("class_scores").iloc[0]
     pair = run.data.labels[20:, 0], run.assessment.predictions[20:, 0]
     scorers = metrics.r2_score, metrics.root_mean_squared_error, metrics.mean_absolute_error
-    assert row[["r2", "rmse", "mae"]].tolist() == pytest.approx([each(*pair) for each in scorers])
+    assert row[["r2", "rmse", "mae"]].tolist() == pytest.approx([score(*pair) for score in scorers])
     assert run.table("mean_r2")["auto"].iloc[-1] == pytest.approx(run.findings["model"]["score"])
 
 

@@ -8,27 +8,27 @@ from scipy.special import log_softmax
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from mtmkl.solvers.held_out import fit_held_out
-from mtmkl.solvers.held_out_losses import LogLoss, fit_link, squared
-from mtmkl.solvers.held_out_weights import (
+from mtmkl.methods.auto.objective import (
+    HeldOutProblem,
     Prior,
-    Problem,
     Weights,
     learn_weights,
     objective,
     pack,
     unpack,
 )
+from mtmkl.solvers.held_out import fit_held_out
+from mtmkl.solvers.losses import LogLoss, fit_link, squared
 
 N = 36
-GROUPS = {"items": np.arange(N), "groups": np.random.default_rng(0).integers(12, size=N)}
+GROUPS = {"samples": np.arange(N), "groups": np.random.default_rng(0).integers(12, size=N)}
 
 
 @pytest.mark.parametrize("groups", GROUPS.values(), ids=list(GROUPS))
 def test_held_out_scores_are_those_of_refitted_ridge_regressions(groups):
     rng = np.random.default_rng(1)
     X, Y, weights = rng.normal(size=(N, 8)), 5 + rng.normal(size=(N, 3)), rng.uniform(0.2, 3, N)
-    Y[::9, 1] = Y[::2, 2] = np.nan  # few gaps update the whole inverse; many get their own
+    Y[::9, 1] = Y[::2, 2] = np.nan  # a few update the whole inverse; many get their own
     fit = fit_held_out(X @ X.T, 2 / weights, Y, groups)
     for column, y in enumerate(Y.T):
 
@@ -52,7 +52,7 @@ def problem_with(kind, groups, rng):
         targets = np.sign(targets) if kind == "multilabel" else targets
         targets[::5, 1], costs[::5, 1] = np.nan, 0
     loss = squared if kind == "regression" else LogLoss(exclusive=kind == "multiclass")
-    problem = Problem(targets, costs, loss, groups, rng.uniform(0.5, 2, N))
+    problem = HeldOutProblem(targets, costs, loss, groups, rng.uniform(0.5, 2, N))
     return [X @ X.T / 3, rbf_kernel(X), rbf_kernel(rng.normal(size=(N, 3)))], problem
 
 
@@ -74,12 +74,12 @@ def test_the_gradient_is_that_of_finite_differences(kind, groups):
 
 
 def test_the_search_nearly_reaches_the_optimum_that_one_without_gradients_finds():
-    kernels, problem = problem_with("regression", GROUPS["items"], np.random.default_rng(3))
+    kernels, problem = problem_with("regression", GROUPS["samples"], np.random.default_rng(3))
     packed, centre = pack(kernels, 3), Weights(np.full(3, 1 / 3), 0.2, 0.05)
 
     def posterior(logs):
         moves = logs - centre.logs
-        moves[:3] -= moves[:3].mean()  # which the shares do not feel
+        moves[:3] -= moves[:3].mean()  # which the normalised weights do not feel
         return objective(Weights.from_logs(logs), packed, problem, 0)[0] + moves @ moves / 8
 
     best = minimize(posterior, centre.logs, method="Powell", tol=1e-3).fun

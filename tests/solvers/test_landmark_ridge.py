@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 
 from mtmkl.solvers.held_out import fit_held_out
-from mtmkl.solvers.landmark_ridge import Moments, Targets, Whitening, fit_ridge
+from mtmkl.solvers.landmark_ridge import Moments, Targets, Whitening, fit_on_landmarks
 
 N = 240
 
@@ -29,7 +29,7 @@ def blocks_of(kernel, starts=range(0, N, 70)):
 def solved(kernel, among, targets, penalties, **more):
     blocks, whitening = blocks_of(kernel), Whitening.of(among)
     moments = Moments.of(blocks, whitening, targets)
-    return fit_ridge(blocks, whitening, targets, moments, penalties, tol=1e-5, **more)
+    return fit_on_landmarks(blocks, whitening, targets, moments, penalties, tol=1e-5, **more)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.4])
@@ -52,7 +52,7 @@ def test_it_is_scikit_learns_ridge_on_nystroem_features(gaps):
 
 
 @pytest.mark.parametrize("gaps", [0, 0.4])
-def test_with_every_item_a_landmark_it_is_the_exact_solver(gaps):
+def test_with_every_sample_a_landmark_it_is_the_exact_solver(gaps):
     X, y, weights, groups = made_up(1, gaps)
     targets, kernel = Targets.of(y, weights, groups), rbf_kernel(X)
     ours, exact = (

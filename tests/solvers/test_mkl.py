@@ -10,6 +10,7 @@ from sklearn.svm import SVC, SVR
 from mtmkl.kernels.output import low_rank_output_kernel, output_kernel
 from mtmkl.solvers import mkl_path, mkl_paths
 from mtmkl.solvers.mkl import solve_paths
+from mtmkl.solvers.path import Options
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
 
@@ -28,7 +29,7 @@ def test_objective_weights_and_scores_agree_with_cvxpy(p, epsilon, weighted):
         target, tasks = y, Tasks.classification(y[None], costs)
     else:
         tasks = Tasks.regression(target[None], epsilon, costs)
-    [[ours]] = solve_paths(KernelStack.of(kernels), tasks, [2.0], p, 1e-9)
+    [[ours]] = solve_paths(KernelStack.of(kernels), tasks, [2.0], Options(p, 1e-9))
     objective, kernel_weights, scores = solve_primal(kernels, target, 2.0, p, costs, epsilon)
     assert ours.objective == pytest.approx(objective, rel=1e-6)
     assert_allclose(ours.weights, kernel_weights, atol=1e-3)
@@ -40,7 +41,7 @@ def test_shared_weights_agree_with_cvxpy(p):
     kernels, target, _ = make_problem(2, n=30)
     labels = np.where(np.digitize(target, [-0.5, 0.5]) == np.arange(3)[:, None], 1, -1)
     paths = solve_paths(
-        KernelStack.of(kernels), Tasks.classification(labels), [1.0], p, 1e-9, shared=True
+        KernelStack.of(kernels), Tasks.classification(labels), [1.0], Options(p, 1e-9, shared=True)
     )
     objective, kernel_weights, _ = solve_primal(kernels, labels, 1.0, p)
     for [solution] in paths:
@@ -57,7 +58,7 @@ def test_one_kernel_or_infinite_p_is_libsvm_on_the_sum(count, p):
         assert_array_equal(solution.weights, 1)
         assert_allclose(scores_of(solution, kernels), libsvm.decision_function(total), atol=1e-4)
     tasks = Tasks.regression(target[None], 0.2)
-    [[solution]] = solve_paths(KernelStack.of(kernels), tasks, [3.0], p, 1e-9)
+    [[solution]] = solve_paths(KernelStack.of(kernels), tasks, [3.0], Options(p, 1e-9))
     libsvm = SVR(kernel="precomputed", C=3, epsilon=0.2, tol=1e-8).fit(total, target)
     assert_allclose(scores_of(solution, kernels), libsvm.predict(total), atol=1e-4)
 
@@ -128,9 +129,9 @@ def test_low_rank_kernels_given_or_found_solve_the_dense_problem(p):
     kernels, target, y = make_problem(6, n=420, m=2)
     scores = 0.3 * (target + np.random.default_rng(0).normal(size=(2, len(y))))
     features = [(kernel + np.eye(len(y))).astype(np.float32) for kernel in kernels]
-    dense = features + [output_kernel(each) for each in scores]
-    assert list(KernelStack.of(dense).factorised().factors) == [2, 3]
-    for given in (dense, features + [low_rank_output_kernel(each) for each in scores]):
+    dense = features + [output_kernel(row) for row in scores]
+    assert list(KernelStack.of(dense).factorised().low_rank) == [2, 3]
+    for given in (dense, features + [low_rank_output_kernel(row) for row in scores]):
         for solution in mkl_path(given, y, [0.1, 1, 10], p):
             gap = recomputed_gap(solution, dense, y, solution.C, p)
             assert gap == pytest.approx(solution.gap, abs=2e-5)
@@ -145,7 +146,9 @@ def test_a_tight_tolerance_goes_back_from_factors_to_the_matrices():
 
 
 @pytest.mark.parametrize("p", [1, 2])
-@pytest.mark.parametrize("case", ["constant", "zero", "twin kernels", "twin rows", "linear"])
+@pytest.mark.parametrize(
+    "case", ["constant", "zero", "repeated kernels", "repeated rows", "linear"]
+)
 def test_degenerate_problems_converge(case, p):
     kernels, _, y = make_problem(7, n=100)
     rows = np.arange(len(y)) // 2
@@ -153,8 +156,8 @@ def test_degenerate_problems_converge(case, p):
     kernels = {
         "constant": [*kernels, np.ones_like(kernels[0])],
         "zero": [*kernels, np.zeros_like(kernels[0])],
-        "twin kernels": kernels + kernels,
-        "twin rows": [kernel[np.ix_(rows, rows)] for kernel in kernels],
+        "repeated kernels": kernels + kernels,
+        "repeated rows": [kernel[np.ix_(rows, rows)] for kernel in kernels],
         "linear": [np.outer(column, column) for column in columns],
     }[case]
     for solution in mkl_path(kernels, y, [0.01, 1, 1000], p):

@@ -40,7 +40,7 @@ def test_every_layout_gives_the_same_fit_and_is_left_unchanged(layout, tmp_path)
     kernels, _, y = make_problem(0, n=41)
     given = [LAYOUTS[layout](kernel, tmp_path) for kernel in kernels]
     before = np.array(given)
-    [expected], [found] = (mkl_path(each, y, [1], tol=1e-6) for each in (kernels, given))
+    [expected], [found] = (mkl_path(stack, y, [1], tol=1e-6) for stack in (kernels, given))
     assert_allclose(found.weights, expected.weights, atol=1e-4)
     assert_allclose(found.dual_coef, expected.dual_coef, atol=1e-3)
     assert_array_equal(np.array(given), before)

@@ -4,7 +4,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from mtmkl.kernels.blocks import made_anew
+from mtmkl.kernels.blocks import recomputed
 from mtmkl.solvers.primal import Primal
 
 
@@ -15,14 +15,14 @@ def test_it_reaches_the_optimum_within_its_gap(p, rounding):
     signs = np.sign(X[:, [0, 5]] + X[:, [1, 9]] / 2 + rng.normal([0, -0.5], 0.3, (150, 2)))
     signs[rng.random(signs.shape) < 0.3] = 0
     allowed, Cs = np.array([[1, 1, 1], [1, 1, 0]], bool).T, np.array([0.1, 3])
-    blocks = made_anew(X.__getitem__, range(150))
+    blocks = recomputed(X.__getitem__, range(150))
     solved = Primal(blocks, kernel_of, X.var(axis=0), signs, allowed, p, rounding).solve(Cs, 1e-4)
     assert solved.gaps.max() <= 1e-4
     np.testing.assert_allclose(np.linalg.norm(solved.kernel_weights, p, axis=0), 1)
     for y, C, mask, ours in zip(signs.T, Cs, allowed.T, solved.weights.T, strict=True):
         w = cp.Variable(13)
         short = cp.pos(1 - cp.multiply(y[y != 0], X[y != 0] @ w[:12] + w[12]))
-        lengths = cp.hstack([cp.norm(w[:12][kernel_of == each]) for each in range(3)])
+        lengths = cp.hstack([cp.norm(w[:12][kernel_of == at]) for at in range(3)])
         loss = C * cp.sum(cp.huber(short, rounding)) / (2 * rounding)
         objective = loss + cp.square(cp.pnorm(lengths, 2 / (1 + 1 / p), approx=False)) / 2
         best = cp.Problem(

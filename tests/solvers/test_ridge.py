@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
-from mtmkl.solvers.ridge import fit_ridge
+from mtmkl.solvers.held_out import fit_ridge
 
 
 def refitted(features, y, weights, rows, C):
@@ -32,13 +32,13 @@ def test_scores_are_those_of_refits_without_the_group(seed, grouped):
             assert_allclose(fit.scores[groups == group, task], expected, atol=1e-8)
 
 
-def test_more_items_than_one_strip_of_the_inverse():
+def test_more_samples_than_one_strip_of_the_inverse():
     rng = np.random.default_rng(0)
     features, y = rng.normal(size=(1100, 5)), rng.choice([1, -1], 1100)
     fit = fit_ridge((features @ features.T).astype(np.float32), y[:, None], 1.0)
-    for item in (0, 600, 1099):
-        expected = refitted(features, y, np.ones(1100), np.arange(1100) != item, 1.0)[item]
-        assert fit.scores[item, 0] == pytest.approx(expected, abs=1e-3)
+    for sample in (0, 600, 1099):
+        expected = refitted(features, y, np.ones(1100), np.arange(1100) != sample, 1.0)[sample]
+        assert fit.scores[sample, 0] == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_class_with_one_sign_or_none_scores_a_constant():

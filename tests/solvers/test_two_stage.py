@@ -6,11 +6,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.svm import SVC
 
 from mtmkl.kernels.output import OutputKernels, output_kernel
-from mtmkl.methods.mkl import MKL
+from mtmkl.methods.paper.exact import ExactMKL
 from mtmkl.solvers.mkl import solve_paths
+from mtmkl.solvers.path import Options
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
-from mtmkl.solvers.two_stage import held_out_svm_scores, other_classes_only
 
 KERNELS, TARGET, _ = make_problem(0, n=90)
 LABELS = np.where(TARGET[:, None] > [-0.4, 0, 0.6], 1, -1)
@@ -19,9 +19,9 @@ FOLDS = np.arange(90) % 3
 
 
 def out_of_fold_scores(kernel, labels, Cs, folds, tol=1e-3):
-    return held_out_svm_scores(
-        KernelStack.of([kernel]), Tasks.classification(labels.T), Cs, folds, tol, 1
-    )
+    tasks = Tasks.classification(labels.T)
+    problem = ExactMKL(None, KernelStack.of([kernel]), tasks, Options(2, tol))
+    return problem.svm_stage(Cs, folds)[0].scores
 
 
 def test_out_of_fold_scores_are_libsvm_on_the_other_folds():
@@ -46,10 +46,8 @@ def test_the_second_stage_solves_the_dense_problem_without_a_class_s_own_output(
     scores = out_of_fold_scores(sum(KERNELS) / 4, LABELS, 1.0, FOLDS)
     kernels = np.array(KERNELS + [output_kernel(column) for column in scores.T])
     outputs, tasks = OutputKernels.literal(scores), Tasks.classification(LABELS.T)
-    problem = MKL(None, KernelStack.of(KERNELS), tasks, 2, 1e-3, outputs=outputs)
-    paths = solve_paths(
-        problem.stack(), tasks, [2.0], 2, 1e-3, allowed=other_classes_only(4, outputs)
-    )
+    problem = ExactMKL(None, KernelStack.of(KERNELS), tasks, Options(2, 1e-3), outputs=outputs)
+    paths = solve_paths(problem.stack, tasks, [2.0], problem.options, problem.allowed)
     solutions = [path[0] for path in paths]
     for task, solution in enumerate(solutions):
         others = kernels.copy()
@@ -57,4 +55,4 @@ def test_the_second_stage_solves_the_dense_problem_without_a_class_s_own_output(
         assert solution.weights[4 + task] == 0
         assert recomputed_gap(solution, others, LABELS[:, task], 2.0, 2) <= 1.01e-3
     streamed = problem.solve([2.0])[0].score_blocks(kernel[:10] for kernel in kernels)
-    assert_allclose(streamed.T, [scores_of(each, kernels)[:10] for each in solutions])
+    assert_allclose(streamed.T, [scores_of(solved, kernels)[:10] for solved in solutions])

@@ -5,18 +5,18 @@ import sys
 
 import numpy as np
 import pytest
+from label_files import PLANTED_RELATIONS
 from saved_models import from_the_workflows_own_kernels
 
 import mtmkl
-from mtmkl.datasets.demo import PLANTED_RELATIONS
+from mtmkl.io.records import Labels
 from mtmkl.launch import WORKFLOW_ROOT
 from mtmkl.launch.config import load_config
 from mtmkl.launch.lock import locked
 from mtmkl.launch.reuse import start_from
-from mtmkl.records import Labels
 from mtmkl.tables.csv_files import read_csv
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.* among the training items")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.* among the training samples")]
 
 
 def contents(folder):

@@ -39,7 +39,7 @@ def in_a_terminal(project, interrupt_at=None):
 
 def test_a_bar_that_leaves_no_trace_after_ctrl_c_or_success(fresh, finished):
     status, _, lines = in_a_terminal(fresh, interrupt_at=b"Learn vocabulary")
-    assert status != 0
+    assert status == 130
     assert lines[-2].startswith("A full run is likely to take")
     assert lines[-1] == "Interrupted. The same command goes on from here."
 

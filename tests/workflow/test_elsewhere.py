@@ -44,7 +44,7 @@ def test_slurm(fresh, finished):
             "tables/ap.csv", "--profile=slurm", *impatient, *SITE, program=program, cores=None
         )
         jobs = Path(state, "jobs.txt").read_text().splitlines()
-    assert len(jobs) == 7  # the check, words, features, two stores, the fits and their tables
+    assert len(jobs) == 8  # check, words, features, two stores, near-duplicates, fits, tables
     assert all("JobState=COMPLETED" in job and "Account=lab" in job for job in jobs)
     assert fresh.table() == finished.table()
 

@@ -44,12 +44,12 @@ def running_until(project, log):
 
 def finished_files(project):
     """When each feature, store and fit was made."""
-    unfinished = {each.output for each in read_metadata(project.out / UNFINISHED)}
+    unfinished = {record.output for record in read_metadata(project.out / UNFINISHED)}
     made = read_metadata(project.out / FINISHED)
     return {
-        each.output: each.facts["endtime"]
-        for each in made
-        if each.output.count("/") > 1 and each.output not in unfinished
+        record.output: record.facts["endtime"]
+        for record in made
+        if record.output.count("/") > 1 and record.output not in unfinished
     }
 
 

@@ -14,13 +14,13 @@ import slurm
 from runs import MTMKL, Project
 
 import mtmkl
+from mtmkl.io.model.file import ModelFile
+from mtmkl.io.storage import read_json
 from mtmkl.launch.config import load_config
-from mtmkl.model.file import ModelFile
 from mtmkl.steps.experiment import open_experiment
-from mtmkl.storage import read_json
 from mtmkl.tables.csv_files import read_csv
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*the training items")
+pytestmark = pytest.mark.filterwarnings("ignore:.*the training samples")
 
 SHARED_OUT = {
     "landmarks": 12,
@@ -82,7 +82,7 @@ def test_slurm_shares_the_rows_and_the_classes(shared_out, table, tmp_path):
     assert (ran["sum_rows"], ran["solve_classes"], ran["fit_model"]) == (2, 2, 1)
     assert sum("JobState=COMPLETED" in job for job in jobs) == len(jobs) >= 5
     ours, local = (
-        mtmkl.predict(each.out / "model.h5", tables=table) for each in (project, shared_out)
+        mtmkl.predict(run.out / "model.h5", tables=table) for run in (project, shared_out)
     )
     pd.testing.assert_frame_equal(ours, local)
 
@@ -107,10 +107,8 @@ def test_images_reach_a_report_and_a_model_without_a_square_store(fresh):
     assert len(model.trained.rows) == 100
     setup = {"kernels": list(read_json(work / "plan.json")["kernels"].items()), "config": {}}
     stores = sorted(work.glob("landmark_distances/*/*.h5"))
-    run, listing = (
-        open_experiment(work / "labels.h5", work / "tables.h5", stores, setup),
-        read_json(work / "images.json"),
-    )
+    run = open_experiment(work / "labels.h5", work / "tables.h5", stores, setup)
+    listing = read_json(work / "images.json")
     images = [Path(listing["root"], name) for name in listing["names"][80:100]]
     stored = model.trained.scorer.score([view[80:100] for view in run.views])
     np.testing.assert_allclose(mtmkl.predict(model.path, images), stored, atol=2e-3)

@@ -21,6 +21,7 @@ METHODS = ["average", "obscure", "obscure_dual", "silp", "lp_beta"]
 FIGURES = ["accuracy", "block_norm", "confusion", "convergence", "kernel_weights", "training_time"]
 
 
+@pytest.mark.slow
 def test_class_folders_give_the_tables_the_figures_and_a_model(tmp_path):
     rng, (down, right) = np.random.default_rng(0), np.mgrid[:32, :32]
     for (name, count), phase in zip(COUNTS.items(), (down, down + right, right), strict=True):
@@ -69,15 +70,16 @@ def test_class_folders_give_the_tables_the_figures_and_a_model(tmp_path):
     assert "OBSCURE" in (out / "report.html").read_text(encoding="utf-8")
 
     upright = tmp_path / "images" / "upright"
-    items = upright / "0.png", shutil.make_archive(tmp_path / "packed", "zip", upright)
-    command = ["predict", out / "model.h5", *items, "--unpack-to", tmp_path / "unpacked"]
+    samples = upright / "0.png", shutil.make_archive(tmp_path / "packed", "zip", upright)
+    command = ["predict", out / "model.h5", *samples, "--unpack-to", tmp_path / "unpacked"]
     command += ["--out", tmp_path / "scores.csv"]
     subprocess.run([sys.executable, "-m", "mtmkl", *command], check=True)
     best = read_csv(tmp_path / "scores.csv")[list(COUNTS)].idxmax(axis=1)
     assert best.tolist() == ["upright"] * (1 + COUNTS["upright"])
 
 
-@pytest.mark.filterwarnings("ignore:.* unlike all the training items")
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.* unlike all the training samples")
 def test_a_table_of_numbers_gives_a_regression_in_its_own_units(tmp_path):
     run, out = TableRun.make(tmp_path, "regression", {"splits": 1}, "all"), tmp_path / "out"
     found = json.loads((out / "findings.json").read_bytes())

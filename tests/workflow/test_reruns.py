@@ -19,6 +19,7 @@ def test_a_second_run_does_nothing_even_in_a_moved_folder(project, finished, tmp
     assert project.table() == finished.table()
 
 
+@pytest.mark.slow
 def test_more_splits_recompute_no_old_one(project, finished):
     ran = project.run(splits=2)
     assert (ran["draw_split"], ran["fit_methods"]) == (1, 1)
@@ -33,17 +34,17 @@ def test_a_solver_setting_reruns_only_the_fits(project):
 
 
 @pytest.mark.slow
-def test_an_edit_of_the_fitting_code_reruns_the_fits_and_no_feature(project, tmp_path):
+def test_an_edit_of_the_code_reruns_the_fits_and_no_feature(project, tmp_path):
     clone = tmp_path / "clone"
     for name in ("src", "workflow", "envs"):  # with the compiled loops
         shutil.copytree(WORKFLOW_ROOT / name, clone / name)
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(WORKFLOW_ROOT / name, clone)
-    for name in ("records.py", "methods/trial.py"):
+    for name in ("io/records.py", "methods/fitting.py", "steps/features.py"):
         with (clone / "src/mtmkl" / name).open("a") as code:
             code.write("EDITED = True\n")
     ran = project.run(env=os.environ | {"PYTHONPATH": str(clone / "src")})
-    assert set(ran) - CHECKS - {"draw_split"} == FITS
+    assert set(ran) - CHECKS - {"group_near_duplicates", "draw_split"} == FITS
 
 
 @pytest.mark.slow

@@ -11,11 +11,11 @@ from runs import MTMKL
 from saved_models import from_the_workflows_own_kernels
 
 import mtmkl
-from mtmkl.records import Labels
+from mtmkl.io.records import Labels
 from mtmkl.steps.check import load_data
 from mtmkl.tables.csv_files import read_csv
 
-pytestmark = pytest.mark.filterwarnings("ignore:.* among the training items")
+pytestmark = pytest.mark.filterwarnings("ignore:.* among the training samples")
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +77,7 @@ def test_a_bad_model_is_refused_by_name(run, tmp_path, damage, message):
         mtmkl.predict(model, run.folder / "data/JPEGImages")
 
 
+@pytest.mark.slow
 def test_unreadable_images_stop_a_run_before_the_long_work(fresh):
     images = sorted((fresh.folder / "data/JPEGImages").iterdir())
     images[3].write_bytes(images[3].read_bytes()[:900])

@@ -83,6 +83,6 @@ def test_a_mix_of_edits_failures_kills_and_targets(tmp_path):
             for _ in range(2):
                 assert start(folder, replace(state, **cause), target).wait() != 0, fault
         assert start(folder, state, target).wait() == 0, fault
-        left = [each for each in TARGETS if each == target or (folder / "out" / each).exists()]
-        for each in left:
-            assert (folder / "out" / each).read_text() == fresh(state)[each], (fault, each)
+        left = [name for name in TARGETS if name == target or (folder / "out" / name).exists()]
+        for name in left:
+            assert (folder / "out" / name).read_text() == fresh(state)[name], (fault, name)

@@ -1,4 +1,4 @@
-"""An output folder of release d3f6eb6 runs again, with its costly work kept."""
+"""An output folder of either release runs again, with its costly work kept."""
 
 import io
 import json
@@ -11,37 +11,49 @@ from runs import MTMKL, TINY
 
 from mtmkl.launch import WORKFLOW_ROOT
 
-RELEASE = "d3f6eb6"
 PARTS = ("src", "workflow", "envs", "Snakefile", "config.yaml")
-COSTLY = ("data/JPEGImages", "work/vocabularies", "work/features", "work/distances")
+COSTLY = ("vocabularies", "features", "distances", "landmarks", "landmark_distances")
 
 
-@pytest.fixture
-def release(tmp_path):
-    """An environment that runs it."""
-    command = ["git", "-C", WORKFLOW_ROOT, "archive", RELEASE, *PARTS]
-    archive = subprocess.run(command, capture_output=True)
-    if archive.returncode:
-        pytest.skip("needs a git checkout with the release in its history")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(tmp_path / "release", filter="data")
-    return os.environ | {"PYTHONPATH": str(tmp_path / "release/src")}
+@pytest.fixture(scope="module")
+def environment_of(tmp_path_factory):
+    """One that runs this release."""
+
+    def unpacked(release):
+        folder = tmp_path_factory.getbasetemp() / release
+        command = ["git", "-C", WORKFLOW_ROOT, "archive", release, *PARTS]
+        archive = subprocess.run(command, capture_output=True)
+        if archive.returncode:
+            pytest.skip("needs a git checkout with the release in its history")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+        return os.environ | {"PYTHONPATH": str(folder / "src")}
+
+    return unpacked
 
 
 @pytest.mark.slow
-def test_the_data_features_and_distances_of_the_release_are_kept(release, tmp_path):
-    (tmp_path / "settings.json").write_text(json.dumps(TINY | {"demo": {"images": 160}}))
+@pytest.mark.parametrize(
+    ("release", "more"), [("d3f6eb6", {}), ("16288ed", {}), ("16288ed", {"landmarks": 100})]
+)
+def test_the_data_features_and_distances_are_kept(release, more, environment_of, tmp_path):
+    (tmp_path / "settings.json").write_text(json.dumps(TINY | {"demo": {"images": 160}} | more))
     command = [*MTMKL, "run", "--preset=demo", "--cores=1", "--"]
-
-    def run(*targets, env=None):
-        words = [*command, *targets, "--configfile=settings.json"]
-        subprocess.run(words, cwd=tmp_path, env=env, check=True)
-        files = (file for name in COSTLY for file in (out / name).rglob("*") if file.is_file())
-        return {file: file.stat().st_mtime_ns for file in files}
-
     out = tmp_path / "results/demo"
-    released = run("kernels", "provenance.json", env=release)
+
+    def run(*arguments, env=None):
+        words = [*command, *arguments, "--configfile=settings.json"]
+        subprocess.run(words, cwd=tmp_path, env=env, check=True)
+        files = [file for name in COSTLY for file in out.glob(f"work/{name}/**/*.h5")]
+        return {file: file.stat().st_mtime_ns for file in [*files, *out.glob("data/**/*.jpg")]}
+
+    released = run("tables/ap.csv", "provenance.json", env=environment_of(release))
     assert len(released) == 160 + 4
-    assert not (out / ".mtmkl-ledger").exists()
-    assert run("tables/ap.csv", "provenance.json") == released
-    assert "stable_splits" in (out / "provenance.json").read_text()
+    fitted = (out / "work/fits").rglob("*.h5")
+    last_fit = max((file.stat().st_mtime for file in fitted), default=0)
+    for _ in range(2):
+        assert run("tables/ap.csv", "provenance.json") == released
+    assert (out / "work/fits/1/all.h5").stat().st_mtime > last_fit
+    assert json.loads((out / "provenance.json").read_text())["versions"]["mtmkl"] != "0.1.0"
+    changed = run("kernels", "--config", "features={step: 5}").items() - released.items()
+    assert len(changed) == 4

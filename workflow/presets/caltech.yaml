@@ -12,6 +12,7 @@ features:
   tilings: [1x1, 2x2, 4x4, 8x8]
   pyramid_kernels: true
 splits: 5
+group_near_duplicates: false
 multiclass:
   train_per_class: [5, 10, 15, 20, 25, 30]
   # The smallest class has 31 images, so only one of them can be spared.

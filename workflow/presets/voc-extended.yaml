@@ -1,4 +1,4 @@
-# Beyond the paper, on its splits: a tuned second stage, its rivals, and checks of the findings.
+# Beyond the paper, on its splits: a tuned second stage, its baselines, and checks of the findings.
 based_on: voc
 reuse: results/voc
 methods: [B_ave, B_2mkl, B_1mkl, M_ave, M_2mkl, M_1mkl, B_tuned, M_tuned, M_2mkl_shuffled,

@@ -15,14 +15,16 @@ from snakemake.settings.types import DeploymentMethod
 from tqdm import tqdm
 
 from mtmkl.errors import InputError
-from mtmkl.launch import PACKAGE, costs
+from mtmkl.launch import PACKAGE
 from mtmkl.launch.config import load_config
+from mtmkl.launch.costs import Cost, Costs
 from mtmkl.launch.fingerprints import files_fingerprint
-from mtmkl.launch.fingerprints import step_version as step
+from mtmkl.launch.fingerprints import versioned_step as step
 from mtmkl.launch.folder import PLAN_REQUEST, OutputFolder, check_place
+from mtmkl.launch.plan import CHECKED_RELATIONS, as_run, class_blocks, compared, model_candidates
+from mtmkl.launch.plan import plan_settings, row_blocks, split_count, stored_kernels, uncompared
 from mtmkl.launch.source import data_source, images_version, watched_paths
-from mtmkl.launch.plan import as_run, class_blocks, compared, model_candidates, row_blocks
-from mtmkl.launch.plan import split_count, stored_kernels, uncompared
+from mtmkl.task_specs import SECTIONS
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 ENVIRONMENT = str(ROOT / "envs" / "mtmkl.yaml")
@@ -99,18 +101,20 @@ def needs(megabytes=1000, minutes=5, seconds=1):
 
 
 def needs_for(cost, *names):
-    """The resources from cost(plan, config, *these wildcards), with a margin."""
+    """The resources from a method of `Costs` and these wildcards, with a margin."""
 
     def of(wildcards):
         try:
-            return cost(plan(), run_config(), *(wildcards[name] for name in names))
+            return cost(costs(), *(wildcards[name] for name in names))
         except IncompleteCheckpointException:  # in a dry run, before the data is checked
-            return costs.job(0, 0)
+            return Cost()
 
     return {
-        "mem_mb": lambda wildcards, attempt: math.ceil(1.25 * of(wildcards).megabytes * attempt),
+        "mem_mb": lambda wildcards, attempt: math.ceil(
+            1.25 * of(wildcards).job_megabytes * attempt
+        ),
         "runtime": lambda wildcards, attempt: math.ceil((5 + of(wildcards).seconds / 20) * attempt),
-        "seconds": lambda wildcards: math.ceil(of(wildcards).seconds),
+        "seconds": lambda wildcards: math.ceil(of(wildcards).job_seconds),
     }
 
 
@@ -132,6 +136,10 @@ def read_plan(path, modified):
 def run_config():
     """The config without the methods that the plan leaves out."""
     return as_run(plan(), config)
+
+
+def costs():
+    return Costs(plan(), run_config())
 
 
 def once_planned(path):

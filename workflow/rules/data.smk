@@ -55,7 +55,7 @@ checkpoint plan_run:
     params:
         **STEP_PARAMS,
         step=step("plan.plan_run"),
-        settings=settings(config=costs.settings_of(config)),
+        settings=settings(config=plan_settings(config)),
     shell:
         STEP_COMMAND
 
@@ -74,9 +74,27 @@ use rule run_step as record_provenance with:
         settings=settings(config={key: config[key] for key in config if key != "out"}),
 
 
-use rule run_step as draw_split with:
+use rule run_step as group_near_duplicates with:
     input:
         labels=WORK / "labels.h5",
+        tables=WORK / "tables.h5",
+        stores=kernel_stores,
+    output:
+        out=GROUPED,
+    log:
+        LOGS / "group_near_duplicates.log",
+    resources:
+        **needs_for(Costs.near_duplicates),
+    params:
+        step=step("split.group_near_duplicates"),
+        settings=lambda wildcards: settings(
+            setup={"kernels": list(plan()["kernels"].items()), "config": {}}
+        ),
+
+
+use rule run_step as draw_split with:
+    input:
+        labels=SPLIT_LABELS,
     output:
         out=WORK / "splits" / "{split}.h5",
     log:
@@ -86,4 +104,4 @@ use rule run_step as draw_split with:
     localrule: True
     params:
         step=step("split.draw_split"),
-        settings=settings(config=split_config()),
+        settings=settings(config=split_config(config)),

@@ -9,7 +9,7 @@ use rule run_step as learn_vocabulary with:
     log:
         LOGS / "learn_vocabulary" / "{feature}.log",
     resources:
-        **needs_for(costs.vocabulary, "feature"),
+        **needs_for(Costs.vocabulary, "feature"),
     params:
         step=step("features.learn_vocabulary"),
         settings=vocabulary_settings,
@@ -25,7 +25,7 @@ use rule run_step as describe_images with:
     log:
         LOGS / "describe_images" / "{feature}-{shard}.log",
     resources:
-        **needs_for(costs.features, "feature"),
+        **needs_for(Costs.features, "feature"),
     params:
         step=step("features.describe_images"),
         settings=lambda wildcards: settings(

@@ -1,9 +1,12 @@
 # Which files each stage has, once the plan is known.
 
 from mtmkl.report import registry as result_registry
-from mtmkl.results.scope import Comparison, run_facts
+from mtmkl.tables.scope import Comparison, run_facts
 
 EARLY, LATE = WORK / "results" / "scores", WORK / "results" / "findings"
+GROUPED = WORK / "grouped.h5"
+# The labels by which splits are drawn. The model and its figures always take the grouped ones.
+SPLIT_LABELS = GROUPED if config["group_near_duplicates"] else WORK / "labels.h5"
 CAPTION = str(ROOT / "workflow" / "report" / "caption.rst")
 
 
@@ -26,7 +29,7 @@ def store_file(kernel):
 
 def kernel_stores(wildcards):
     shards = feature_files(wildcards) if plan()["landmarks"] else []
-    to_landmarks = [WORK / "landmark_distances" / each.parent.name / each.name for each in shards]
+    to_landmarks = [WORK / "landmark_distances" / path.parent.name / path.name for path in shards]
     return [*map(store_file, stored_kernels(plan())), *to_landmarks]
 
 
@@ -52,7 +55,7 @@ def compared_methods():
 
 def files_with(methods):
     """The fits of these methods. A file holds all those of one job."""
-    jobs = costs.batches(plan(), run_config()).items()
+    jobs = costs().batches().items()
     names = [name for name, batch in jobs if set(batch.methods) & set(methods)]
     return expand(WORK / "fits" / "{split}" / "{batch}.h5", split=splits(), batch=names)
 
@@ -83,7 +86,7 @@ def facts():
 
 
 def result_files(wildcards):
-    return [OUT / file for each in result_registry.outputs(facts()) for file in each.files]
+    return [OUT / file for row in result_registry.outputs(facts()) for file in row.files]
 
 
 def if_so(fact, files):

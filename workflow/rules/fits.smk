@@ -1,12 +1,13 @@
-# The methods on each split, for any task. mtmkl.registry says which of them share a job.
+# The methods on each split, for any task. mtmkl.methods.registry says which of them share a job.
 
-DATA = {"labels": WORK / "labels.h5", "tables": WORK / "tables.h5", "stores": kernel_stores}
+DATA = {"labels": GROUPED, "tables": WORK / "tables.h5", "stores": kernel_stores}
+SPLIT_DATA = DATA | {"labels": SPLIT_LABELS}
 SPLIT = WORK / "splits" / "{split}.h5"
 
 
 use rule run_step as fit_methods with:
     input:
-        **DATA,
+        **SPLIT_DATA,
         parts=SPLIT,
     output:
         out=WORK / "fits" / "{split}" / "{batch}.h5",
@@ -14,7 +15,7 @@ use rule run_step as fit_methods with:
         LOGS / "fit_methods" / "{split}-{batch}.log",
     priority: 2
     resources:
-        **needs_for(costs.fits, "batch"),
+        **needs_for(Costs.fits, "batch"),
     params:
         step=step("fit.fit_methods"),
         settings=batch_settings,
@@ -22,7 +23,7 @@ use rule run_step as fit_methods with:
 
 use rule run_step as check_relations with:
     input:
-        **DATA,
+        **SPLIT_DATA,
         parts=SPLIT,
         fits=lambda wildcards: files_with([related_method()]),
     output:
@@ -31,28 +32,28 @@ use rule run_step as check_relations with:
         LOGS / "check_relations" / "{split}.log",
     priority: 1
     resources:
-        **needs_for(costs.relation_checks),
+        **needs_for(Costs.relation_checks),
     params:
-        step=step("second_stage.check_relations"),
+        step=step("fit.check_relations"),
         settings=lambda wildcards: settings(
             setup=setup([related_method()]),
             method=related_method(),
-            count=max(config["results"]["relations"], costs.CHECKED_RELATIONS),
+            count=max(config["results"]["relations"], CHECKED_RELATIONS),
         ),
 
 
 use rule run_step as sweep_scales with:
     input:
-        **DATA,
+        **SPLIT_DATA,
         parts=SPLIT,
     output:
         out=WORK / "scales" / "{split}.h5",
     log:
         LOGS / "sweep_scales" / "{split}.log",
     resources:
-        **needs_for(costs.scale_sweep),
+        **needs_for(Costs.scale_sweep),
     params:
-        step=step("second_stage.sweep_scales"),
+        step=step("fit.sweep_scales"),
         settings=lambda wildcards: settings(
             setup=setup(["M_2mkl"]), scales=config["results"]["output_scales"]
         ),
@@ -67,7 +68,7 @@ use rule run_step as rank_views with:
         LOGS / "rank_views.log",
     priority: 1
     resources:
-        **needs_for(costs.importance),
+        **needs_for(Costs.importance),
     params:
-        step=step("importance.rank_views"),
+        step=step("assess.rank_views"),
         settings=lambda wildcards: settings(setup=setup([])),

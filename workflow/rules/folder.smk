@@ -12,14 +12,16 @@ from mtmkl.steps.warm import start_server
 
 
 def existing_files(patterns):
-    with_wildcards = [path for each in patterns if "{" in each for path, _ in listfiles(each)]
+    with_wildcards = [
+        path for pattern in patterns if "{" in pattern for path, _ in listfiles(pattern)
+    ]
     return with_wildcards + list(filter(os.path.lexists, patterns))
 
 
 def check_folder():
-    ours = [each for each in workflow.rules if each not in PARENT_RULES]
-    outputs = {str(output) for each in ours for output in each.output}
-    logs = {str(log) for each in ours for log in each.log}
+    ours = [job_rule for job_rule in workflow.rules if job_rule not in PARENT_RULES]
+    outputs = {str(output) for job_rule in ours for output in job_rule.output}
+    logs = {str(log) for job_rule in ours for log in job_rule.log}
     logs |= {log.removesuffix(".log") + ".json" for log in logs}  # each job's cost
     FOLDER.check(outputs | logs, existing_files(outputs), existing_files(logs))
 

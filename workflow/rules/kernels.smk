@@ -1,4 +1,4 @@
-# One store for each kernel, over all items. Splits take slices of it.
+# One store for each kernel, over all samples. Splits take slices of it.
 # On landmarks there are only the distances to those, a file for each shard of images.
 
 
@@ -10,11 +10,11 @@ use rule run_step as compute_distances with:
     log:
         LOGS / "compute_distances" / "{kernel}.log",
     resources:
-        **needs_for(costs.distances, "kernel"),
+        **needs_for(Costs.distances, "kernel"),
     params:
         step=step("distances.compute_distances"),
         settings=lambda wildcards: settings(
-            kernel=plan()["kernels"][wildcards.kernel], items=plan()["items"]
+            kernel=plan()["kernels"][wildcards.kernel], samples=plan()["samples"]
         ),
 
 
@@ -26,10 +26,10 @@ use rule run_step as gather_landmarks with:
     log:
         LOGS / "gather_landmarks" / "{feature}.log",
     resources:
-        **needs_for(costs.landmark_vectors, "feature"),
+        **needs_for(Costs.landmark_vectors, "feature"),
     params:
         step=step("landmark_distances.gather"),
-        settings=lambda wildcards: settings(items=plan()["items"], count=plan()["landmarks"]),
+        settings=lambda wildcards: settings(samples=plan()["samples"], count=plan()["landmarks"]),
 
 
 use rule run_step as measure_to_landmarks with:
@@ -41,6 +41,6 @@ use rule run_step as measure_to_landmarks with:
     log:
         LOGS / "measure_to_landmarks" / "{feature}-{shard}.log",
     resources:
-        **needs_for(costs.landmark_distances, "feature"),
+        **needs_for(Costs.landmark_distances, "feature"),
     params:
         step=step("landmark_distances.measure"),

@@ -1,4 +1,4 @@
-# The method that is best on validation: scored on held-out items, then fitted on all of them.
+# The method that is best on validation: scored on held-out samples, then fitted on all of them.
 
 BASIS = WORK / "model" / "basis.h5"
 
@@ -15,7 +15,7 @@ use rule run_step as assess_model with:
     # the model's many jobs fill the cores while those are drawn.
     priority: 2
     resources:
-        **needs_for(costs.assessment),
+        **needs_for(Costs.assessment),
     params:
         step=step("assess.assess_model"),
         settings=lambda wildcards: settings(
@@ -23,7 +23,7 @@ use rule run_step as assess_model with:
         ),
 
 
-# On landmarks the fit on all items is shared out: first its rows, and then its classes.
+# On landmarks the fit on all samples is shared out: first its rows, and then its classes.
 use rule run_step as learn_basis with:
     input:
         **DATA,
@@ -33,7 +33,7 @@ use rule run_step as learn_basis with:
     log:
         LOGS / "learn_basis.log",
     resources:
-        **needs_for(costs.model_basis),
+        **needs_for(Costs.model_basis),
     params:
         step=step("landmarks.learn_basis"),
         settings=lambda wildcards: settings(setup=model_setup(), methods=candidates()),
@@ -49,7 +49,7 @@ use rule run_step as sum_rows with:
     log:
         LOGS / "sum_rows" / "{shard}.log",
     resources:
-        **needs_for(costs.model_rows),
+        **needs_for(Costs.model_rows),
     params:
         step=step("landmarks.sum_rows"),
         settings=lambda wildcards: settings(
@@ -68,7 +68,7 @@ use rule run_step as solve_classes with:
     log:
         LOGS / "solve_classes" / "{shard}.log",
     resources:
-        **needs_for(costs.model_classes),
+        **needs_for(Costs.model_classes),
     params:
         step=step("landmarks.solve_classes"),
         settings=lambda wildcards: settings(
@@ -92,7 +92,7 @@ use rule run_step as fit_model with:
         LOGS / "fit_model.log",
     priority: 1
     resources:
-        **needs_for(costs.model),
+        **needs_for(Costs.model),
     params:
         step=step("model.fit_model"),
         settings=lambda wildcards: settings(setup=model_setup(), reading=config["input"]),

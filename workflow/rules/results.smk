@@ -4,7 +4,7 @@
 
 use rule run_step as tabulate_scores with:
     input:
-        labels=WORK / "labels.h5",
+        labels=SPLIT_LABELS,
         splits=split_files,
         fits=fit_files,
     output:
@@ -12,16 +12,15 @@ use rule run_step as tabulate_scores with:
     log:
         LOGS / "tabulate_scores.log",
     resources:
-        **needs_for(costs.results),
+        **needs_for(Costs.results),
     params:
         step=step("results.tabulate"),
         settings=result_settings(is_early=True),
-        code=result_code(is_early=True),
 
 
 use rule run_step as draw_figures with:
     input:
-        labels=WORK / "labels.h5",
+        labels=SPLIT_LABELS,
         splits=split_files,
         fits=lambda wildcards: [*fit_files(wildcards), *extra_fit_files(wildcards)],
         assessment=WORK / "assessment.h5",
@@ -36,11 +35,10 @@ use rule run_step as draw_figures with:
         LOGS / "draw_figures.log",
     priority: 1
     resources:
-        **needs_for(costs.results),
+        **needs_for(Costs.results),
     params:
         step=step("results.draw"),
         settings=result_settings(is_early=False),
-        code=result_code(is_early=False),
 
 
 use rule run_step as publish_figure with:

@@ -79,6 +79,7 @@ properties:
     items: &positive {type: number, exclusiveMinimum: 0}
   seed: *seed
   stable_splits: {type: boolean}
+  group_near_duplicates: {type: boolean}
   folds: {type: integer, minimum: 2}
   kernel:
     type: object
@@ -93,7 +94,7 @@ properties:
     properties:
       width: *positive
       standardise: {type: boolean}
-  # mtmkl.registry has the names.
+  # mtmkl.methods.registry has the names.
   methods: &methods {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
   estimators:
     type: object

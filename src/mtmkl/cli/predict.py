@@ -15,9 +15,9 @@ from mtmkl.errors import InputError
 
 COLUMN_FLAGS = {
     "probabilities": "calibrated probabilities instead of scores",
-    "tags": "add the predicted classes",
+    "tags": "add the predicted labels",
     "thresholds": "as --tags, but by a threshold for each class that was chosen on held-out scores",
-    "notes": "add a column that marks items unlike the training items, or among them",
+    "notes": "add a column that marks samples unlike the training samples, or among them",
 }
 
 
@@ -25,7 +25,7 @@ def add_commands(add_command: Callable[..., argparse.ArgumentParser]) -> None:
     predict, evaluate = add_command(_predict, "predict"), add_command(_evaluate, "evaluate")
     for command in (predict, evaluate):
         command.add_argument("model", type=Path, metavar="MODEL", help="the model.h5 of a run")
-    predict.add_argument("items", nargs="+", type=Path, metavar="IMAGE_TABLE_OR_FOLDER")
+    predict.add_argument("samples", nargs="+", type=Path, metavar="IMAGE_TABLE_OR_FOLDER")
     predict.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
     for flag, meaning in COLUMN_FLAGS.items():
         predict.add_argument(f"--{flag}", action="store_true", help=meaning)
@@ -43,23 +43,27 @@ def _predict(options: argparse.Namespace) -> int:
     """Write a score for each image or row, and each class, as CSV."""
     from tqdm import tqdm
 
-    from mtmkl.model import prediction
-    from mtmkl.model.model import Model
+    from mtmkl.io.model import prediction
+    from mtmkl.io.model.model import Model
     from mtmkl.tables.csv_files import csv_line
 
-    _check_output(options.out, options.items)
     model = Model(options.model)
     batches: list[prediction.Batch] = []
     reading = model.reading(**reading_from(options))
-    images, tables = prediction.images_and_tables(model, options.items, reading)
-    columns = prediction.Columns(*(getattr(options, flag) for flag in COLUMN_FLAGS))
+    if options.out:
+        _check_output(
+            options.out, [options.model, *prediction.input_files(model, options.samples, reading)]
+        )
+    with _warnings_as_lines():
+        images, tables = prediction.images_and_tables(model, options.samples, reading)
+    columns = {flag: getattr(options, flag) for flag in COLUMN_FLAGS}
     with (
         _warnings_as_lines(),
         _output(options.out) as out,
-        tqdm(total=len(images) or None, unit="item", disable=None) as bar,
+        tqdm(total=len(images) or None, unit="sample", disable=None) as bar,
     ):
         for batch in prediction.score_batches(model, images, tables, options.cores or all_cores()):
-            table = prediction.as_table(model, batch, columns)
+            table = prediction.as_table(model, batch, **columns)
             if not batches:
                 out.write(csv_line(["image" if images else "item", *table.columns]))
             out.writelines(map(csv_line, table.itertuples(name=None)))
@@ -85,12 +89,13 @@ def _evaluate(options: argparse.Namespace) -> int:
     return 0
 
 
-def _check_output(out: Path | None, items: list[Path]) -> None:
-    if out and (out.is_dir() or out.suffix.lower() not in ("", ".csv", ".txt")):
+def _check_output(out: Path, inputs: list[Path]) -> None:
+    from mtmkl.io.storage import refuse_to_replace
+
+    refuse_to_replace(out, inputs)
+    if out.is_dir() or out.suffix.lower() not in ("", ".csv", ".txt"):
         kind = "a folder" if out.is_dir() else out
         raise InputError(f"--out is {kind}, and the scores are CSV. Give a name that ends in .csv.")
-    if out and out.exists() and any(each.exists() and out.samefile(each) for each in items):
-        raise InputError(f"--out is {out}, which would write over the table that is scored.")
 
 
 @contextmanager
@@ -102,7 +107,7 @@ def _warnings_as_lines() -> Iterator[None]:
 
 @contextmanager
 def _output(path: Path | None) -> Iterator[TextIO]:
-    from mtmkl.storage import atomic
+    from mtmkl.io.storage import atomic
 
     if path is None:
         yield sys.stdout

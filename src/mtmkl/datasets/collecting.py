@@ -1,5 +1,6 @@
 """Gathering the labels that a reader finds into a `Dataset`."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from mtmkl.datasets import limits
 from mtmkl.datasets.dataset import Dataset, Problem
 from mtmkl.datasets.files import natural_order
-from mtmkl.datasets.matching import extract
+from mtmkl.datasets.matching import matched_text
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.parts import TEST, VALIDATION
 from mtmkl.datasets.wording import counted, some
@@ -18,8 +19,8 @@ from mtmkl.errors import InputError
 PRESENT, LEFT_OUT, ABSENT = 1, 0, -1
 
 
-class Labels:
-    """What is known about named items. Only `to_dataset` settles which count, and their order."""
+class LabelCollector:
+    """What is known about named samples. Only `to_dataset` settles which count, and their order."""
 
     def __init__(self, options: ReadOptions) -> None:
         self.options = options
@@ -30,10 +31,10 @@ class Labels:
         self.implied_parts: dict[str, int | None] = {}
         """From the names of folders or files: used only with ``keep_split``."""
         self.sources: dict[str, str] = {}
-        """The file that each item came from, if several files make one table."""
+        """The file that each sample came from, if several files make one table."""
         self.zero_is_unknown = False
         self.unstated: float = ABSENT
-        """The label that an item has where nothing is said. NaN makes the task a regression."""
+        """The label that a sample has where nothing is said. NaN makes the task a regression."""
         self.problems: list[Problem] = []
         self._entries: dict[str, tuple[list[str], list[float]]] = defaultdict(lambda: ([], []))
 
@@ -43,12 +44,12 @@ class Labels:
     def warn(self, message: str) -> None:
         self.problems.append(Problem("warning", message))
 
-    def add(self, item: str, class_name: str, value: int = PRESENT) -> None:
-        self.add_column([item], class_name, [value])
+    def add(self, sample: str, class_name: str, value: int = PRESENT) -> None:
+        self.add_column([sample], class_name, [value])
 
-    def add_column(self, items: list[str], class_name: str, values: list) -> None:
-        """Of several labels for one item and class, the most present counts."""
-        self._entries[class_name][0].extend(items)
+    def add_column(self, samples: list[str], class_name: str, values: list) -> None:
+        """Of several labels for one sample and class, the most present counts."""
+        self._entries[class_name][0].extend(samples)
         self._entries[class_name][1].extend(values)
         if len(self._entries) > limits.MAX_CLASSES:
             raise InputError(
@@ -67,18 +68,19 @@ class Labels:
 
     def to_dataset(self, format_name: str, names: list[str]) -> Dataset:
         is_regression = np.isnan(self.unstated)
-        if self.options.task == "regression" and not is_regression:
+        if self.options.wants_numbers and not is_regression:
             raise InputError("--task regression needs a table with a column of numbers to predict.")
         if lacking := [name for name in names if name in self.unlabelled]:
-            self.warn(f"Left out {counted(len(lacking), 'item')} with no label: {some(lacking)}.")
+            self.warn(f"Left out {counted(len(lacking), 'sample')} with no label: {some(lacking)}.")
             names = [name for name in names if name not in self.unlabelled]
         classes = {name: [name] for name in self._entries} if is_regression else self._classes()
         row_of = {name: row for row, name in enumerate(names)}
         labels = np.empty((len(names), len(classes)), dtype=float if is_regression else np.int8)
         for column, spellings in enumerate(classes.values()):
-            stated = np.full(len(names) + 1, np.nan)  # The last is for the items left out.
-            for items, values in map(self._entries.__getitem__, spellings):
-                np.fmax.at(stated, [row_of.get(item, -1) for item in items], np.array(values, "f8"))
+            stated = np.full(len(names) + 1, np.nan)  # The last is for the samples left out.
+            for samples, values in map(self._entries.__getitem__, spellings):
+                rows = [row_of.get(sample, -1) for sample in samples]
+                np.fmax.at(stated, rows, np.array(values, float))
             labels[:, column] = np.where(np.isnan(stated), self.unstated, stated)[:-1]
         groups = self._groups(names)
         number_of = {group: number for number, group in enumerate(dict.fromkeys(groups))}
@@ -107,6 +109,8 @@ class Labels:
             if len(names) > 1:
                 cure = " --keep-case keeps them apart." if len(set(map(_tidy, names))) > 1 else ""
                 self.notice(f"{some(names)} were merged into the class {chosen!r}.{cure}")
+        if odd := [name for name in classes if re.search(r"[\x00-\x1f\x7f-\x9f]", name)]:
+            self.warn(f"{some(odd)} holds a control character. Check the labels for damage.")
         return classes
 
     def _groups(self, names: list[str]) -> list[Any]:
@@ -115,7 +119,7 @@ class Labels:
         # It is tried on an image's file name, then on its path, then on a row's file.
         files = [self.sources.get(name, name) for name in names]
         for texts in ([name.rpartition("/")[2] for name in names], names, files):
-            groups = [extract(pattern, text) for text in texts]
+            groups = [matched_text(pattern, text) for text in texts]
             if all(groups) and len(set(groups)) < len(names):
                 break
         if unmatched := [name for name, group in zip(names, groups, strict=True) if not group]:
@@ -133,7 +137,9 @@ class Labels:
                 self.notice("The given parts are pooled and split anew; --keep-split keeps them.")
             return None
         elif not has_split:
-            raise InputError("--keep-split needs each item in a train, val or test folder or file.")
+            raise InputError(
+                "--keep-split needs each sample in a train, val or test folder or file."
+            )
         parts = np.array(given, dtype=np.int8)
         if TEST not in parts and VALIDATION in parts:
             self.notice("The given split has no test part, so its validation part serves as one.")

@@ -1,10 +1,12 @@
-"""What every reader returns: labelled items, and what was found wrong with them."""
+"""What every reader returns: labelled samples, and what was found wrong with them."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+
+from mtmkl.task_specs import MULTICLASS, MULTILABEL, REGRESSION, TASKS, TaskSpec
 
 Severity = Literal["error", "warning", "notice"]
 
@@ -19,14 +21,14 @@ class Problem:
 
 @dataclass
 class Dataset:
-    """Items (images or table rows) with their labels."""
+    """Samples, which are images or rows of tables, with their labels."""
 
     format: str
     names: list[str]
     """An image's POSIX path below ``image_root``, or a row's id."""
     classes: list[str]
     labels: np.ndarray
-    """int8 (items, classes): 1 present, -1 absent, 0 left out of that class. In a regression the
+    """int8 (samples, classes): 1 present, -1 absent, 0 left out of that class. In a regression the
     classes are the targets' names, and the labels are float64 with NaN for unknown."""
     image_root: Path | None = None
     checksums: list[str] = field(default_factory=list)
@@ -34,36 +36,40 @@ class Dataset:
     grey_ranges: dict[str, list[float]] = field(default_factory=dict)
     """The one scale of the set's deep images, for `load_image`."""
     views: dict[str, np.ndarray] = field(default_factory=dict)
-    """Each (items, features). NaN is a missing value, and a row of NaN a missing view."""
+    """Each (samples, features). NaN is a missing value, and a row of NaN a missing view."""
     columns: dict[str, list[str]] = field(default_factory=dict)
     """The columns' names, for the views that have them."""
     has_ids: bool = False
     """Whether ``names`` are the user's own ids, and not row numbers."""
     kernels: dict[str, np.ndarray] = field(default_factory=dict)
-    """Precomputed kernels, each (items, items)."""
+    """Precomputed kernels, each (samples, samples)."""
     groups: np.ndarray | None = None
-    """int (items,): no split or fold separates items of one group."""
+    """int (samples,): no split or fold separates samples of one group."""
     group_names: list[str] | None = None
     """By group number."""
     parts: np.ndarray | None = None
-    """int8 (items,): the user's own split; 0 training, 1 validation, 2 test."""
+    """int8 (samples,): the user's own split; 0 training, 1 validation, 2 test."""
     problems: list[Problem] = field(default_factory=list)
     zero_is_unknown: bool = False
-    """Whether a label of 0 is a gap in a table, or else an object marked as difficult."""
+    """Whether a label of 0 is missing from a table, or else an object marked as difficult."""
     chosen_task: str | None = None
     """Overrides what the labels say about `task`."""
     skipped: dict[str, str] = field(default_factory=dict)
     """The files that were left out, each with the reason."""
     as_read: "Dataset | None" = field(default=None, repr=False)
-    """After inspection: the readable items with all their classes, the rare ones too."""
+    """After inspection: the readable samples with all their classes, the rare ones too."""
 
     @property
     def task(self) -> str:
-        """'regression', 'multiclass' if every item has exactly one class, or 'multilabel'."""
+        """'regression', 'multiclass' if every sample has exactly one class, or 'multilabel'."""
         if self.labels.dtype.kind == "f":
-            return "regression"
+            return self.chosen_task or REGRESSION
         one_each = ((self.labels == 1).sum(axis=1) == 1).all() and (self.labels != 0).all()
-        return self.chosen_task or ("multiclass" if one_each else "multilabel")
+        return self.chosen_task or (MULTICLASS if one_each else MULTILABEL)
+
+    @property
+    def task_spec(self) -> TaskSpec:
+        return TASKS[self.task]
 
     @property
     def errors(self) -> list[Problem]:
@@ -74,13 +80,12 @@ class Dataset:
         self.problems.append(Problem(severity, message))
 
     def select(self, keep: np.ndarray) -> "Dataset":
-        """A copy with only the items where the boolean ``keep`` is true."""
-        copy = replace(self, problems=list(self.problems), skipped=dict(self.skipped))
+        """With only the samples where the boolean ``keep`` is true."""
         if keep.all():
-            return copy
+            return self
         rows = np.flatnonzero(keep)
         return replace(
-            copy,
+            self,
             names=[self.names[row] for row in rows],
             labels=self.labels[rows],
             checksums=[self.checksums[row] for row in rows] if self.checksums else [],

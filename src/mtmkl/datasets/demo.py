@@ -6,21 +6,13 @@ chosen so that hard classes can learn from easy ones: the set shows the method, 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 CLASSES = ("ball", "basket", "bee", "flower", "moon", "sun", "tiger", "zebra")
-PLANTED_RELATIONS = {
-    # A bee is small and easily missed, but never without a flower.
-    "appear_together": ("flower", "bee"),
-    # Both are striped; only the waviness of the stripes differs.
-    "look_alike": ("tiger", "zebra"),
-    # No image has both, and the moon is much the harder to see.
-    "exclude_each_other": ("sun", "moon"),
-}
 SIDE = 96
 
 # A function of a point (x, y) in an object's own frame, where the object's radius is 1.
@@ -31,38 +23,32 @@ def _disc(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return 1 - np.hypot(x, y)
 
 
-def _box(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return np.minimum(1 - abs(x), 0.8 - abs(y))
+# Each is positive inside.
+OUTLINES: dict[str, Field] = {
+    "disc": _disc,
+    "box": lambda x, y: np.minimum(1 - abs(x), 0.8 - abs(y)),
+    "oval": lambda x, y: _disc(x / 1.15, y / 0.8),
+    "petals": lambda x, y: _disc(x, y) + 0.2 * np.cos(6 * np.arctan2(y, x)),
+    "crescent": lambda x, y: np.minimum(_disc(x, y), -_disc(1.3 * x - 0.9, 1.3 * y)),
+}
 
 
-def _oval(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return _disc(x / 1.15, y / 0.8)
-
-
-def _petals(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return _disc(x, y) + 0.2 * np.cos(6 * np.arctan2(y, x))
-
-
-def _crescent(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return np.minimum(_disc(x, y), -_disc(1.3 * x - 0.9, 1.3 * y))
-
-
-@dataclass(frozen=True)
-class Look:
-    outline: Field  # positive inside
+class Look(NamedTuple):
+    outline: str
     texture: Field  # its sign picks one of the object's two colours
     radius: float  # pixels
 
 
 LOOKS = {
-    "ball": Look(_disc, lambda x, y: np.cos(13 * np.hypot(x, y)), 17),
-    "basket": Look(_box, lambda x, y: np.sin(3 * x) * np.sin(3 * y), 16),
-    "bee": Look(_oval, lambda x, y: np.sin(5 * (x + y)), 8),
-    "flower": Look(_petals, lambda x, y: np.cos(9 * x) + np.cos(9 * y) - 0.5, 21),
-    "moon": Look(_crescent, lambda x, y: np.sin(10 * y), 10),
-    "sun": Look(_disc, lambda x, y: np.sin(9 * np.arctan2(y, x)), 21),
-    "tiger": Look(_oval, lambda x, y: np.sin(12 * x + 0.6 * np.sin(7 * y)), 19),
-    "zebra": Look(_oval, lambda x, y: np.sin(12 * x), 19),
+    "ball": Look("disc", lambda x, y: np.cos(13 * np.hypot(x, y)), 17),
+    "basket": Look("box", lambda x, y: np.sin(3 * x) * np.sin(3 * y), 16),
+    "bee": Look("oval", lambda x, y: np.sin(5 * (x + y)), 8),
+    "flower": Look("petals", lambda x, y: np.cos(9 * x) + np.cos(9 * y) - 0.5, 21),
+    "moon": Look("crescent", lambda x, y: np.sin(10 * y), 10),
+    "sun": Look("disc", lambda x, y: np.sin(9 * np.arctan2(y, x)), 21),
+    # These two look alike: only the waviness of the stripes differs.
+    "tiger": Look("oval", lambda x, y: np.sin(12 * x + 0.6 * np.sin(7 * y)), 19),
+    "zebra": Look("oval", lambda x, y: np.sin(12 * x), 19),
 }
 
 
@@ -90,8 +76,10 @@ def _choose_objects(rng: np.random.Generator) -> list[str]:
     has_flower = rng.random() < 0.45
     if has_flower:
         objects.append("flower")
+    # A bee is small and easily missed, but never without a flower.
     if rng.random() < 0.5 and has_flower:
         objects.append("bee")
+    # No image has both, and the moon is much the harder to see.
     sky = rng.choice(["sun", "moon", "empty"], p=[0.65, 0.15, 0.2])
     return objects if sky == "empty" else [*objects, str(sky)]
 
@@ -124,7 +112,8 @@ def _stamp(
     rows, columns = np.ogrid[low[1] : high[1], low[0] : high[0]]
     patch = canvas[low[1] : high[1], low[0] : high[0]]
     point = ((columns - centre[0]) + 1j * (rows - centre[1])) * np.exp(1j * angle) / radius
-    coverage = np.clip(look.outline(point.real, point.imag) * radius + 0.5, 0, 1)[..., None]
+    inside = OUTLINES[look.outline](point.real, point.imag)
+    coverage = np.clip(inside * radius + 0.5, 0, 1)[..., None]
     lightness = np.clip(2 * look.texture(point.real, point.imag) + 0.5, 0, 1)[..., None]
     dark, light = rng.uniform(10, 110, 3), rng.uniform(150, 250, 3)
     opacity = rng.uniform(0.25, 1)

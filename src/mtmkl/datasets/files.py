@@ -1,4 +1,4 @@
-"""Reading a file as text, JSON or XML."""
+"""Listing a folder without its litter, and reading a file as text, JSON or XML."""
 
 import bz2
 import gzip
@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
+from statistics import mode
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -17,9 +18,32 @@ from charset_normalizer import from_bytes
 from defusedxml import ElementTree
 
 from mtmkl.datasets import limits
+from mtmkl.datasets.images import is_image
+from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
 
 DECOMPRESSORS: dict[str, Callable] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
+
+
+def list_files(folder: Path, ancestors: tuple[Path, ...] = ()) -> list[Path]:
+    """Every file below a folder, sorted. Links are followed, but never in a circle."""
+    if len(ancestors) > limits.MAX_FOLDER_DEPTH:
+        raise InputError(f"{folder} lies more than {limits.MAX_FOLDER_DEPTH} folders deep.")
+    real, files = folder.resolve(), []
+    try:
+        if real in ancestors or (ancestors and (folder / OUTPUT_MARK).exists()):
+            return []
+        for path in folder.iterdir():
+            if not path.name.startswith((".", "~$")) and path.name.casefold() not in SYSTEM_FILES:
+                files += list_files(path, (*ancestors, real)) if path.is_dir() else [path]
+    except OSError as error:
+        raise InputError(f"{folder} cannot be read as a folder: {error.strerror}.") from error
+    return sorted(files, key=Path.as_posix)
+
+
+def find_images(folder: Path) -> list[Path]:
+    return [path for path in list_files(folder) if is_image(path)]
 
 
 def plain_name(path: PurePath) -> PurePath:
@@ -80,20 +104,27 @@ def decode(path: Path, encoding: str | None, legacy: str = "cp1252") -> tuple[st
     match = from_bytes(read_bytes(path), 1, 1, threshold=math.inf, cp_isolation=allowed).best()
     if match is None:
         raise InputError(f"{path} is not sound text. Save it as UTF-8, or give --encoding.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n"), match.encoding
+    return re.sub(r"\r+\n|\r", "\n", str(match)), match.encoding
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     return decode(path, encoding)[0]
 
 
-def read_json(path: Path, encoding: str | None = None) -> Any:
+def load_json(path: Path, encoding: str | None = None) -> Any:
     """The value in a JSON file, or the list of values in a JSON Lines file."""
     text = read_text(path, encoding)
     if kind_of(path) == ".jsonl":
         text = "[" + ",\n".join(line for line in text.split("\n") if line.strip()) + "]"
     with parsing(path, "JSON"):
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=_with_distinct_keys)
+
+
+def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """`json` would keep a repeated key's last value, and drop the others in silence."""
+    if len(record := dict(pairs)) < len(pairs):
+        raise ValueError(f"the key {mode(key for key, _ in pairs)!r} occurs twice in one object")
+    return record
 
 
 def read_xml(path: Path, encoding: str | None = None) -> Element:

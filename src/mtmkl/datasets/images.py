@@ -1,4 +1,4 @@
-"""Finding image files, and decoding each to the upright RGB picture that a viewer shows."""
+"""Decoding an image file to the upright RGB picture that a viewer shows."""
 
 import threading
 from contextlib import ExitStack
@@ -7,7 +7,6 @@ from pathlib import Path, PurePath
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from mtmkl.datasets.listing import list_files
 from mtmkl.errors import InputError
 
 # Pillow also opens formats that run other programs, such as EPS; those stay out.
@@ -28,11 +27,6 @@ _OPENING = threading.Lock()
 
 def is_image(path: PurePath) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES
-
-
-def find_images(folder: Path) -> list[Path]:
-    """The image files below a folder, sorted, without hidden files and system litter."""
-    return [path for path in list_files(Path(folder)) if is_image(path)]
 
 
 def load_image(
@@ -112,8 +106,8 @@ def _deep_values(path: Path, image: Image.Image) -> np.ndarray | None:
 
 
 def _grey_range(values: np.ndarray) -> GreyRanges:
-    """Deep files state no range. A usual one is taken if they use a fair share of it."""
+    """Deep files state no range. A usual one is taken if they use enough of it."""
     kind, slack = ("F", 1.05) if values.dtype.kind == "f" else ("I", 1)  # Filters overshoot.
     low, high = float(values.min()), max(0.0, float(values.max()))
-    white = next((each for each in WHITES if each / 16 <= high <= slack * each), high or 1)
+    white = next((top for top in WHITES if top / 16 <= high <= slack * top), high or 1)
     return {kind: [low if low < -0.05 * white else 0, white]}

@@ -16,6 +16,7 @@ from mtmkl.datasets.leaks import report_leaks
 from mtmkl.datasets.parts import PART_NAMES, TEST, TRAIN, VALIDATION
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
+from mtmkl.task_specs import TaskSpec
 
 MIN_POSITIVES = 4
 """Two for training, so that every fold trains on one, and one each for validation and test."""
@@ -31,13 +32,13 @@ def inspect_dataset(
     """A copy with its images' checksums, all its problems, and only the classes fit to learn.
 
     Nothing is raised: the caller stops if ``errors`` is not empty. A class needs
-    ``min_positives`` items with it and as many without, counted in groups where there are groups.
+    ``min_positives`` samples with it and as many without, counted in groups where there are groups.
     """
     dataset = replace(dataset, problems=list(dataset.problems), skipped=dict(dataset.skipped))
     if dataset.image_root is not None:
         dataset = _inspect_images(dataset, dataset.image_root, skip_unreadable, threads)
     dataset.chosen_task = dataset.task  # Leaving classes out must not change it.
-    if dataset.task != "regression":
+    if dataset.task_spec.has_classes:
         _check_task(dataset)
     if dataset.parts is not None:
         _check_split(dataset, dataset.parts)
@@ -60,7 +61,7 @@ def _inspect_images(dataset: Dataset, root: Path, skip: bool, threads: int) -> D
         work = pool.map(_examine, [root / name for name in dataset.names])
         results = list(tqdm(work, "Checking images", len(dataset.names), leave=False, disable=None))
     ranges, failed, copies = dataset.grey_ranges.copy(), defaultdict(list), defaultdict(list)
-    for own in (each[2] for each in results if not isinstance(each, str)):
+    for own in (result[2] for result in results if not isinstance(result, str)):
         for kind, ends in own.items():
             ranges[kind] = [min(ends + ranges.get(kind, [])), max(ends + ranges.get(kind, []))]
     dataset.grey_ranges, dataset.checksums = ranges, []
@@ -94,8 +95,8 @@ def _inspect_images(dataset: Dataset, root: Path, skip: bool, threads: int) -> D
 
 def _check_task(dataset: Dataset) -> None:
     odd = [dataset.names[row] for row in np.flatnonzero((dataset.labels == 1).sum(axis=1) != 1)]
-    if dataset.task == "multiclass" and odd:
-        cause = f"A multiclass task needs exactly one class for each item, unlike {some(odd)}."
+    if dataset.task_spec.is_exclusive and odd:
+        cause = f"A multiclass task needs exactly one class for each sample, unlike {some(odd)}."
         dataset.report("error", f"{cause} Correct their labels, or use --task multilabel.")
     elif odd and len(odd) <= 0.02 * len(dataset.names):
         cause = f"All but {some(odd)} have exactly one class, which makes the task multilabel."
@@ -114,9 +115,9 @@ def _check_split(dataset: Dataset, parts: np.ndarray) -> None:
 
 
 def _keep_learnable_classes(dataset: Dataset, least: int) -> Dataset:
-    noun, task = "image" if dataset.image_root else "item", dataset.task
+    noun, task = "image" if dataset.image_root else "sample", dataset.task_spec
     reasons = [_why_unlearnable(dataset, task, column, least, noun) for column in dataset.labels.T]
-    kind, needed = ("target", 1) if task == "regression" else ("class", 2)
+    kind, needed = ("class", 2) if task.has_classes else ("target", 1)
     keep = np.array([reason is None for reason in reasons], dtype=bool)
     for reason in dict.fromkeys(filter(None, reasons)):
         names = [name for name, own in zip(dataset.classes, reasons, strict=True) if own == reason]
@@ -124,7 +125,7 @@ def _keep_learnable_classes(dataset: Dataset, least: int) -> Dataset:
         dataset.report("warning", f"{subject} {some(names, 20)} is left out: it is {reason}.")
     classes = [name for name, is_kept in zip(dataset.classes, keep, strict=True) if is_kept]
     kept = replace(dataset, classes=classes, labels=dataset.labels[:, keep], as_read=dataset)
-    if task == "multiclass":
+    if task.is_exclusive:
         kept = kept.select(~(dataset.labels[:, ~keep] == 1).any(axis=1))
     if len(classes) < needed:
         noun = noun if dataset.groups is None else "group"
@@ -135,16 +136,16 @@ def _keep_learnable_classes(dataset: Dataset, least: int) -> Dataset:
 
 
 def _why_unlearnable(
-    dataset: Dataset, task: str, labels: np.ndarray, least: int, noun: str
+    dataset: Dataset, task: TaskSpec, labels: np.ndarray, least: int, noun: str
 ) -> str | None:
     sides = {"present in": labels == 1}
-    if task == "regression":
+    if not task.has_classes:
         sides, least = {"known for": ~np.isnan(labels)}, least * (1 + (dataset.groups is None))
         if len(np.unique(labels[sides["known for"]])) == 1:
             return f"the same for every {noun}"
     elif len(labels) and (labels == 1).all():
         return f"present in all {counted(len(labels), noun)}"
-    elif task == "multilabel":
+    elif not task.is_exclusive:
         sides["absent from"] = labels == -1
     units = np.arange(len(labels)) if dataset.groups is None else dataset.groups
     unit, parts = noun if dataset.groups is None else "group", dataset.parts

@@ -7,21 +7,21 @@ import numpy as np
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.wording import some
 
-SAMPLE_ROWS = 2000
-TELLING = 0.99
-"""The share of variance that a copy of a label has in common with it, and a measurement has not."""
+MOST_ROWS = 2000
+LEAK_R2 = 0.99
+"""The R² that a copy of a label reaches, and a measurement does not."""
 
 
 def report_leaks(dataset: Dataset) -> None:
-    step = 1 + len(dataset.names) // SAMPLE_ROWS
+    step = 1 + len(dataset.names) // MOST_ROWS
     labels = dataset.labels[::step].astype(float)
-    if dataset.task != "regression":
+    if (task := dataset.task_spec).has_classes:
         labels[labels == 0] = np.nan
     kernels = {name: kernel[:, :1] for name, kernel in dataset.kernels.items()}
     for name, matrix in (dataset.views | kernels).items():
         values = matrix[::step].astype(float)
         titles = dataset.columns.get(name) or [str(n + 1) for n in range(values.shape[1])]
-        telling = _explained(values, labels, dataset.task == "multiclass") > TELLING
+        telling = _explained(values, labels, task.is_exclusive) > LEAK_R2
         found = [title for title, tells in zip(titles, telling, strict=True) if tells]
         if found := found or _pure_categories(titles, values, labels):
             what = f"The kernel {name!r}" if name in kernels else f"In {name!r}, {some(found)}"
@@ -29,20 +29,20 @@ def report_leaks(dataset: Dataset) -> None:
             dataset.report("warning", f"{what} gives the label away. {cure}")
 
 
-def _explained(values: np.ndarray, labels: np.ndarray, is_multiclass: bool) -> np.ndarray:
-    """Each column's R² with the closest label, or with all the classes; gaps are left out."""
-    has_value, has_label = (np.isfinite(each).astype(float) for each in (values, labels))
-    x, y = (np.nan_to_num(each - np.fmin.reduce(each)) for each in (values, labels))
+def _explained(values: np.ndarray, labels: np.ndarray, is_exclusive: bool) -> np.ndarray:
+    """Each column's R² with the closest label, or with all the classes, where both are known."""
+    has_value, has_label = (np.isfinite(array).astype(float) for array in (values, labels))
+    x, y = (np.nan_to_num(array - np.fmin.reduce(array)) for array in (values, labels))
     count, x_sum, y_sum = has_value.T @ has_label, x.T @ has_label, has_value.T @ y
     x_spread = count * ((x * x).T @ has_label) - x_sum**2
     y_spread = count * (has_value.T @ (y * y)) - y_sum**2
-    # A column and a label that single out the same two or three items may do so by chance.
+    # A column and a label that single out the same two or three samples may do so by chance.
     varied = np.minimum((x > 0).T @ has_label, has_value.T @ (y > 0)) > 3
     with np.errstate(all="ignore"):
         squares = (count * (x.T @ y) - x_sum * y_sum) ** 2 / (x_spread * y_spread)
         squares = np.where(varied & (x_spread > 0) & (y_spread > 0) & (count > 7), squares, 0)
         together = np.nansum(squares * (1 - y_sum / 2 / count), axis=1)
-    return np.maximum(squares.max(axis=1, initial=0), together * is_multiclass)
+    return np.maximum(squares.max(axis=1, initial=0), together * is_exclusive)
 
 
 def _pure_categories(titles: list[str], values: np.ndarray, labels: np.ndarray) -> list[str]:

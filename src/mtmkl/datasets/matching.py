@@ -30,10 +30,22 @@ def names_an_image(cell: str) -> bool:
     return cell[cell.rfind(".") :].lower() in IMAGE_SUFFIXES
 
 
-def extract(pattern: str, text: str) -> str | None:
+def matched_text(pattern: str, text: str) -> str | None:
     """What a user's pattern finds in a text: its groups if it has any, else all that it matches."""
     match = re.search(pattern, text)
     return match and ("-".join(filter(None, match.groups())) or match[0])
+
+
+def shortened(ids: list[str], pattern: str | None) -> list[str]:
+    return [matched_text(pattern, name) or name for name in ids] if pattern else ids
+
+
+def overlap(ours: list[str], theirs: list[str], pattern: str | None = None) -> float:
+    """The fraction of the shorter list's ids that the longer has."""
+    fewer, more = sorted((set(shortened(ids, pattern)) for ids in (ours, theirs)), key=len)
+    if 2 * len(fewer & more) <= len(fewer):
+        fewer, more = ({spellings(name)[-1] for name in ids} for ids in (fewer, more))
+    return len(fewer & more) / max(1, len(fewer))
 
 
 def spellings(name: str) -> tuple[str, str, str]:
@@ -78,7 +90,7 @@ class NameIndex:
 
     def _shared_folders(self, name: str, reference: str) -> int:
         """How many trailing folders agree; -1 if the reference points into another of ours."""
-        ours, theirs = (path_parts(each.casefold())[-2::-1] for each in (name, reference))
+        ours, theirs = (path_parts(path.casefold())[-2::-1] for path in (name, reference))
         for depth, (own, its) in enumerate(zip(ours, theirs, strict=False)):
             if own != its:
                 return -1 if its in self._folder_names else depth

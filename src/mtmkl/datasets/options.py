@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from mtmkl.errors import InputError
+from mtmkl.task_specs import TASKS
 
 FORMAT_TITLES = {
     "voc": "a VOC devkit",
@@ -41,7 +42,7 @@ class ReadOptions:
     """How to read a data set. Whatever is left at its default is detected."""
 
     format: str | None = _option("the format of the labels", choices=tuple(FORMAT_TITLES))
-    task: str | None = _option("what to learn", choices=("multilabel", "multiclass", "regression"))
+    task: str | None = _option("what to learn", choices=tuple(TASKS))
     file_column: str | None = _option("the column that names each image or row", "COLUMN")
     label_columns: tuple[str, ...] = _list("names, numbers from 1, or ranges FIRST:LAST", "COLUMN")
     ignore_columns: tuple[str, ...] = _list("columns or arrays to pass over", "COLUMN")
@@ -70,7 +71,7 @@ class ReadOptions:
             if option.default == ():
                 # Config files give lists, or one bare value, and numbers for columns.
                 values = value if isinstance(value, list | tuple) else [value]
-                value = tuple(str(each) for each in values if each is not None)
+                value = tuple(str(entry) for entry in values if entry is not None)
             elif option.default is None and value is not None:
                 value = option.metadata.get("type", str)(value)
             object.__setattr__(self, option.name, value)
@@ -87,6 +88,11 @@ class ReadOptions:
             raise InputError(f"--encoding {self.encoding!r} is not a known encoding.") from error
         except re.error as error:
             raise InputError(f"{pattern!r} is not a regular expression: {error}.") from error
+
+    @property
+    def wants_numbers(self) -> bool:
+        """Whether a task is stated whose targets are no classes."""
+        return self.task is not None and not TASKS[self.task].has_classes
 
 
 DETECT = ReadOptions()

@@ -5,15 +5,14 @@ from pathlib import Path
 from mtmkl.datasets.archives import contents
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.detection import format_of, read_label_file, read_labels
-from mtmkl.datasets.files import kind_of, natural_order
+from mtmkl.datasets.files import kind_of, list_files, natural_order
 from mtmkl.datasets.formats.labels import ImageLabels, NoLabelsError
 from mtmkl.datasets.formats.table import names_images
 from mtmkl.datasets.formats.voc import without_masks
 from mtmkl.datasets.images import is_image
-from mtmkl.datasets.listing import list_files
-from mtmkl.datasets.numeric.arrays import ARRAY_SUFFIXES
-from mtmkl.datasets.numeric.joining import add_to_images, join_blocks
-from mtmkl.datasets.numeric.loading import data_files, load_data, load_extras
+from mtmkl.datasets.multiview.arrays import ARRAY_SUFFIXES
+from mtmkl.datasets.multiview.joining import add_to_images, join_blocks
+from mtmkl.datasets.multiview.loading import data_files, load_blocks, load_extras
 from mtmkl.datasets.options import DETECT, ReadOptions, flag
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
@@ -67,7 +66,7 @@ def _read_file(data: Path, labels: Path | None, options: ReadOptions) -> Dataset
                 return _read_images(folder, files, data.absolute(), options)
             if not is_table:
                 raise InputError(f"{folder} holds no images. {WHERE_TO_LOOK}")
-    return join_blocks(load_data([data], labels, options) + load_extras(options), options)
+    return join_blocks(load_blocks([data], labels, options) + load_extras(options), options)
 
 
 def _read_folder(data: Path, labels: Path | None, options: ReadOptions) -> Dataset:
@@ -88,7 +87,7 @@ def _read_tables(
     given = {Path(name).resolve() for name in (*options.features, *options.kernels, labels or "")}
     if not (tables := [path for path in data_files(data) if path.resolve() not in given]):
         raise InputError(f"{data} holds no images and no feature tables. {WHERE_TO_LOOK}")
-    blocks = load_data(tables, labels, options)
+    blocks = load_blocks(tables, labels, options)
     dataset = join_blocks(blocks + load_extras(options), options)
     used = given | {path.resolve() for block in blocks for path in (block.path, *block.read_with)}
     if unused := [path for path in files if path.resolve() not in used]:
@@ -110,7 +109,7 @@ def _read_images(
         format_name = read_labels(sought, labels, may_be_folders=False)
     else:
         format_name = read_label_file(given, labels)
-    listed, dataset = list(labels.items), labels.to_images(format_name)
+    listed, dataset = list(labels.samples), labels.to_images(format_name)
     if blocks := load_extras(options):
         is_plain = listed == sorted(listed) == sorted(listed, key=natural_order)
         dataset = add_to_images(dataset, blocks, options, is_plain)

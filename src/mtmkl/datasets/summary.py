@@ -1,6 +1,6 @@
 """What `mtmkl check` says about a data set: as plain values for JSON, and as text."""
 
-import unicodedata
+import re
 from collections import Counter
 from dataclasses import asdict
 from itertools import compress
@@ -12,6 +12,7 @@ from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.options import FORMAT_TITLES
 from mtmkl.datasets.parts import PART_NAMES
 from mtmkl.datasets.wording import counted
+from mtmkl.task_specs import TASKS
 
 SUMMARY_VERSION = 1
 SEVERITIES = ("notice", "warning", "error")
@@ -22,13 +23,14 @@ MOST_SHOWN = 30
 def summarise(dataset: Dataset) -> dict[str, Any]:
     """Plain values for JSON. ``labels`` and ``counts`` also cover classes that were left out."""
     read = dataset.as_read or dataset
-    is_regression = read.task == "regression"
-    zeros = np.isnan(read.labels) if is_regression else read.labels == 0
+    has_classes = read.task_spec.has_classes
+    zeros = read.labels == 0 if has_classes else np.isnan(read.labels)
     # A difficult object is still there, and the formats without that flag list it.
-    present = ~zeros if is_regression else read.labels >= read.zero_is_unknown
-    labels, gaps = _marked(read, present), _marked(read, zeros)
+    present = read.labels >= read.zero_is_unknown if has_classes else ~zeros
+    labels, unknown = _marked(read, present), _marked(read, zeros)
     counts = (present & ~zeros).sum(axis=0).tolist()
     left_out = [name for name in read.classes if name not in dataset.classes]
+    sizes = None if dataset.parts is None else np.bincount(dataset.parts, minlength=3).tolist()
     problems = sorted(dataset.problems, key=lambda problem: -SEVERITIES.index(problem.severity))
     return {
         "version": SUMMARY_VERSION,
@@ -44,24 +46,18 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "views": {name: view.shape[1] for name, view in dataset.views.items()},
         "kernels": list(dataset.kernels),
         "groups": None if dataset.groups is None else len(np.unique(dataset.groups)),
-        "split": _part_sizes(dataset),
+        "split": sizes and dict(zip(PART_NAMES, sizes, strict=True)),
         "problems": [asdict(problem) for problem in problems],
         "skipped": dict(dataset.skipped),
         "labels": {name: labels.get(name, []) for name in read.names},
-        "difficult": {} if read.zero_is_unknown else gaps,
-        "unknown": gaps if read.zero_is_unknown else {},
+        "difficult": {} if read.zero_is_unknown else unknown,
+        "unknown": unknown if read.zero_is_unknown else {},
     }
 
 
 def _marked(dataset: Dataset, marks: np.ndarray) -> dict[str, list[str]]:
     rows = zip(dataset.names, marks.tolist(), strict=True)
     return {name: list(compress(dataset.classes, own)) for name, own in rows if any(own)}
-
-
-def _part_sizes(dataset: Dataset) -> dict[str, int] | None:
-    if dataset.parts is None:
-        return None
-    return dict(zip(PART_NAMES, np.bincount(dataset.parts, minlength=3).tolist(), strict=True))
 
 
 def describe(summary: dict[str, Any]) -> str:
@@ -71,12 +67,12 @@ def describe(summary: dict[str, Any]) -> str:
 
 
 def _overview(summary: dict[str, Any]) -> list[str]:
-    items = counted(summary["items"], "image" if summary["image_root"] else "item")
-    kind = "target" if summary["task"] == "regression" else "class"
+    samples = counted(summary["items"], "image" if summary["image_root"] else "sample")
+    kind = "class" if TASKS[summary["task"]].has_classes else "target"
     facts = {
         "Format": FORMAT_TITLES[summary["format"]],
         "Images": summary["image_root"],
-        "Task": f"{summary['task']}, {items}, {counted(len(summary['classes']), kind)}",
+        "Task": f"{summary['task']}, {samples}, {counted(len(summary['classes']), kind)}",
         "Views": ", ".join(f"{name} ({size:,})" for name, size in summary["views"].items()),
         "Kernels": ", ".join(summary["kernels"]),
         "Groups": summary["groups"] and f"{summary['groups']:,}",
@@ -88,9 +84,9 @@ def _overview(summary: dict[str, Any]) -> list[str]:
 
 def _class_table(summary: dict[str, Any]) -> list[str]:
     difficult = Counter(name for names in summary["difficult"].values() for name in names)
-    is_regression = summary["task"] == "regression"
-    lines = ["   Known Target" if is_regression else "   Count Class"]
-    for name, count in list(summary["counts"].items())[: MOST_SHOWN if is_regression else None]:
+    has_classes = TASKS[summary["task"]].has_classes
+    lines = ["   Count Class" if has_classes else "   Known Target"]
+    for name, count in list(summary["counts"].items())[: None if has_classes else MOST_SHOWN]:
         notes = [f"{difficult[name]:,} more only as difficult"] if difficult[name] else []
         notes += ["left out"] if name in summary["left_out_classes"] else []
         lines.append(f"{count:>8,} {name}" + (f"  ({'; '.join(notes)})" if notes else ""))
@@ -98,10 +94,9 @@ def _class_table(summary: dict[str, Any]) -> list[str]:
 
 
 def _problems(summary: dict[str, Any]) -> list[str]:
-    lines: list[str] = []
-    totals: list[str] = []
+    lines, totals = list[str](), list[str]()
     for severity in SEVERITIES:
-        messages = [each["message"] for each in summary["problems"] if each["severity"] == severity]
+        messages = [p["message"] for p in summary["problems"] if p["severity"] == severity]
         shown = messages if severity == "error" else messages[:MOST_SHOWN]
         lines += [f"{severity}: {message}" for message in shown]
         if len(shown) < len(messages):
@@ -113,7 +108,4 @@ def _problems(summary: dict[str, Any]) -> list[str]:
 
 def _printable(line: str) -> str:
     """Spell out control characters, so that a file's name cannot steer the terminal."""
-    return "".join(
-        ascii(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs") else letter
-        for letter in line
-    )
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], line)

@@ -1,40 +1,41 @@
 """The automatic method as scikit-learn estimators, and the importance of their views."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, Self
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import expit, softmax
-from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin, clone
-from sklearn.metrics import r2_score
-from sklearn.utils import Tags, column_or_1d
+from sklearn.base import clone
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from mtmkl.datasets.alignment import has_names
 from mtmkl.errors import InputError
-from mtmkl.estimators.arguments import Data, Views
-from mtmkl.estimators.copies import without_copies
-from mtmkl.estimators.inputs import ViewEstimator
-from mtmkl.estimators.kernel_gaps import KernelGaps
-from mtmkl.estimators.targets import checked_targets, known_signs, read_classes
+from mtmkl.estimators.inputs import Data, ViewEstimator, Views
+from mtmkl.estimators.outputs import ViewClassifier, ViewRegressor
+from mtmkl.evaluation.near_duplicates import groups_with_near_duplicates
+from mtmkl.io.model.file import Description, Measured, Trained
 from mtmkl.kernels.checks import as_float_matrix
-from mtmkl.kernels.views import View
-from mtmkl.methods.auto import fit_auto
+from mtmkl.kernels.missing_rows import MissingRows
+from mtmkl.kernels.views import Table, View
+from mtmkl.methods.auto.importance import importance
+from mtmkl.methods.auto.method import Auto
 from mtmkl.methods.experiment import score_in_batches
-from mtmkl.methods.importance import importance
-from mtmkl.methods.landmarks import landmark_count
-from mtmkl.methods.ridge import Fitted
-from mtmkl.methods.training import Settings, Training
-from mtmkl.methods.weighing import weights_of
+from mtmkl.methods.registry import landmark_count
+from mtmkl.methods.training import Settings, TrainingSet
 from mtmkl.solvers.mkl import checked_sample_weight
-from mtmkl.tasks import Multiclass, Multilabel, Regression, Task
 
 
+@dataclass(repr=False, eq=False)
 class BaseAutoMKL(ViewEstimator):
-    second_stage: bool
-    landmarks: int | str | None
+    views: Views = None
+    landmarks: int | str | None = "auto"
+    _: KW_ONLY
+    second_stage: bool = True
+    _takes_missing = True
+    _task: ClassVar[Any]
 
     def fit(
         self,
@@ -46,39 +47,34 @@ class BaseAutoMKL(ViewEstimator):
         """Learn the kernels, their weights and the model. NaN in X or y is a missing value.
 
         Only the ratios of `sample_weight` (n,) count. Samples of one of the `groups` (n,) are held
-        out together: give them whenever samples are not independent.
+        out together, as near-duplicates are: give them whenever samples are not independent.
         """
         training = self._training(X, y, sample_weight, groups)
-        self.landmarks_ = count = landmark_count(self.landmarks, training)
-        training = (
-            replace(training, settings=Settings(landmarks=count))
-            if count
-            else without_copies(training)
-        )
-        fitted = fit_auto(training, self.second_stage and not isinstance(training.task, Multiclass))
-        self._machine = machine = fitted.machine
-        shares = machine.kernels.named_weights(machine.weights)
-        self.view_shares_ = pd.Series(
-            shares, pd.Index(machine.kernels.names, name="view"), name="share"
-        )
-        self._calibrate(training, fitted)
+        has_missing = np.isnan(training.targets).any()
+        self.landmarks_ = landmark_count(self.landmarks, len(training.y), has_missing)
+        training = replace(training, settings=Settings(landmarks=self.landmarks_))
+        self._model = model = Auto(second_stage=self.second_stage).fit(training, {})
+        self._calibration: Any = model.calibration
+        weights, names = model.kernels.named_weights(model.weights), model.kernels.names
+        self.view_shares_ = pd.Series(weights, pd.Index(names, name="view"), name="share")
         return self
 
     def _training(
         self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None
-    ) -> Training:
-        """Without the samples that have no weight, or no target."""
+    ) -> TrainingSet:
+        """Without the samples that have no weight or no target; near-duplicates are grouped."""
         y, sample_weight, groups = self._in_order(X, y, sample_weight, groups)
         views = self._training_views(X)
         n = len(views[0])
-        targets, task = self._targets(y, n)
+        targets = self._training_targets(y, n).reshape(n, -1)
+        task = self._task
         weights = checked_sample_weight(sample_weight, n)
         numbers = None
         if groups is not None:
             if np.shape(groups) != (n,) or pd.isna(np.asarray(groups)).any():
                 raise InputError(f"groups must name a group for each of the {n} rows of X.")
             numbers = pd.factorize(np.asarray(groups))[0]
-        known = ~np.isnan(targets) if isinstance(task, Regression) else targets != 0
+        known = ~np.isnan(task.targets(targets))
         counts = known.any(axis=1) & (weights > 0)
         if counts.sum() < 2:
             raise InputError(
@@ -89,27 +85,47 @@ class BaseAutoMKL(ViewEstimator):
                 f"Column {empty[0]} of y is unknown for every sample that has any weight, so there "
                 "is nothing to learn it from."
             )
-        training = Training(
+        training = TrainingSet(
             views, targets, task, numbers, weights=None if sample_weight is None else weights
         )
-        if isinstance(task, Multiclass) and (targets[counts] > 0).any(axis=0).sum() < 2:
+        if task.is_exclusive and (targets[counts] > 0).any(axis=0).sum() < 2:
             raise InputError("Only one class has any weight; a classifier needs at least two.")
-        return training if counts.all() else training.only(np.flatnonzero(counts))
-
-    def _targets(self, y: ArrayLike, n: int) -> tuple[np.ndarray, Task]:
-        raise NotImplementedError
-
-    def _calibrate(self, training: Training, fitted: Fitted) -> None:
-        pass
+        training = training if counts.all() else training.only(np.flatnonzero(counts))
+        together = groups_with_near_duplicates(training.views, training.y, task, training.groups)
+        return replace(training, groups=together)
 
     def _scores(self, X: Data) -> np.ndarray:
         check_is_fitted(self, "view_shares_")
-        views: Sequence[View] = self._new_views(X)
-        seen = self._machine.coefficients.shape[-1]
-        return score_in_batches(self._machine, views, np.arange(len(views[0])), seen)
+        views = self._new_views(X)
+        seen = self._model.coefficients.shape[-1]
+        return score_in_batches(self._model, views, np.arange(len(views[0])), seen)
+
+    def _as_model(self) -> tuple[Description, Trained]:
+        views = list(self._model.kernels.bank.views)  # type: ignore[attr-defined]
+        classes, ids = self._output_names, self._training_ids
+        if classes is None:
+            classes = range(len(self._model.intercepts))
+        description = Description(
+            task=self._task.name,
+            method="auto",
+            classes=list(map(str, classes)),
+            features={},
+            views={view.name: self._measured(view) for view in views},
+            kernels=[{"views": [view.name]} for view in views],
+            ids=list(map(str, ids)) if ids is not None and has_names(ids) else None,
+        )
+        rows = np.arange(0 if self._view_columns else self.n_features_in_)
+        calibration = getattr(self, "_calibration", np.array([[1.0], [0.0]]))
+        missing = dict(zip(description["views"], self._missing_rows, strict=False))
+        return description, Trained(self._model, views, rows, calibration, missing_rows=missing)
+
+    def _measured(self, view: View) -> Measured:
+        if isinstance(view, Table):
+            return {"distance": "table", "name": view.name, "columns": view.values.shape[1]}
+        return {"distance": None, "name": view.name, "columns": self.n_features_in_}
 
     def _training_parts(self, X: Data) -> dict[str, Any]:
-        parts, gaps = super()._training_parts(X), []
+        parts, self._missing_rows = super()._training_parts(X), []
         for name in parts if self._view_columns is None else ():
             kernel = as_float_matrix(parts[name], title := f"Kernel {name!r}")
             if kernel.shape[0] != kernel.shape[1]:
@@ -117,9 +133,8 @@ class BaseAutoMKL(ViewEstimator):
                     f"{title} has shape {kernel.shape}, and is not square. If X holds features, "
                     "put them side by side in one table, and name their columns with `views`."
                 )
-            found, parts[name] = KernelGaps.learn(kernel, title)
-            gaps.append(found)
-        self._gaps = gaps
+            found, parts[name] = MissingRows.learn(kernel, title)
+            self._missing_rows.append(found)
         return parts
 
     def _views_in(self, X: Data) -> Views:
@@ -138,11 +153,12 @@ class BaseAutoMKL(ViewEstimator):
         return tags
 
 
-class AutoMKLClassifier(ClassifierMixin, BaseAutoMKL):
+@dataclass(kw_only=True, repr=False, eq=False)
+class AutoMKLClassifier(ViewClassifier, BaseAutoMKL):
     """A classifier with nothing to tune or scale, for binary, multiclass and multilabel targets.
 
-    Each view gets a small bank of kernels, weighed by the exact held-out loss of kernel ridge
-    regression. X may hold counts, sparse matrices, categorical columns and gaps.
+    Each view gets a small bank of kernels, weighted by the exact held-out loss of kernel ridge
+    regression. X may hold counts, sparse matrices, categorical columns and missing values.
 
     Parameters
     ----------
@@ -157,7 +173,7 @@ class AutoMKLClassifier(ClassifierMixin, BaseAutoMKL):
         With one label a sample, `predict` treats all classes as equally common, which gives the
         best balanced accuracy. If False it gives the likeliest class. It changes no probability.
     second_stage : bool
-        Let the labels of a multilabel y help each other, where that lowers the held-out loss.
+        Let the labels of a multilabel y help each other, as far as that lowers the held-out loss.
 
     Attributes
     ----------
@@ -169,85 +185,30 @@ class AutoMKLClassifier(ClassifierMixin, BaseAutoMKL):
         The classes, or the columns of a multilabel y.
     """
 
-    def __init__(
-        self,
-        views: Views = None,
-        landmarks: int | str | None = "auto",
-        *,
-        balanced: bool = True,
-        second_stage: bool = True,
-    ) -> None:
-        self.views = views
-        self.landmarks = landmarks
-        self.balanced = balanced
-        self.second_stage = second_stage
-
-    def _targets(self, y: ArrayLike, n: int) -> tuple[np.ndarray, Task]:
-        self.classes_, signs, self._codes, _ = read_classes(self, y, n, allow_gaps=True)
-        return signs, Multiclass() if self._codes is None else Multilabel()
-
-    def _calibrate(self, training: Training, fitted: Fitted) -> None:
-        if self._codes is not None:
-            self._calibration = training.task.calibrate(training.y, fitted.held_out)
-        else:
-            # The scores are calibrated already, but as if all classes were equally common.
-            counts = weights_of(training) @ (training.y > 0) + 1
-            self._calibration = np.array([np.ones(len(counts)), np.log(counts / counts.mean())])
-
-    def _logits(self, X: Data) -> np.ndarray:
-        return self._scores(X) * self._calibration[0] + self._calibration[1]
+    balanced: bool = True
+    _takes_multilabel = True
 
     def predict_proba(self, X: Data) -> np.ndarray:
         """Calibrated probabilities (rows, k); they add up to 1 unless y was multilabel."""
-        logits = self._logits(X)
-        return softmax(logits, axis=1) if self._codes is None else expit(logits)
+        return self._task.predictions(self._scores(X), self._calibration)
 
     def decision_function(self, X: Data) -> np.ndarray:
         """Log odds (rows, k), or (rows,) in favour of `classes_[1]` if y was binary."""
-        check_is_fitted(self, "view_shares_")
-        if self._codes is not None:
-            return self._logits(X)
-        scores = self._scores(X) if self.balanced else self._logits(X)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
-
-    def predict(self, X: Data) -> np.ndarray:
-        """A class for each row; or (rows, k), written as the multilabel y was."""
-        scores = self.decision_function(X)
-        if self._codes is not None:
-            return self._codes[(scores > 0).astype(int)]
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
-
-    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the rows with a known label in which every known label is right."""
-        y, sample_weight = self._in_order(X, y, sample_weight)
-        n = len(predicted := self.predict(X))
-        truth = checked_targets(self, y, n, allow_gaps=True)
-        if self._codes is None:
-            known = ~pd.isna(truth := column_or_1d(truth))
-            right = np.zeros(n, bool)
-            right[known] = truth[known] == predicted[known]
-        else:
-            signs = known_signs(y, self.classes_, self._codes)
-            known, right = signs.any(axis=1), (signs * np.where(predicted > 0, 1, -1) >= 0).all(1)
-        return float(np.average(right, weights=known * checked_sample_weight(sample_weight, n)))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
-        return tags
+        scores = self._scores(X)
+        if not (self.balanced and self._task.is_exclusive):
+            scores = scores * self._calibration[0] + self._calibration[1]
+        return self._binary_score(scores) if self._is_binary else scores
 
 
-class AutoMKLRegressor(MultiOutputMixin, RegressorMixin, BaseAutoMKL):
-    """A regressor with nothing to tune or scale, for one target or many, which may have gaps.
+class AutoMKLRegressor(ViewRegressor, BaseAutoMKL):
+    """A regressor with nothing to tune or scale, for one target or many, which may be missing.
 
     Parameters
     ----------
     views, landmarks
         As for `AutoMKLClassifier`.
     second_stage : bool
-        Let related targets help each other, where that lowers the held-out loss.
+        Let related targets help each other, as far as that lowers the held-out loss.
 
     Attributes
     ----------
@@ -256,48 +217,6 @@ class AutoMKLRegressor(MultiOutputMixin, RegressorMixin, BaseAutoMKL):
     landmarks_ : int or None
         How many there were; None if the kernels were exact.
     """
-
-    def __init__(
-        self,
-        views: Views = None,
-        landmarks: int | str | None = "auto",
-        *,
-        second_stage: bool = True,
-    ) -> None:
-        self.views = views
-        self.landmarks = landmarks
-        self.second_stage = second_stage
-
-    def _targets(self, y: ArrayLike, n: int) -> tuple[np.ndarray, Task]:
-        targets = self._numbers(y, n)
-        self._one_dimensional = targets.ndim == 1
-        return targets.reshape(n, -1), Regression()
-
-    def _numbers(self, y: ArrayLike, n: int) -> np.ndarray:
-        given = checked_targets(self, y, n, allow_gaps=True)
-        try:
-            return np.where(pd.isna(given), np.nan, given).astype(np.float64)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"A regressor's y must hold numbers: {error}.") from None
-
-    def predict(self, X: Data) -> np.ndarray:
-        """The targets of new rows, (rows,) or (rows, k)."""
-        scores = self._scores(X)
-        return scores[:, 0] if self._one_dimensional else scores
-
-    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The mean R² of the targets, each on the rows where it is known."""
-        y, sample_weight = self._in_order(X, y, sample_weight)
-        n = len(predicted := self._scores(X))
-        truth, weights = self._numbers(y, n).reshape(n, -1), checked_sample_weight(sample_weight, n)
-        if truth.shape != predicted.shape:
-            raise InputError(f"y has {truth.shape[1]} targets; expected {predicted.shape[1]}.")
-        each = [
-            r2_score(truth[known, at], predicted[known, at], sample_weight=weights[known])
-            for at, known in enumerate(~np.isnan(truth.T))
-            if known.sum() > 1
-        ]
-        return float(np.mean(each))
 
 
 def view_importance(
@@ -335,9 +254,7 @@ def view_importance(
         raise InputError(
             f"view_importance takes an AutoMKLClassifier or an AutoMKLRegressor, not {estimator!r}."
         )
-    found = importance(
-        without_copies(clone(estimator)._training(X, y, None, groups)), columns=columns
-    )
+    found = importance(clone(estimator)._training(X, y, None, groups), columns=columns)
     views = found.views.set_index(found.views["view"].rename(None))
     return (views, found.columns) if columns else views
 

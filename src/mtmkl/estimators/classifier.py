@@ -1,51 +1,53 @@
 """lp-norm MKL for binary, multiclass and multilabel targets."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score
-from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
 
 from mtmkl.errors import InputError
-from mtmkl.estimators.arguments import ClassWeight, Data, Folds, Metrics, Scoring, Views
 from mtmkl.estimators.base import BaseMKL
-from mtmkl.estimators.targets import known_signs, read_classes
-from mtmkl.solvers.mkl import MAX_ITER, checked_sample_weight
+from mtmkl.estimators.inputs import ClassWeight, Data, Scoring
+from mtmkl.estimators.outputs import ViewClassifier
+from mtmkl.estimators.targets import checked_targets, known_signs
+from mtmkl.solvers.mkl import checked_sample_weight
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
 
 
-class OneVsRestMKL(ClassifierMixin, BaseMKL):
-    """Turns labels of any kind into ±1 tasks, and scores back into labels."""
+@dataclass(kw_only=True, repr=False, eq=False)
+class OneVsRestMKL(ViewClassifier, BaseMKL):
+    """Turns labels of any kind into ±1 tasks."""
 
-    class_weight: ClassWeight
-    _label_codes: np.ndarray | None
-    """How a multilabel y wrote absent and present; None for one label a sample."""
+    class_weight: ClassWeight = None
+    _takes_multilabel = True
+
+    def _binary_score(self, scores: np.ndarray) -> np.ndarray:
+        return scores[:, -1]
 
     def _fit_input(
         self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[KernelStack, np.ndarray, Tasks]:
-        """The kernels, y as an array, and one task for each class."""
-        if sample_weight is not None:
-            _refuse_one_weighted_class(np.asarray(y), np.asarray(sample_weight))
+    ) -> tuple[KernelStack, Tasks, np.ndarray, np.ndarray]:
+        """The kernels, one task for each class, y as an array, and the sample weights."""
+        labels, counts = np.asarray(y), np.asarray(sample_weight) != 0
+        has_weights = labels.ndim == 1 and labels.shape == counts.shape
+        if has_weights and len(set(labels[counts].tolist())) == 1:
+            raise InputError("Only one class has a sample_weight above 0; a classifier needs two.")
         stack = self._fit_kernels(X, sample_weight)
-        targets = read_classes(self, y, stack.n_samples)
-        self.classes_, self._label_codes, y = targets.classes, targets.codes, targets.as_given
-        weights = checked_sample_weight(sample_weight, len(y))
-        if targets.codes is None:
+        signs = self._training_targets(y, stack.n_samples)
+        weights = checked_sample_weight(sample_weight, len(signs))
+        if self._label_codes is None:
+            y = self.classes_[signs.argmax(axis=1)]
             costs = weights * self._class_costs(y, weights)
         else:
+            y = checked_targets(self, y)
             costs = np.tile(weights, (len(self.classes_), 1))
-            for task, known in enumerate(targets.signs.T != 0):
+            for own, labels, known in zip(costs, y.T, signs.T != 0, strict=True):
                 if known.any():
-                    costs[task, known] *= self._class_costs(
-                        y[known, task].astype(int), weights[known]
-                    )
-        return stack, y, Tasks.classification(targets.signs.T, costs)
+                    own[known] *= self._class_costs(labels[known].astype(int), weights[known])
+        return stack, Tasks.classification(signs.T, costs), y, weights
 
     def _class_costs(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray | float:
         if self.class_weight is None:
@@ -54,81 +56,15 @@ class OneVsRestMKL(ClassifierMixin, BaseMKL):
         if self.class_weight == "balanced":
             totals = np.bincount(codes, weights)
             # A class whose samples all weigh nothing does not count.
-            fair_share = totals.sum() / max(np.count_nonzero(totals), 1)
-            return (fair_share / np.where(totals > 0, totals, 1))[codes]
+            mean_total = totals.sum() / max(np.count_nonzero(totals), 1)
+            return (mean_total / np.where(totals > 0, totals, 1))[codes]
         costs = compute_class_weight(self.class_weight, classes=classes, y=y)
         if not np.isfinite(costs).all() or costs.min() < 0:
             raise InputError("class_weight must be finite and not negative.")
         return costs[codes]
 
-    @property
-    def _is_binary(self) -> bool:
-        return self._label_codes is None and len(self.classes_) == 2
 
-    def decision_function(self, X: Data) -> np.ndarray:
-        """Score new rows: (rows, k), or (rows,) in favour of `classes_[1]` if y was binary.
-
-        X is features (rows, d), or the kernels between the new rows and the n training rows:
-        m arrays (rows, n) or one array (rows, n, m).
-        """
-        scores = self._scores(X)
-        return scores[:, -1] if self._is_binary else scores
-
-    def predict(self, X: Data) -> np.ndarray:
-        """The class of each row, (rows,); or (rows, k), coded as y was, if y was multilabel."""
-        scores = self.decision_function(X)
-        if self._label_codes is not None:
-            return self._label_codes[(scores > 0).astype(int)]
-        return self.classes_[(scores > 0).astype(int) if self._is_binary else scores.argmax(axis=1)]
-
-    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of rows that are right; with several labels, in all those that are known."""
-        y, sample_weight = self._in_order(X, y, sample_weight)
-        if self._label_codes is None:
-            return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
-        signs = known_signs(y, self.classes_, self._label_codes)
-        is_wrong = signs == np.where(self.decision_function(X) > 0, -1, 1)
-        weights = checked_sample_weight(sample_weight, len(signs)) * signs.any(axis=1)
-        return float(np.average(~is_wrong.any(axis=1), weights=weights))
-
-    def _rate(self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray, **_: object) -> float:
-        if self._label_codes is None:
-            return super()._rate(scores, y, weights)
-        if self.scoring in (None, "accuracy"):
-            return self._stand_in().score(scores, y, weights)
-        signs = known_signs(y, self.classes_, self._label_codes)
-        scoring = self.scoring if isinstance(self.scoring, str) else ""
-        if signs.all() or scoring.endswith(("_micro", "_samples", "_weighted")):
-            # Scorers take two classes for one binary target, so these are at least three.
-            coding: dict[str, object] = {
-                "_label_codes": np.arange(2),
-                "classes_": np.arange(max(3, len(signs.T))),
-            }
-            problems = [(scores, signs, signs.all(axis=1))]
-        else:
-            # They know no unknown labels either, so each class is rated on its known rows.
-            coding = {"_label_codes": None, "classes_": np.arange(2)}
-            coding["scoring"] = scoring.removesuffix("_macro") or self.scoring
-            by_class = zip(scores.T[..., None], signs.T, signs.T != 0, strict=True)
-            problems = [each for each in by_class if each[1].min() < 0 < each[1].max()]
-        ratings = [
-            BaseMKL._rate(self, own[rows], (truth[rows] > 0).astype(int), weights[rows], **coding)
-            for own, truth, rows in problems
-            if weights[rows].any()
-        ]
-        return float(np.mean(ratings)) if ratings else np.nan
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
-        return tags
-
-
-def _refuse_one_weighted_class(y: np.ndarray, weights: np.ndarray) -> None:
-    if y.ndim == 1 and y.shape == weights.shape and len(set(y[weights != 0].tolist())) == 1:
-        raise InputError("Only one class has a sample_weight above 0; a classifier needs two.")
-
-
+@dataclass(kw_only=True, repr=False, eq=False)
 class MKLClassifier(OneVsRestMKL):
     """A support vector classifier that learns a weight for each of m kernels.
 
@@ -192,36 +128,8 @@ class MKLClassifier(OneVsRestMKL):
         The scores of the search, if there was one.
     """
 
-    def __init__(
-        self,
-        C: float | Sequence[float] = 1.0,
-        p: float = 2.0,
-        *,
-        views: Views = None,
-        kernel: Metrics = "rbf",
-        kernel_names: Sequence[str] | None = None,
-        normalize: bool = True,
-        shared_weights: bool = False,
-        class_weight: ClassWeight = None,
-        cv: Folds = 5,
-        scoring: Scoring = None,
-        tol: float = 1e-3,
-        max_iter: int = MAX_ITER,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.p = p
-        self.views = views
-        self.kernel = kernel
-        self.kernel_names = kernel_names
-        self.normalize = normalize
-        self.shared_weights = shared_weights
-        self.class_weight = class_weight
-        self.cv = cv
-        self.scoring = scoring
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
+    shared_weights: bool = False
+    scoring: Scoring = None
 
     def fit(
         self,
@@ -233,11 +141,35 @@ class MKLClassifier(OneVsRestMKL):
         """Learn the kernel weights and the classifiers.
 
         y is (n,) labels of any type, or multilabel (n, k): 0 and 1, or 1 and −1 with 0 for
-        unknown. `sample_weight` (n,) multiplies C, and `groups` (n,) goes to the `cv` splitter.
+        unknown. `sample_weight` (n,) multiplies C, and no fold cuts one of the `groups` (n,).
         """
         y, sample_weight, groups = self._in_order(X, y, sample_weight, groups)
-        stack, y, tasks = self._fit_input(X, y, sample_weight)
-        self._fit_tasks(
-            stack, tasks.only(1) if self._is_binary else tasks, y, sample_weight, groups
-        )
+        stack, tasks, y, weights = self._fit_input(X, y, sample_weight)
+        problem = self._problem(stack, tasks[1:] if self._is_binary else tasks)
+        self._solve(problem, y, weights, self._splits(stack, y, groups))
         return self
+
+    def _cv_score(self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+        if self._label_codes is None or not weights.any():
+            return super()._cv_score(scores, y, weights)
+        if self.scoring in (None, "accuracy"):
+            return self._stand_in().score(scores, y, weights)
+        signs = known_signs(y, self.classes_, self._label_codes)
+        scoring = self.scoring if isinstance(self.scoring, str) else ""
+        coding: dict[str, object]
+        if signs.all() or scoring.endswith(("_micro", "_samples", "_weighted")):
+            # Scorers take two classes for one binary target, so these are at least three.
+            coding = {"_label_codes": np.arange(2), "classes_": np.arange(max(3, len(signs.T)))}
+            problems = [(scores, signs, signs.all(axis=1))]
+        else:
+            # They know no unknown labels either, so each class is scored on its known rows.
+            coding = {"_label_codes": None, "classes_": np.arange(2)}
+            coding["scoring"] = scoring.removesuffix("_macro") or self.scoring
+            by_class = zip(scores.T[..., None], signs.T, strict=True)
+            problems = [(own, truth, truth != 0) for own, truth in by_class if np.ptp(truth) == 2]
+        cv_scores = [
+            self._call_scorer(own[rows], (truth[rows] > 0).astype(int), weights[rows], **coding)
+            for own, truth, rows in problems
+            if weights[rows].any()
+        ]
+        return float(np.mean(cv_scores)) if cv_scores else np.nan

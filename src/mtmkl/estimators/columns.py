@@ -1,12 +1,12 @@
 """From the setting `views` to the columns of each view."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mtmkl.datasets.prefixes import positions_by_name, views_by_prefix
 from mtmkl.errors import InputError
 
 
@@ -22,15 +22,15 @@ def columns_of_views(views: Any, labels: pd.Index | None, n_columns: int) -> dic
             "a dict from each view's name to its columns."
         )
     if views == "columns":
-        names = [f"x{at}" for at in range(n_columns)] if labels is None else list(labels)
+        names = [f"x{at}" for at in range(n_columns)] if labels is None else labels
+        found = positions_by_name(names)
     elif labels is None:
         raise InputError("views='groups' reads the column names, so X must be a DataFrame.")
     elif isinstance(labels, pd.MultiIndex):
-        names = list(labels.get_level_values(0))
+        found = positions_by_name(labels.get_level_values(0))
     else:
-        names = [re.sub(r"(?<=.)[_.][^_.]*$", "", str(label)) for label in labels]
-    group_of_column, groups = pd.factorize(pd.Series(names, dtype=object))
-    return {group: np.flatnonzero(group_of_column == at) for at, group in enumerate(groups)}
+        found = views_by_prefix(list(map(str, labels)), must_divide=True)
+    return {view: np.array(positions) for view, positions in found.items()}
 
 
 def _positions(view: Any, columns: Any, labels: pd.Index | None, n_columns: int) -> np.ndarray:

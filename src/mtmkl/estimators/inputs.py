@@ -1,26 +1,44 @@
 """What every estimator takes as X: feature columns that form views, or precomputed kernels."""
 
-from collections.abc import Sequence
-from typing import Any
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from mtmkl.datasets.frames import numeric_frame
+from mtmkl.datasets.alignment import aligned, has_names, order_in, row_ids
+from mtmkl.datasets.frames import numeric_frame, training_view, without_question_marks
 from mtmkl.errors import InputError
 from mtmkl.estimators import precomputed
 from mtmkl.estimators.columns import columns_of_views
-from mtmkl.estimators.kernel_gaps import KernelGaps
-from mtmkl.estimators.names import ids_of, order_in, reordered
+from mtmkl.estimators.saving import SaveableEstimator
+from mtmkl.kernels.missing_rows import MissingRows
+from mtmkl.kernels.ranges import Ranges, warn_of_outliers
 from mtmkl.kernels.views import Matrix, Table, View
 from mtmkl.solvers.stack import KernelStack
 
+Data: TypeAlias = ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]
+"""X: feature columns, or precomputed kernels."""
 
-class ViewEstimator(BaseEstimator):
+_Columns: TypeAlias = slice | Hashable | Sequence[Hashable] | np.ndarray
+Views: TypeAlias = str | Sequence[_Columns] | Mapping[str, _Columns] | None
+
+_Kind: TypeAlias = str | Callable[[np.ndarray, np.ndarray], np.ndarray]
+KernelChoice: TypeAlias = _Kind | Sequence[_Kind] | Mapping[str, _Kind | Sequence[_Kind]]
+
+ClassWeight: TypeAlias = str | Mapping[Hashable, float] | None
+Folds: TypeAlias = int | BaseCrossValidator | Iterable[tuple[np.ndarray, np.ndarray]]
+Scoring: TypeAlias = str | Callable[..., float] | None
+Seed: TypeAlias = int | np.random.RandomState | None
+
+
+class ViewEstimator(SaveableEstimator):
     """Remembers which part of X is which view, and the names that X had."""
 
     views: Any
@@ -29,27 +47,47 @@ class ViewEstimator(BaseEstimator):
     """None if X is precomputed kernels."""
     _column_names: pd.Index | None = None
     _training_ids: pd.Index | None = None
-    _gaps: Sequence[KernelGaps] = ()
+    _target_names: pd.Index | None = None
+    _ranges: Mapping[str, Ranges] = {}
+    _missing_rows: Sequence[MissingRows] = ()
     """For each kernel, if the estimator takes samples that lack one."""
+    _takes_missing = False
+    """Whether y may hold NaN."""
 
     def _training_views(self, X: Any, distances: bool = False) -> list[View]:
-        """X as tables, which may have gaps and categories; or as kernels, or else distances."""
+        """X as tables, which may have missing values and text; or as kernels or distances."""
         self._encoded: dict[str, list[str] | None] = {}
         self._holds_distances, parts = distances, self._training_parts(X)
         if self._view_columns is not None:
-            return [self._table(name, part) for name, part in parts.items()]
+            return [*self._training_tables(parts, self._view_columns)]
         if distances:
             size = len(next(iter(parts.values())))
             matrices = precomputed.new_blocks(parts, list(parts), size, None, type(self).__name__)
         else:
             matrices = KernelStack.of(list(parts.values()), list(parts)).kernels  # type: ignore[assignment]
-        return [Matrix.of(*each, distances) for each in zip(parts, matrices, strict=True)]
+        return [Matrix.of(*named, distances) for named in zip(parts, matrices, strict=True)]
+
+    def _training_tables(self, parts: dict[str, Any], columns: dict[str, Any]) -> list[Table]:
+        tables = []
+        for name, part in parts.items():
+            if isinstance(part, pd.DataFrame):
+                part = training_view(name, without_question_marks(part), warnings.warn)
+            if part is not None:
+                tables.append(self._table(name, part))
+        if parts and not tables:
+            raise InputError("X has no values to learn from.")
+        self._view_columns = {table.name: columns[table.name] for table in tables}
+        self._ranges = {table.name: table.ranges for table in tables}
+        return tables
 
     def _new_views(self, X: Any) -> list[View]:
         parts = self._new_parts(X).items()
         if self._view_columns is None:
             return [Matrix.of(name, block, self._holds_distances) for name, block in parts]
-        return [self._table(name, part) for name, part in parts]
+        tables = [self._table(name, part) for name, part in parts]
+        for table in (table for table in tables if table.name in self._ranges):
+            warn_of_outliers(self._ranges[table.name], table.name, table.values, table.columns)
+        return [*tables]
 
     def _table(self, name: str, part: Any) -> Table:
         if isinstance(part, pd.DataFrame):
@@ -73,11 +111,11 @@ class ViewEstimator(BaseEstimator):
             self._view_columns = self._name_views(found)
             return self._cut(features)
         kernels, names = precomputed.training_kernels(X, self.kernel_names)
-        self._training_ids = ids = precomputed.row_ids(X)
+        self._training_ids = ids = row_ids(X)
         self.n_features_in_ = len(kernels[0]) if kernels and np.ndim(kernels[0]) else 0
         self._part_names = distinct(names)
         return {
-            name: precomputed.by_ids(kernel, ids, ids, f"kernel {name!r}")
+            name: aligned(kernel, f"kernel {name!r}", ids, ids)
             for name, kernel in zip(names, kernels, strict=True)
         }
 
@@ -88,8 +126,9 @@ class ViewEstimator(BaseEstimator):
     def _new_parts(self, X: Any) -> dict[str, Any]:
         if self._view_columns is not None:
             return self._cut(self._checked_features(self._by_column_names(X), reset=False))
-        names, size, own_name = self._part_names, self.n_features_in_, type(self).__name__
-        blocks = precomputed.new_blocks(X, names, size, self._training_ids, own_name, self._gaps)
+        names, size, ids = self._part_names, self.n_features_in_, self._training_ids
+        estimator = type(self).__name__
+        blocks = precomputed.new_blocks(X, names, size, ids, estimator, self._missing_rows)
         return dict(zip(names, blocks, strict=True))
 
     def _name_views(self, columns: dict[Any, np.ndarray]) -> dict[str, np.ndarray]:
@@ -112,7 +151,7 @@ class ViewEstimator(BaseEstimator):
             return X
         if (order := order_in(X.columns, self._column_names)) is not None:
             return X.take(order, axis=1)
-        is_named = all(ids_of(each) is not None for each in (X.columns, self._column_names))
+        is_named = has_names(X.columns) and has_names(self._column_names)
         if is_named and not hasattr(self, "feature_names_in_"):  # or scikit-learn would refuse it
             odd = list(map(str, set(X.columns) ^ set(self._column_names)))[:3]
             raise InputError(f"X must have the columns that it had in training, but for {odd}.")
@@ -120,26 +159,25 @@ class ViewEstimator(BaseEstimator):
 
     def _in_order(self, X: Any, *columns: Any) -> list[Any]:
         """y, weights and groups, with their rows in the order of X's where both have ids."""
-        ids = precomputed.row_ids(X)
-        return [
-            reordered(each, ids, "The rows of X and y")
-            if isinstance(each, pd.Series | pd.DataFrame)
-            else each
-            for each in columns
-        ]
+        return [aligned(column, "X and y", row_ids(X)) for column in columns]
+
+    def _training_targets(self, y: Any, n_samples: int) -> np.ndarray:
+        """y as signs (n, classes) or as a regression's values. Remembers how y was written."""
+        raise NotImplementedError
+
+    def _scores(self, X: Any) -> np.ndarray:
+        """(rows, classes or targets)"""
+        raise NotImplementedError
+
+    @property
+    def _output_names(self) -> Any:
+        """What the columns of the scores stand for; None for targets without names."""
+        return getattr(self, "classes_", self._target_names)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.views is None
         return tags
-
-
-class ScoreInOrder:
-    """Goes before scikit-learn's mixin, whose `score` matches y to X by position."""
-
-    def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy of a classifier, or the R² of a regressor."""
-        return super().score(X, *self._in_order(X, y, sample_weight))  # type: ignore[misc]
 
 
 def distinct(names: list[str]) -> list[str]:

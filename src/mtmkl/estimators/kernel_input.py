@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -10,29 +10,30 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from mtmkl.datasets.alignment import row_ids
 from mtmkl.errors import InputError
-from mtmkl.estimators.arguments import Data, Metrics
-from mtmkl.estimators.inputs import ViewEstimator, distinct
-from mtmkl.estimators.precomputed import refuse_if_too_large, row_ids
+from mtmkl.estimators.inputs import Data, KernelChoice, ViewEstimator, Views, distinct
+from mtmkl.estimators.precomputed import refuse_if_too_large
 from mtmkl.kernels.checks import as_float_matrix, check_finite
 from mtmkl.kernels.kernels import Kernel, ViewKernels
 from mtmkl.kernels.normalisation import unit_variance_scale
+from mtmkl.kernels.ranges import warn_of_outliers
 from mtmkl.kernels.views import METRICS, Vectors
-from mtmkl.methods.machine import Machine
+from mtmkl.methods.model import KernelModel
 from mtmkl.solvers.mkl import checked_sample_weight
 from mtmkl.solvers.stack import KernelStack
 
 _ENTRIES_PER_BLOCK = 2**24
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class KernelEstimator(ViewEstimator):
-    """Turns X into kernels. Subclasses take `views`, `kernel_names` and the two settings below."""
+    """Turns X into kernels. Its fields, and those of its subclasses, are the parameters."""
 
-    kernel: Metrics
-    normalize: bool
-    weights_: np.ndarray
-    dual_coef_: np.ndarray
-    intercept_: np.ndarray
+    views: Views = None
+    kernel: KernelChoice = "rbf"
+    kernel_names: Sequence[str] | None = None
+    normalize: bool = True
 
     def _fit_kernels(self, X: Data, sample_weight: ArrayLike | None = None) -> KernelStack:
         """The checked training kernels. Kernel j is `stack.scales[j] * stack.kernels[j]`."""
@@ -77,21 +78,19 @@ class KernelEstimator(ViewEstimator):
         tables = {name: _finite(name, part).copy() for name, part in parts.items()}
         size = max(map(len, tables.values()), default=1)
         # The solver needs room for two more matrices: the weighted sum and a block of it.
+        entry_bytes = max((values.itemsize for values in tables.values()), default=0)
         refuse_if_too_large(
-            (len(tables) + 2)
-            * size**2
-            * max((each.itemsize for each in tables.values()), default=0),
+            (len(tables) + 2) * size**2 * entry_bytes,
             f"{len(tables)} kernels on {size:,} samples",
             "Use fewer samples or views, or float32 features, which need half as much.",
         )
         weights = checked_sample_weight(sample_weight, size)
-        shares, fitted = weights / weights.sum(), []
+        weights, fitted = weights / weights.sum(), []
         for name, values in tables.items():
-            view = Vectors(
-                name, values, self._metrics[name], (shares @ values).astype(values.dtype)
-            )
-            fitted.append(Kernel.fit(view, unit_variance=False, shares=shares))
-        return ViewKernels(tuple(each for each, _ in fitted)), [block for _, block in fitted]
+            centre = (weights @ values).astype(values.dtype)
+            view = Vectors(name, values, self._metrics[name], centre)
+            fitted.append(Kernel.fit(view, unit_variance=False, sample_weights=weights))
+        return ViewKernels(tuple(kernel for kernel, _ in fitted)), [block for _, block in fitted]
 
     def _kernel_blocks(self, X: Data) -> Iterator[np.ndarray]:
         """The normalised (rows, n) block of each kernel in turn: X against the training rows."""
@@ -99,12 +98,20 @@ class KernelEstimator(ViewEstimator):
         blocks = iter(parts.values())
         if self._view_columns is not None:
             views = [Vectors(name, _finite(name, part), "") for name, part in parts.items()]
+            for view, kernel in zip(views, self._kernels.kernels, strict=True):
+                assert isinstance(kernel.train, Vectors)
+                names = getattr(parts[view.name], "columns", None)
+                warn_of_outliers(kernel.train.ranges, view.name, view.values, names)
             blocks = self._kernels.blocks(views)
         scales = self.kernel_scales_.tolist()
         return (block * scale for block, scale in zip(blocks, scales, strict=True))
 
-    def _machine(self) -> Machine:
-        return Machine(self._kernels, self.weights_, self.dual_coef_, self.intercept_)
+    def _keep(self, model: KernelModel) -> None:
+        self.weights_ = model.weights
+        self.dual_coef_, self.intercept_ = model.coefficients, model.intercepts
+
+    def _model(self) -> KernelModel:
+        return KernelModel(self._kernels, self.weights_, self.dual_coef_, self.intercept_)
 
     def _scores(self, X: Data) -> np.ndarray:
         """(rows, tasks). Many rows of features go in batches, to keep their kernel blocks small."""
@@ -113,8 +120,8 @@ class KernelEstimator(ViewEstimator):
         count = 0 if self._view_columns is None else (*getattr(X, "shape", ()), 0)[0]
         rows = cast(np.ndarray, X)
         batches = [rows[at : at + batch] for at in range(0, count, batch)] if count > batch else [X]
-        machine = self._machine()
-        return np.vstack([machine.score_blocks(self._kernel_blocks(each)) for each in batches])
+        model = self._model()
+        return np.vstack([model.score_blocks(self._kernel_blocks(part)) for part in batches])
 
     def _admit_rows(self, X: Data, row_count: int, may_repeat: bool) -> np.ndarray:
         """The kernels (m, rows, seen + rows) of the rows of X, which become training rows.
@@ -129,7 +136,8 @@ class KernelEstimator(ViewEstimator):
             if not (may_repeat and width == self.n_features_in_):
                 grown.n_features_in_ += row_count
                 seen, new = self._training_ids, row_ids(X)
-                grown._training_ids = None if seen is None or new is None else seen.append(new)
+                ids = None if seen is None or new is None else seen.append(new)
+                grown._training_ids = ids if ids is not None and ids.is_unique else None
         else:
             tables = [_finite(name, part) for name, part in self._new_parts(X).items()]
             kernels = self._kernels.kernels
@@ -141,13 +149,6 @@ class KernelEstimator(ViewEstimator):
         self.__dict__.update(vars(grown))
         return blocks
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(_from_first_release(state) if "_view_kernels" in state else state)
-
-    def _weight_labels(self) -> Any:
-        """What the rows of a 2-D `weights_` stand for."""
-        return getattr(self, "classes_", None)
-
     @property
     def named_weights_(self) -> pd.Series | pd.DataFrame:
         """`weights_` by kernel name: a Series, or a DataFrame with a row for each class."""
@@ -155,7 +156,7 @@ class KernelEstimator(ViewEstimator):
         kernels = pd.Index(self._weight_names(), name="kernel")
         if self.weights_.ndim == 1:
             return pd.Series(self.weights_, index=kernels, name="weight")
-        return pd.DataFrame(self.weights_, index=self._weight_labels(), columns=kernels)
+        return pd.DataFrame(self.weights_, index=self._output_names, columns=kernels)
 
     def _weight_names(self) -> Sequence[str]:
         return list(self.kernel_names_)
@@ -164,6 +165,17 @@ class KernelEstimator(ViewEstimator):
     def weight_shares_(self) -> pd.Series | pd.DataFrame:
         """`named_weights_` as shares that add up to 1 (for each class)."""
         return self.named_weights_ / self.weights_.sum(axis=-1, keepdims=True)
+
+
+def checked_grid(name: str, value: Any) -> np.ndarray:
+    """A setting that is one number, or several to search."""
+    grid = np.atleast_1d(value)
+    is_numbers = grid.ndim == 1 and grid.size and grid.dtype.kind in "iuf"
+    if not is_numbers or not (np.isfinite(grid) & (grid > 0)).all():
+        raise InputError(
+            f"{name} is {value!r}; expected a number, positive and finite, or a list to search."
+        )
+    return grid.astype(np.float64)
 
 
 def _finite(name: str, part: Any) -> np.ndarray:
@@ -180,18 +192,3 @@ def _values(kernel: Kernel) -> np.ndarray:
 def _with_rows(kernel: Kernel, rows: np.ndarray) -> Kernel:
     values = np.vstack([_values(kernel), rows], dtype=_values(kernel).dtype)
     return replace(kernel, train=replace(kernel.train, values=values))  # type: ignore[call-arg]
-
-
-def _from_first_release(state: dict[str, Any]) -> dict[str, Any]:
-    """Release d3f6eb6 kept a `ViewKernel` and its columns for each kernel, or None."""
-    state = dict(state)
-    views = state.pop("_view_kernels")
-    kernels = (
-        Kernel(Vectors(old.name, old.train, old.kind, old.centre), vars(old).get("mean_distance"))
-        for old, _ in views or ()
-    )
-    return state | {
-        "_kernels": ViewKernels(tuple(kernels)),
-        "_view_columns": views and {old.name: columns for old, columns in views},
-        "_part_names": list(state.get("kernel_names_", ())),
-    }

@@ -1,30 +1,31 @@
 """Two-stage multi-task MKL: each class may use the scores of the others."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.model_selection import PredefinedSplit
 
 from mtmkl.errors import InputError
-from mtmkl.estimators.arguments import ClassWeight, Data, Folds, Metrics, Seed, Views
 from mtmkl.estimators.base import best_on_grid
 from mtmkl.estimators.classifier import OneVsRestMKL
-from mtmkl.estimators.targets import folds_of
+from mtmkl.estimators.inputs import Data, Seed
+from mtmkl.estimators.targets import folds_of, with_near_duplicates
 from mtmkl.evaluation import average_precision
 from mtmkl.evaluation.relations import JOINT_KERNEL_NAME, output_kernel_name
+from mtmkl.evaluation.tasks import Multilabel
 from mtmkl.kernels.normalisation import unit_variance_scale
-from mtmkl.methods.machine import Machine
-from mtmkl.methods.mkl import MKL, Stage, on_mean_kernel, ridge_stage, svm_stage
-from mtmkl.solvers.mkl import MAX_ITER, check_settings, checked_sample_weight
-from mtmkl.solvers.ridge import RIDGE_C, fit_ridge
-from mtmkl.solvers.stack import KernelStack
-from mtmkl.solvers.svm import Tasks
+from mtmkl.methods.model import KernelModel
+from mtmkl.methods.paper.exact import ExactMKL
+from mtmkl.methods.paper.mkl import Stage, on_mean_kernel, ridge_stage
+from mtmkl.solvers.held_out import RIDGE_C, fit_ridge
+from mtmkl.solvers.mkl import check_settings
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class MultiTaskMKL(OneVsRestMKL):
     """Multi-task classification in two stages, which also learns which class helps which.
 
@@ -69,38 +70,9 @@ class MultiTaskMKL(OneVsRestMKL):
         As for `MKLClassifier`.
     """
 
-    def __init__(
-        self,
-        C: float | Sequence[float] = 1.0,
-        p: float = 2.0,
-        *,
-        outputs: str = "tuned",
-        first_stage_C: float | None = None,
-        views: Views = None,
-        kernel: Metrics = "rbf",
-        kernel_names: Sequence[str] | None = None,
-        normalize: bool = True,
-        class_weight: ClassWeight = None,
-        cv: Folds = 5,
-        random_state: Seed = 0,
-        tol: float = 1e-3,
-        max_iter: int = MAX_ITER,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.p = p
-        self.outputs = outputs
-        self.first_stage_C = first_stage_C
-        self.views = views
-        self.kernel = kernel
-        self.kernel_names = kernel_names
-        self.normalize = normalize
-        self.class_weight = class_weight
-        self.cv = cv
-        self.random_state = random_state
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
+    outputs: str = "tuned"
+    first_stage_C: float | None = None
+    random_state: Seed = 0
 
     def fit(
         self,
@@ -118,68 +90,49 @@ class MultiTaskMKL(OneVsRestMKL):
             raise InputError(f'outputs is {self.outputs!r}; expected "tuned" or "paper".')
         check_settings(self.p, self.tol, self.max_iter)
         y, sample_weight, groups = self._in_order(X, y, sample_weight, groups)
-        features, y, tasks = self._fit_input(X, y, sample_weight)
+        features, tasks, y, weights = self._fit_input(X, y, sample_weight)
+        groups = with_near_duplicates(self.cv, features.kernels, tasks.signs, Multilabel(), groups)
         folds = folds_of(self.cv, tasks.targets.T, y, groups, self.random_state)
-        self._first, self._outputs = self._first_stage(
-            features, tasks, folds, sample_weight, groups
-        )
+        problem = self._problem(features, tasks)
+        stage = self._first_stage(problem, folds, weights, groups)
+        self._first, self._outputs = stage
         self.train_scores_ = self._first.scores
-
-        problem = self._problem(features, tasks).after((self._first, self._outputs))
-        self.C_ = np.full(len(tasks), float(self._grid()[0]))
-        if np.ndim(self.C):
-            self.C_ = self._search(problem, folds, sample_weight)
-        self._keep(problem.solve(self.C_[:, None])[0], one_set_of_weights=False)
+        self._solve(problem.after(stage), tasks.signs, weights, PredefinedSplit(folds).split())
+        self.C_ = np.full(len(tasks), self.C_)
         return self
 
     def _first_stage(
-        self,
-        features: KernelStack,
-        tasks: Tasks,
-        folds: np.ndarray,
-        weights: ArrayLike | None,
-        groups: ArrayLike | None,
+        self, problem: ExactMKL, folds: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
     ) -> Stage:
         is_tuned, C = self.outputs == "tuned", self.first_stage_C
         C = (RIDGE_C if is_tuned else 1.0) if C is None else C
         if not (isinstance(C, Real) and 0 < C < np.inf):
             raise InputError(f"first_stage_C is {C!r}; it must be positive and finite.")
-        mean = features.weighted_sum(np.full(len(features), 1 / len(features)))
         if not is_tuned:
-            return svm_stage(mean, tasks, C, folds, self.tol, n_jobs=self.n_jobs)
-        variance, labels = 1 / unit_variance_scale(mean), np.sign(tasks.box.sum(axis=1)).T
+            return problem.svm_stage(C, folds)
+        mean = problem.mean_kernel()
+        variance = 1 / unit_variance_scale(mean)
         left_out_together = groups if isinstance(self.cv, Integral) else folds
-        weights = checked_sample_weight(weights, len(mean))
-        first, outputs = ridge_stage(
-            fit_ridge(mean, labels, C / variance, left_out_together, weights)
-        )
+        ridge = fit_ridge(mean, problem.tasks.signs, C / variance, left_out_together, weights)
+        first, outputs = ridge_stage(ridge)
         # Under the p-norm, m like kernels weigh as much as one that is this much larger.
-        return first, outputs.scaled(variance * len(features) ** (1 - 1 / self.p))
+        return first, outputs.scaled(variance * len(problem.features) ** (1 - 1 / self.p))
 
-    def _search(
-        self, problem: MKL, folds: np.ndarray, sample_weight: ArrayLike | None
-    ) -> np.ndarray:
-        Cs, labels = self._grid(), np.sign(problem.tasks.box.sum(axis=1))
-        weights = checked_sample_weight(sample_weight, len(folds))
-        self.cv_scores_ = np.full((len(np.unique(folds)), len(Cs), len(labels)), np.nan)
-        for at, fold in enumerate(np.unique(folds)):
-            rows = np.flatnonzero(folds == fold)
-            scores = problem.held_out_scores(folds != fold, rows, Cs)
-            for task, y in enumerate(labels[:, rows]):
-                if y.min() < 0 < y.max():
-                    self.cv_scores_[at, :, task] = [
-                        average_precision(y, each, "voc2010", weights[rows])
-                        for each in scores[..., task]
-                    ]
-        # A class with no positive at all scores the same at every C.
-        by_class = [
-            each if np.isfinite(each).any() else np.zeros_like(each) for each in self.cv_scores_.T
+    def _cv_score(self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list[float]:
+        """The average precision of each class that has both signs in the fold."""
+        return [
+            average_precision(signs, own, "voc2010", weights) if np.ptp(signs) == 2 else np.nan
+            for signs, own in zip(y.T, scores.T, strict=True)
         ]
-        return Cs[[best_on_grid(each.T, Cs) for each in by_class]].astype(np.float64)
 
-    def _machine(self) -> Machine:
+    def _best_C(self, Cs: np.ndarray) -> list[float]:
+        # A class with no positive at all scores the same at every C.
+        by_class = np.moveaxis(self.cv_scores_, -1, 0)
+        return [Cs.min() if np.isnan(own).all() else best_on_grid(own, Cs) for own in by_class]
+
+    def _model(self) -> KernelModel:
         first = on_mean_kernel(self._kernels, len(self.kernel_names_), self._first)
-        return replace(super()._machine(), first=first, outputs=self._outputs)
+        return replace(super()._model(), first=first, outputs=self._outputs)
 
     def _weight_names(self) -> list[str]:
         joint = [JOINT_KERNEL_NAME] if self._outputs.joint_width else []

@@ -2,8 +2,9 @@
 
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Self
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,26 +15,34 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
 from mtmkl.errors import InputError
-from mtmkl.estimators.arguments import Data, Metrics, Seed, Views
-from mtmkl.estimators.multiclass import MulticlassEstimator, positive_grid
+from mtmkl.estimators.inputs import Data, Seed
+from mtmkl.estimators.kernel_input import KernelEstimator, checked_grid
+from mtmkl.estimators.outputs import ViewClassifier
 from mtmkl.estimators.targets import read_classes, single_labels
-from mtmkl.methods.machine import Machine
-from mtmkl.solvers.multiclass.checkpoints import (
-    Checkpoint,
-    Stopwatch,
-    dual_checkpoints,
-    obscure_checkpoints,
-)
-from mtmkl.solvers.multiclass.dual import dual_rounds
-from mtmkl.solvers.multiclass.losses import Loss, make_loss, tree_costs
-from mtmkl.solvers.multiclass.norms import p_from_block_norm
-from mtmkl.solvers.multiclass.obscure import Obscure
-from mtmkl.solvers.multiclass.passes import Blocks, stacked
+from mtmkl.methods.model import KernelModel
+from mtmkl.solvers.mkl import check_settings
+from mtmkl.solvers.multiclass.dual import DualSolver
+from mtmkl.solvers.multiclass.kernel_lists import KernelList, ScaledKernels, as_array
+from mtmkl.solvers.multiclass.losses import MulticlassLoss, make_loss, tree_costs
+from mtmkl.solvers.multiclass.model import MulticlassModel
+from mtmkl.solvers.multiclass.obscure import Obscure, checkpoints, timed
+from mtmkl.solvers.weights import p_from_block_norm
 
 DEFAULT_BLOCK_NORM = 1.1
 
 
-class ObscureClassifier(MulticlassEstimator):
+class _Progress(NamedTuple):
+    """A row of `history_`."""
+
+    stage: str
+    steps: int
+    """Samples visited by OBSCURE, or rounds of the dual solver."""
+    seconds: float
+    objective: float
+
+
+@dataclass(repr=False, eq=False)
+class ObscureClassifier(ViewClassifier, KernelEstimator):
     """Multiclass MKL with one loss over all classes and one set of kernel weights.
 
     It minimises ½ ‖(‖w_1‖, …, ‖w_m‖)‖² + C Σ loss (Orabona, Luo and Caputo), with no bias.
@@ -84,42 +93,19 @@ class ObscureClassifier(MulticlassEstimator):
         As for `MKLClassifier`.
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        p: float | None = None,
-        *,
-        block_norm: float | None = None,
-        loss: str = "hinge",
-        costs: ArrayLike | Mapping[str, str] | None = None,
-        solver: str = "auto",
-        views: Views = None,
-        kernel: Metrics = "rbf",
-        kernel_names: Sequence[str] | None = None,
-        normalize: bool = True,
-        tol: float = 1e-2,
-        max_iter: int = 200,
-        online_epochs: int = 100,
-        epochs: int = 30,
-        max_seconds: float | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.C = C
-        self.p = p
-        self.block_norm = block_norm
-        self.loss = loss
-        self.costs = costs
-        self.solver = solver
-        self.views = views
-        self.kernel = kernel
-        self.kernel_names = kernel_names
-        self.normalize = normalize
-        self.tol = tol
-        self.max_iter = max_iter
-        self.online_epochs = online_epochs
-        self.epochs = epochs
-        self.max_seconds = max_seconds
-        self.random_state = random_state
+    C: float = 1.0
+    p: float | None = None
+    _: KW_ONLY
+    block_norm: float | None = None
+    loss: str = "hinge"
+    costs: ArrayLike | Mapping[str, str] | None = None
+    solver: str = "auto"
+    tol: float = 1e-2
+    max_iter: int = 200
+    online_epochs: int = 100
+    epochs: int = 30
+    max_seconds: float | None = None
+    random_state: Seed = 0
 
     def fit(self, X: Data, y: ArrayLike, monitor: tuple[Data, ArrayLike] | None = None) -> Self:
         """Learn from labels y (n,) of any type. An interrupted fit keeps its last model.
@@ -127,22 +113,21 @@ class ObscureClassifier(MulticlassEstimator):
         `monitor` is a pair (X, y) as for `score`. It is only recorded, in `history_`.
         """
         self._check_settings()
-        kernels = self._training_kernels(X)
-        y = single_labels(self, self._in_order(X, y)[0], len(kernels.unscaled[0]))
-        self.classes_ = read_classes(self, y).classes
-        self._labels = np.searchsorted(self.classes_, y)
+        stack = self._fit_kernels(X)
+        kernels = ScaledKernels(stack.kernels, stack.scales)
+        y = single_labels(self, self._in_order(X, y)[0], stack.n_samples)
+        self._labels = self._training_targets(y, len(y)).argmax(axis=1)
         self._online: Obscure | None = None
         self.gap_: float | None = None
         self.radius_: float | None = None
         uses_dual = self.loss == "hinge" and self.solver != "stochastic"
         self.solver_ = "dual" if uses_dual else "stochastic"
         history = []
-        for point, objective in (self._solve_dual if uses_dual else self._descend)(kernels):
-            self._keep(Machine.of(self._kernels, point.machine))
-            self.objective_: float | None = objective
-            row = {"stage": point.stage, "steps": point.steps, "seconds": point.seconds}
-            row["objective"] = objective
-            history.append(row | ({"accuracy": self.score(*monitor)} if monitor else {}))
+        for model, progress in (self._solve_dual if uses_dual else self._descend)(kernels):
+            self._keep(KernelModel.of(self._kernels, model))
+            self.objective_: float | None = progress.objective
+            accuracy = {"accuracy": self.score(*monitor)} if monitor else {}
+            history.append(progress._asdict() | accuracy)
             self.history_ = pd.DataFrame(history)
         return self
 
@@ -155,9 +140,11 @@ class ObscureClassifier(MulticlassEstimator):
         """
         (y,) = self._in_order(X, y)
         if not hasattr(self, "weights_"):
-            blocks = stacked(self._training_kernels(X))
+            check_settings(tol=self.tol)
+            stack = self._fit_kernels(X)
+            blocks = as_array(ScaledKernels(stack.kernels, stack.scales))
             y = single_labels(self, y, blocks.shape[1])
-            self.classes_ = read_classes(self, y if classes is None else classes).classes
+            self.classes_, _, _ = read_classes(self, y if classes is None else classes)
             self._labels = labels = self._known_labels(y)
             self._online = Obscure(self._loss(), self._p())
         else:
@@ -168,7 +155,7 @@ class ObscureClassifier(MulticlassEstimator):
             if blocks.shape[2] > len(self._labels):
                 self._labels = np.append(self._labels, labels)
         self._online.learn_online(blocks, labels)
-        self._keep(Machine.of(self._kernels, self._online.machine()))
+        self._keep(KernelModel.of(self._kernels, self._online.model()))
         self.solver_, self.objective_, self.gap_, self.radius_ = "online", None, None, None
         return self
 
@@ -177,15 +164,12 @@ class ObscureClassifier(MulticlassEstimator):
         """The probability of each class, (rows, k); for the logistic loss only."""
         return softmax(self._scores(X), axis=1)
 
-    def _solve_dual(self, kernels: Blocks) -> Iterator[tuple[Checkpoint, float]]:
-        loss, p = self._loss(), self._p()
-        rounds = dual_rounds(kernels, self._labels, loss, float(self.C), p, self.tol)
-        watch = Stopwatch(time.perf_counter)
-        for point, solution in dual_checkpoints(rounds, self.tol, self.max_iter, watch):
+    def _solve_dual(self, kernels: KernelList) -> Iterator[tuple[MulticlassModel, _Progress]]:
+        loss, p, C = self._loss(), self._p(), float(self.C)
+        rounds = DualSolver(kernels, self._labels, loss, self.tol, self.max_iter).rounds(C, p)
+        for solution, seconds in timed(rounds, self.max_seconds, time.perf_counter):
             self.gap_, self.n_iter_ = solution.gap, solution.rounds
-            yield point, solution.objective
-            if watch.seconds >= (self.max_seconds or np.inf):
-                break
+            yield solution.model, _Progress("dual", solution.rounds, seconds, solution.objective)
         if solution.gap > self.tol and solution.rounds == self.max_iter:
             warnings.warn(
                 f"The duality gap is still {solution.gap:.2g}, above tol={self.tol:g}. "
@@ -195,17 +179,17 @@ class ObscureClassifier(MulticlassEstimator):
             )
         if p > 1:
             self._online = Obscure(loss, p)
-            self._online.resume(solution.machine, kernels)
+            self._online.resume(solution.model, kernels)
 
-    def _descend(self, kernels: Blocks) -> Iterator[tuple[Checkpoint, float]]:
+    def _descend(self, kernels: KernelList) -> Iterator[tuple[MulticlassModel, _Progress]]:
         self._online = solver = Obscure(self._loss(), self._p())
-        problem = (stacked(kernels), self._labels, float(self.C))
+        problem = (as_array(kernels), self._labels, float(self.C))
         shuffler = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         run = solver.run(*problem, self.online_epochs, self.epochs, shuffler)
-        watch = Stopwatch(time.perf_counter)
-        for point in obscure_checkpoints(solver, run, watch, self.max_seconds or np.inf):
-            self.radius_, self.n_iter_ = solver.radius, point.steps // len(self._labels)
-            yield point, solver.objective(*problem)
+        for stage, seconds in checkpoints(solver, timed(run, self.max_seconds, time.perf_counter)):
+            self.radius_, self.n_iter_ = solver.radius, solver.steps // len(self._labels)
+            objective = solver.objective(*problem)
+            yield solver.model(), _Progress(stage, solver.steps, seconds, objective)
         self.radius_ = solver.radius
 
     def _known_labels(self, y: np.ndarray) -> np.ndarray:
@@ -223,18 +207,16 @@ class ObscureClassifier(MulticlassEstimator):
             return p_from_block_norm(block_norm)
         if self.block_norm is not None:
             raise InputError("p and block_norm are two names for one choice; give only one.")
-        if not self.p >= 1:
-            raise InputError(f"p is {self.p}; the norm on the kernel weights is from 1 to inf.")
+        check_settings(p=self.p)
         return float(self.p)
 
-    def _loss(self) -> Loss:
+    def _loss(self) -> MulticlassLoss:
         costs, classes = self.costs, self.classes_.tolist()
         if isinstance(costs, Mapping):
             costs = tree_costs(costs, classes)
         elif isinstance(costs, pd.DataFrame):
-            if missing := [
-                name for name in classes if name not in costs.index or name not in costs
-            ]:
+            labelled = costs.index.intersection(costs.columns)
+            if missing := [name for name in classes if name not in labelled]:
                 raise InputError(f"costs needs a row and a column for the classes {missing}.")
             costs = costs.loc[classes, classes]
         return make_loss(self.loss, len(classes), costs)
@@ -242,14 +224,13 @@ class ObscureClassifier(MulticlassEstimator):
     def _check_settings(self) -> None:
         if np.ndim(self.C):
             raise InputError(f"C is {self.C!r}; give one number, or search with GridSearchCV.")
-        positive_grid("C", self.C)
+        checked_grid("C", self.C)
+        check_settings(tol=self.tol, max_iter=self.max_iter)
         if self.solver not in ("auto", "dual", "stochastic"):
             raise InputError(f"solver is {self.solver!r}; choose auto, dual or stochastic.")
         if self.solver == "dual" and self.loss == "logistic":
             raise InputError("The dual solver takes only the hinge loss; use solver='stochastic'.")
-        if min(self.max_iter, self.online_epochs) < 1 or self.epochs < 0:
-            raise InputError(
-                "max_iter and online_epochs must be at least 1, and epochs at least 0."
-            )
+        if self.online_epochs < 1 or self.epochs < 0:
+            raise InputError("online_epochs must be at least 1, and epochs at least 0.")
         if self.max_seconds is not None and not self.max_seconds > 0:
             raise InputError(f"max_seconds is {self.max_seconds}; it must be positive, or None.")

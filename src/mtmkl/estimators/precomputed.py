@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
+from mtmkl.datasets.alignment import aligned, row_ids
 from mtmkl.errors import InputError
-from mtmkl.estimators.kernel_gaps import KernelGaps
-from mtmkl.estimators.names import ids_of, reordered
 from mtmkl.kernels.checks import as_float_matrix, check_finite
+from mtmkl.kernels.missing_rows import MissingRows
 from mtmkl.memory import memory_bytes
 
 FLOATS = [np.float64, np.float32]
@@ -48,7 +48,7 @@ def new_blocks(
     size: int,
     ids: pd.Index | None,
     estimator: str,
-    gaps: Sequence[KernelGaps] = (),
+    missing_rows: Sequence[MissingRows] = (),
 ) -> list[np.ndarray]:
     """The (rows, size) kernels of X, in the order of ``names`` and of the training ``ids``."""
     expected = (
@@ -69,9 +69,9 @@ def new_blocks(
     if len(blocks) != len(names):
         raise InputError(f"X holds {len(blocks)} kernels; {expected}.")
     for at, name in enumerate(f"Kernel {name!r}" for name in names):
-        blocks[at] = block = as_float_matrix(by_ids(blocks[at], rows, ids, name), name)
-        if gaps:
-            blocks[at] = block = gaps[at].filled(block)
+        blocks[at] = block = as_float_matrix(aligned(blocks[at], name, rows, ids), name)
+        if missing_rows:
+            blocks[at] = block = missing_rows[at].filled(block)
         check_finite(block, name)
         if block.shape[1] != size:
             raise InputError(
@@ -81,22 +81,6 @@ def new_blocks(
         if len(block) != len(blocks[0]):
             raise InputError(f"{name} has shape {block.shape}; expected {blocks[0].shape}.")
     return blocks
-
-
-def row_ids(X: Any) -> pd.Index | None:
-    """The ids of X's rows: those of the first DataFrame in it that has any."""
-    parts = X.values() if isinstance(X, Mapping) else X if isinstance(X, list | tuple) else [X]
-    found = (ids_of(part.index) for part in parts if isinstance(part, pd.DataFrame))
-    return next((ids for ids in found if ids is not None), None)
-
-
-def by_ids(kernel: Any, rows: pd.Index | None, columns: pd.Index | None, name: str) -> Any:
-    """A DataFrame with its rows and columns in the order of these ids, where it has its own."""
-    if not isinstance(kernel, pd.DataFrame):
-        return kernel
-    return reordered(
-        reordered(kernel, rows, f"The rows of {name}"), columns, f"The columns of {name}", 1
-    )
 
 
 def refuse_if_too_large(n_bytes: int, what: str, cure: str) -> None:
@@ -118,10 +102,10 @@ def _as_list(X: Any) -> list[Any] | np.ndarray:
     return [check_array(X, dtype=FLOATS, ensure_all_finite=False)]
 
 
-def _is_matrix(item: Any) -> bool:
-    if isinstance(item, list | tuple):
-        return bool(item) and np.ndim(item[0]) == 1
-    return getattr(item, "ndim", None) == 2
+def _is_matrix(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return bool(value) and np.ndim(value[0]) == 1
+    return getattr(value, "ndim", None) == 2
 
 
 def _kernels_first(array: np.ndarray) -> np.ndarray:

@@ -1,22 +1,21 @@
 """lp-norm MKL with the ε-insensitive loss."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from mtmkl.errors import InputError
-from mtmkl.estimators.arguments import Data, Folds, Metrics, Scoring, Views
 from mtmkl.estimators.base import BaseMKL
-from mtmkl.estimators.inputs import ScoreInOrder
-from mtmkl.estimators.targets import checked_targets
-from mtmkl.solvers.mkl import MAX_ITER, checked_sample_weight
+from mtmkl.estimators.inputs import Data, Scoring
+from mtmkl.estimators.outputs import ViewRegressor
+from mtmkl.solvers.mkl import checked_sample_weight
 from mtmkl.solvers.svm import Tasks
 
 
-class MKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseMKL):
+@dataclass(kw_only=True, repr=False, eq=False)
+class MKLRegressor(ViewRegressor, BaseMKL):
     """A support vector regressor that learns a weight for each of m kernels.
 
     Parameters
@@ -42,36 +41,9 @@ class MKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseMKL):
         As for `MKLClassifier`.
     """
 
-    def __init__(
-        self,
-        C: float | Sequence[float] = 1.0,
-        p: float = 2.0,
-        *,
-        epsilon: float = 0.1,
-        views: Views = None,
-        kernel: Metrics = "rbf",
-        kernel_names: Sequence[str] | None = None,
-        normalize: bool = True,
-        shared_weights: bool = False,
-        cv: Folds = 5,
-        scoring: Scoring = None,
-        tol: float = 1e-3,
-        max_iter: int = MAX_ITER,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.p = p
-        self.epsilon = epsilon
-        self.views = views
-        self.kernel = kernel
-        self.kernel_names = kernel_names
-        self.normalize = normalize
-        self.shared_weights = shared_weights
-        self.cv = cv
-        self.scoring = scoring
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
+    epsilon: float = 0.1
+    shared_weights: bool = False
+    scoring: Scoring = None
 
     def fit(
         self,
@@ -82,29 +54,15 @@ class MKLRegressor(MultiOutputMixin, ScoreInOrder, RegressorMixin, BaseMKL):
     ) -> Self:
         """Learn the kernel weights and the regressors.
 
-        y is (n,) or (n, k). `sample_weight` (n,) multiplies C, and `groups` (n,) goes to the `cv`
-        splitter.
+        y is (n,) or (n, k). `sample_weight` (n,) multiplies C, and no fold cuts one of the
+        `groups` (n,).
         """
         if not 0 <= self.epsilon < np.inf:
             raise InputError(f"epsilon is {self.epsilon}; it must be finite and not negative.")
         y, sample_weight, groups = self._in_order(X, y, sample_weight, groups)
         stack = self._fit_kernels(X, sample_weight)
-        self._target_names = getattr(y, "columns", None)
-        y = checked_targets(self, y, stack.n_samples).astype(np.float64)
-        self._one_dimensional = y.ndim == 1
+        y = self._training_targets(y, stack.n_samples)
         costs = checked_sample_weight(sample_weight, len(y))
         tasks = Tasks.regression(y.reshape(len(y), -1).T, self.epsilon, costs)
-        self._fit_tasks(stack, tasks, y, sample_weight, groups)
+        self._solve(self._problem(stack, tasks), y, costs, self._splits(stack, y, groups))
         return self
-
-    def predict(self, X: Data) -> np.ndarray:
-        """The targets of new rows, (rows,) or (rows, k).
-
-        X is features (rows, d), or the kernels between the new rows and the n training rows:
-        m arrays (rows, n) or one array (rows, n, m).
-        """
-        scores = self._scores(X)
-        return scores[:, 0] if self._one_dimensional else scores
-
-    def _weight_labels(self) -> Any:
-        return self._target_names

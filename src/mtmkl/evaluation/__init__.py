@@ -1,5 +1,5 @@
-"""Splits, average precision, significance, class relations and rank shifts."""
+"""Tasks, splits, metrics, significance, near-duplicates and the relations between classes."""
 
-from mtmkl.evaluation.precision import average_precision
+from mtmkl.evaluation.metrics import average_precision
 
 __all__ = ["average_precision"]

@@ -1,4 +1,4 @@
-"""Bootstrap intervals of average precision, over the test items."""
+"""Bootstrap confidence intervals, from resamples of the test samples."""
 
 import warnings
 
@@ -9,9 +9,9 @@ COVERAGE = 0.95
 
 
 def draw_counts(groups: np.ndarray, resamples: int, rng: np.random.Generator) -> np.ndarray:
-    """How often each item is in each resample, (items, resamples). A group is drawn whole.
+    """How often each sample is in each resample, (samples, resamples). A group is drawn whole.
 
-    Splits share their items, so all of them must use the same counts. Otherwise ten splits of
+    Splits share their samples, so all of them must use the same counts. Otherwise ten splits of
     one data set would pass for ten data sets.
     """
     names, group_of = np.unique(groups, return_inverse=True)
@@ -22,7 +22,7 @@ def draw_counts(groups: np.ndarray, resamples: int, rng: np.random.Generator) ->
 
 
 def resampled_ap(y: np.ndarray, scores: np.ndarray, counts: np.ndarray, method: str) -> np.ndarray:
-    """`average_precision` with each item repeated as a column of `counts` says.
+    """`average_precision` with each sample repeated as a column of `counts` says.
 
     NaN where a resample has no positive.
     """
@@ -57,13 +57,13 @@ def mean_of_splits(resampled: ArrayLike) -> np.ndarray:
 
 
 def interval(estimate: float, resampled: np.ndarray) -> tuple[float, float]:
-    """The percentile interval, moved to the estimate: repeated items bias interpolated AP up."""
+    """The percentile interval, moved to the estimate: repeated samples bias interpolated AP up."""
     errors = resampled - np.nanmean(resampled)
     low, high = estimate + np.nanquantile(errors, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
     return float(low), float(high)
 
 
 def p_value(estimate: float, resampled: np.ndarray) -> float:
-    """The two-sided chance of an estimate this far from 0, were the truth 0."""
+    """The two-sided probability of an estimate this far from 0, were the truth 0."""
     errors = resampled[~np.isnan(resampled)] - np.nanmean(resampled)
     return float((1 + (abs(errors) >= abs(estimate)).sum()) / (1 + len(errors)))

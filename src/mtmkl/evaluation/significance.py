@@ -1,6 +1,6 @@
-"""Paired t-tests over splits, plain and corrected for the overlap between splits."""
+"""Paired t-tests between methods, and Holm's correction for many tests."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +10,7 @@ SIGNIFICANCE_LEVEL = 0.05
 ROUNDING_NOISE = 1e-12
 
 
-@dataclass(frozen=True)
-class PairedTest:
+class PairedTest(NamedTuple):
     """Two-sided tests of a mean difference. Where there can be none, ``note`` says why."""
 
     splits: int
@@ -27,9 +26,9 @@ class PairedTest:
 def paired_test(differences: ArrayLike, test_to_train: float) -> PairedTest:
     """Test whether one method's score minus another's, one value a split, has mean zero.
 
-    Random splits of one data set share most of their items, so the plain test is too sure of
+    Random splits of one data set share most of their samples, so the plain test is too sure of
     itself. Nadeau and Bengio's correction widens the variance of the mean from s²/n to
-    s²(1/n + ``test_to_train``), the ratio of test items to training items.
+    s²(1/n + ``test_to_train``), the ratio of test samples to training samples.
     """
     differences = np.asarray(differences, dtype=float)
     n_splits, mean = len(differences), float(differences.mean())
@@ -47,17 +46,10 @@ def paired_test(differences: ArrayLike, test_to_train: float) -> PairedTest:
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
-    """Holm's adjustment, which bounds the chance that any of the tests errs. NaN is no test."""
+    """Holm's adjustment, which bounds the probability that any test errs. NaN is no test."""
     p = np.asarray(p_values, dtype=float)
     tested = np.flatnonzero(~np.isnan(p))
     order = tested[np.argsort(p[tested])]
     adjusted = p.copy()
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return adjusted
-
-
-def format_p(p: float | None) -> str:
-    """A p-value for print; a dash where there was no test."""
-    if p is None or np.isnan(p):
-        return "–"
-    return "<0.001" if p < 0.001 else f"{p:.3f}"

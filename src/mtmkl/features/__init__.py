@@ -1,6 +1,6 @@
 """From pixels to feature vectors."""
 
 from mtmkl.features.sift import dense_sift
-from mtmkl.features.words import nearest_words
+from mtmkl.features.vocabulary import nearest_words
 
 __all__ = ["dense_sift", "nearest_words"]

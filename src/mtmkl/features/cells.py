@@ -1,4 +1,7 @@
-"""Pooling per-pixel measurements over the cells of a tiling, row by row."""
+"""Histograms over the cells of a spatial pyramid's tiling (Lazebnik, Schmid and Ponce 2006).
+
+Cells are numbered row by row.
+"""
 
 from collections.abc import Sequence
 
@@ -16,6 +19,15 @@ def cell_of_pixels(shape: tuple[int, ...], tiling: tuple[int, int]) -> np.ndarra
         for length, count in zip(shape, tiling, strict=True)
     )
     return rows[:, None] * tiling[1] + columns
+
+
+def cell_of_positions(
+    positions: np.ndarray, shape: tuple[int, ...], tiling: tuple[int, int]
+) -> np.ndarray:
+    """The number of the cell that holds each (x, y)."""
+    rows, columns = tiling
+    x, y = positions.astype(np.int64).T
+    return y * rows // shape[0] * columns + x * columns // shape[1]
 
 
 def cell_histograms(

@@ -8,18 +8,6 @@ import numpy as np
 Channel = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
-def _grey(red: np.ndarray, green: np.ndarray, blue: np.ndarray) -> np.ndarray:
-    return (red + green + blue) / 3
-
-
-def _red_green(red: np.ndarray, green: np.ndarray, blue: np.ndarray) -> np.ndarray:
-    return (red - green) / math.sqrt(2)
-
-
-def _yellow_blue(red: np.ndarray, green: np.ndarray, blue: np.ndarray) -> np.ndarray:
-    return (red + green - 2 * blue) / math.sqrt(6)
-
-
 def _value(red: np.ndarray, green: np.ndarray, blue: np.ndarray) -> np.ndarray:
     return np.maximum(np.maximum(red, green), blue)
 
@@ -48,19 +36,19 @@ def _normalised(channel: Channel) -> Channel:
     def compute(red: np.ndarray, green: np.ndarray, blue: np.ndarray) -> np.ndarray:
         total = red + green + blue
         neutral = channel(*np.ones(3, np.float32)) / 3
-        shares = np.full_like(total, neutral)
-        return 255 * np.divide(channel(red, green, blue), total, out=shares, where=total > 0)
+        ratios = np.full_like(total, neutral)
+        return 255 * np.divide(channel(red, green, blue), total, out=ratios, where=total > 0)
 
     return compute
 
 
 CHANNELS: dict[str, Channel] = {
-    "grey": _grey,
+    "grey": lambda red, green, blue: (red + green + blue) / 3,
     "red": lambda red, green, blue: red,
     "green": lambda red, green, blue: green,
     "blue": lambda red, green, blue: blue,
-    "red_green": _red_green,
-    "yellow_blue": _yellow_blue,
+    "red_green": lambda red, green, blue: (red - green) / math.sqrt(2),
+    "yellow_blue": lambda red, green, blue: (red + green - 2 * blue) / math.sqrt(6),
     "hue": _hue,
     "saturation": _saturation,
     "value": _value,

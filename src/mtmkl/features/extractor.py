@@ -1,18 +1,44 @@
 """One kind of image feature: its settings, and the vectors that it gives an image."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from mtmkl.features import sift
+from mtmkl.features.cells import Tilings, cell_of_positions
 from mtmkl.features.colour import CHANNELS, COLOUR_SETS, colour_planes
-from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.features.covariance import region_covariance
 from mtmkl.features.fisher import FisherEncoder
-from mtmkl.features.local import LOCAL_DESCRIPTORS
+from mtmkl.features.gabor import gabor
+from mtmkl.features.lbp import lbp
+from mtmkl.features.local import LOCAL_DESCRIPTORS, colour_sift
+from mtmkl.features.phog import phog
 from mtmkl.features.pretrained import Embedder
-from mtmkl.features.pyramid import count_words
-from mtmkl.features.words import WordIndex
+from mtmkl.features.word_search import WordIndex
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """One that needs no vocabulary."""
+
+    describe: Callable[[np.ndarray, Tilings], list[np.ndarray]]
+    """From a float32 grey image in [0, 1] and tilings (rows, columns) to one vector a tiling."""
+    distance: Literal["chi2", "euclidean"]
+    """χ² is for histograms, which come as raw sums: the caller normalises them."""
+    levels: int
+    """How many of a pyramid's tilings, from the coarsest, the caller should ask for."""
+
+
+DESCRIPTORS: dict[str, Descriptor] = {
+    "phog360": Descriptor(partial(phog, degrees=360), "chi2", levels=4),
+    "phog180": Descriptor(partial(phog, degrees=180), "chi2", levels=4),
+    "covariance": Descriptor(region_covariance, "euclidean", levels=3),
+    "lbp": Descriptor(lbp, "chi2", levels=3),
+    "gabor": Descriptor(gabor, "euclidean", levels=1),
+}
 
 
 @dataclass(frozen=True)
@@ -46,19 +72,11 @@ class Feature:
         return "chi2" if self.kind in COLOUR_SETS else DESCRIPTORS[self.kind].distance
 
 
-def colour_sift(image: np.ndarray, feature: Feature) -> np.ndarray:
-    """The descriptors of an RGB image, with those of the colour set's channels side by side."""
-    planes = colour_planes(image)
-    channels = (CHANNELS[name](*planes) for name in COLOUR_SETS[feature.kind])
-    return np.hstack([sift.describe(each, feature.step, feature.bin_sizes) for each in channels])
-
-
 def local_descriptors(image: np.ndarray, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
     """What a feature's vocabulary is learnt from and applied to, and the (x, y) of each."""
     positions = sift.grid_positions(image.shape[:2], feature.step, feature.bin_sizes)
-    if feature.is_fisher:
-        return LOCAL_DESCRIPTORS[feature.kind](image, feature.step, feature.bin_sizes), positions
-    return colour_sift(image, feature), positions
+    describe = LOCAL_DESCRIPTORS.get(feature.kind) or partial(colour_sift, colours=feature.kind)
+    return describe(image, feature.step, feature.bin_sizes), positions
 
 
 class Extractor:
@@ -78,19 +96,18 @@ class Extractor:
     def __call__(self, image: np.ndarray) -> list[np.ndarray]:
         if self._embed:
             return [self._embed(image)]
-        if self._encode:
-            return self._encode(
-                *local_descriptors(image, self._feature), image.shape, self._tilings
-            )
-        if self._index is None:
+        if self._feature.kind in DESCRIPTORS:
             return self._describe(image)
         descriptors, positions = local_descriptors(image, self._feature)
-        words = self._index.nearest(descriptors)
-        counts = (
-            count_words(words, positions, image.shape, tiling, self._index.size)
-            for tiling in self._tilings
-        )
-        return [each.astype(np.min_scalar_type(len(words))) for each in counts]
+        if self._encode:
+            return self._encode(descriptors, positions, image.shape, self._tilings)
+        assert self._index is not None
+        words, size, histograms = self._index.nearest(descriptors), self._index.size, []
+        for rows, columns in self._tilings:
+            bins = cell_of_positions(positions, image.shape, (rows, columns)) * size + words
+            counts = np.bincount(bins, minlength=rows * columns * size)
+            histograms.append(counts.astype(np.min_scalar_type(len(words))))
+        return histograms
 
     def _describe(self, image: np.ndarray) -> list[np.ndarray]:
         grey = CHANNELS["grey"](*colour_planes(image)) / 255

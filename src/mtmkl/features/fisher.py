@@ -9,9 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from mtmkl.features.cells import Tilings
+from mtmkl.features.cells import Tilings, cell_of_positions
 from mtmkl.features.mixture import GaussianMixture
-from mtmkl.features.pyramid import cell_of_positions
 
 SAMPLE_PER_GAUSSIAN = 500
 POINTS_FOR_HALF_WEIGHT = 10
@@ -42,9 +41,8 @@ class FisherEncoder:
         # LAPACK leaves the signs open, and the start of the mixture depends on them.
         leading *= np.sign(leading[abs(leading).argmax(axis=0), np.arange(leading.shape[1])])
         projection = centre.astype(np.float32), leading.astype(np.float32, order="C")
-        return cls(
-            *projection, GaussianMixture.learn(_points(descriptors, places, *projection), size, rng)
-        )
+        points = _points(descriptors, places, *projection)
+        return cls(*projection, GaussianMixture.learn(points, size, rng))
 
     def as_array(self) -> np.ndarray:
         """One record, which is stored as a vocabulary of words is."""
@@ -75,12 +73,13 @@ class FisherEncoder:
             np.ravel_multi_index(tuple(cells), counts), return_index=True, return_inverse=True
         )
         moments = self.mixture.moments(points, regions)[: len(examples)]
-        members = (
-            own[examples] == np.arange(count)[:, None]
-            for own, count in zip(cells, counts, strict=True)
-        )
-        pooled = (np.tensordot(each.astype(np.float32), moments, 1) for each in members)
-        return [_as_bytes(normalised(self.mixture, each)) for each in pooled]
+        vectors = []
+        for own, count in zip(cells, counts, strict=True):
+            members = (own[examples] == np.arange(count)[:, None]).astype(np.float32)
+            by_cell = normalised(self.mixture, np.tensordot(members, moments, 1))
+            levels = np.rint(by_cell.ravel() * (LEVELS * by_cell[0].size ** 0.5))
+            vectors.append(levels.clip(-127, 127).astype(np.int8))
+        return vectors
 
 
 def places(positions: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -105,15 +104,11 @@ def normalised(mixture: GaussianMixture, moments: np.ndarray) -> np.ndarray:
     repeating (Arandjelović and Zisserman 2013). A Gaussian with few points fades out.
     """
     signed, counts = gradients(mixture, moments), mixture.split(moments)[0][:, None]
-    shares = counts / (counts + POINTS_FOR_HALF_WEIGHT)
-    shares /= shares.sum(axis=2, keepdims=True).clip(min=1e-30)
+    fading = counts / (counts + POINTS_FOR_HALF_WEIGHT)
+    fading /= fading.sum(axis=2, keepdims=True).clip(min=1e-30)
     sizes = abs(signed)
-    sizes *= shares / sizes.sum(axis=(1, 3), keepdims=True).clip(min=1e-30)
+    sizes *= fading / sizes.sum(axis=(1, 3), keepdims=True).clip(min=1e-30)
     return np.copysign(np.sqrt(sizes), signed)
-
-
-def _as_bytes(cells: np.ndarray) -> np.ndarray:
-    return np.rint(cells.ravel() * (LEVELS * cells[0].size ** 0.5)).clip(-127, 127).astype(np.int8)
 
 
 def _points(

@@ -46,7 +46,6 @@ def gabor(grey: np.ndarray, tilings: Tilings = ((1, 1),)) -> list[np.ndarray]:
     square = np.asarray(Image.fromarray(grey).resize((SIDE, SIDE), Image.Resampling.BICUBIC))
     cell = SIDE // GRID
     pooled = gabor_energy(square).reshape(-1, GRID, cell, GRID, cell).mean(axis=(2, 4))
-    surroundings = np.sqrt(
-        ndimage.uniform_filter((pooled**2).sum(axis=0), 3, mode="nearest").clip(0)
-    )
+    energy = ndimage.uniform_filter((pooled**2).sum(axis=0), 3, mode="nearest")
+    surroundings = np.sqrt(energy.clip(0))
     return [(pooled / (surroundings + FAINT)).astype(np.float32).ravel()]

@@ -68,7 +68,7 @@ def check_instructions(*users: Any) -> None:
     """Compile these functions portably instead, if the processor's instructions give other bits."""
     rng = np.random.default_rng(0)
     for types_in, type_out in (((np.uint8, np.int8), np.int16), ((np.int16, np.int16), np.int32)):
-        left, right = (np.frombuffer(rng.bytes(4096), each).copy() for each in types_in)
+        left, right = (np.frombuffer(rng.bytes(4096), dtype).copy() for dtype in types_in)
         exact = (left.astype(np.int64) * right.astype(np.int64)).reshape(-1, 2).sum(axis=1)
         found = np.empty(len(exact), type_out)
         (_multiply_bytes if type_out is np.int16 else _multiply_shorts)(left, right, found)
@@ -105,13 +105,3 @@ def lanes_at_least(_: Any, vector: Any, threshold: Any) -> Any:
         return builder.zext(bits, ir.IntType(64))
 
     return types.uint64(vector, threshold), emit
-
-
-@intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    """The position of the lowest set bit of a uint64."""
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.cttz(values[0], ir.IntType(1)(0))
-
-    return types.int64(types.uint64), emit

@@ -1,11 +1,11 @@
-"""The local descriptors that Fisher vectors encode: float32 rows on dense SIFT's grid."""
+"""Local descriptors on dense SIFT's grid: uint8 rows for words, float32 for Fisher vectors."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from mtmkl.features import sift
-from mtmkl.features.colour import CHANNELS, colour_planes
+from mtmkl.features.colour import CHANNELS, COLOUR_SETS, colour_planes
 from mtmkl.jit import compiled
 
 CELLS = sift.BINS_A_SIDE
@@ -13,9 +13,16 @@ CELLS = sift.BINS_A_SIDE
 COLOUR_UNIT = 4 * 255
 
 
+def colour_sift(image: np.ndarray, step: int, bin_sizes: Sequence[int], colours: str) -> np.ndarray:
+    """The descriptors of an RGB image, with those of the colour set's channels side by side."""
+    planes = colour_planes(image)
+    channels = (CHANNELS[name](*planes) for name in COLOUR_SETS[colours])
+    return np.hstack([sift.describe(channel, step, bin_sizes) for channel in channels])
+
+
 def root_sift(image: np.ndarray, step: int, bin_sizes: Sequence[int]) -> np.ndarray:
-    """The roots of grey SIFT's shares of its sum (Arandjelović and Zisserman 2012)."""
-    return _roots_of_shares(sift.describe(CHANNELS["grey"](*colour_planes(image)), step, bin_sizes))
+    """The square roots of L1-normalised grey SIFT (Arandjelović and Zisserman 2012)."""
+    return _normalised_roots(colour_sift(image, step, bin_sizes, "grey"))
 
 
 def colour_statistics(image: np.ndarray, step: int, bin_sizes: Sequence[int]) -> np.ndarray:
@@ -35,7 +42,7 @@ LOCAL_DESCRIPTORS: dict[str, Callable[[np.ndarray, int, Sequence[int]], np.ndarr
 
 
 @compiled
-def _roots_of_shares(descriptors: np.ndarray) -> np.ndarray:
+def _normalised_roots(descriptors: np.ndarray) -> np.ndarray:
     roots = np.empty(descriptors.shape, np.float32)
     for row in range(len(descriptors)):
         scale = np.float32(1 / max(descriptors[row].sum(), 1))
@@ -68,10 +75,8 @@ def _cell_statistics(
     height, width = totals.shape[0] - 1, totals.shape[1] - 1
     out = np.empty((rows, columns, CELLS, CELLS, 6), np.float32)
     for row, column, cell_row, cell_column in np.ndindex(rows, columns, CELLS, CELLS):
-        y, x = (
-            row * step + cell_row * size - size // 2,
-            column * step + cell_column * size - size // 2,
-        )
+        y = row * step + cell_row * size - size // 2
+        x = column * step + cell_column * size - size // 2
         top, bottom = np.uintp(max(y, 0)), np.uintp(min(y + size, height))
         left, right = np.uintp(max(x, 0)), np.uintp(min(x + size, width))
         area = float((bottom - top) * (right - left))

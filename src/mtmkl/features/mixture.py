@@ -1,7 +1,7 @@
-"""A mixture of Gaussians with diagonal covariances, and the moments of the points that each claims.
+"""A mixture of Gaussians with diagonal covariances, and the points' moments under each.
 
 A point's log-density under every Gaussian is linear in its powers (x, x², 1), so one matrix
-product gives them all. Few Gaussians claim any one point, and only those add up its powers.
+product gives them all. Few posteriors of a point are large, and only those add up its powers.
 """
 
 from dataclasses import dataclass
@@ -15,9 +15,9 @@ from mtmkl.jit import compiled
 
 LANES = 16
 POINTS_PER_PRODUCT = 512  # their densities stay in the cache
-FAINTEST_CLAIM = 1e-4  # as a share of the strongest claim on the same point
+LEAST_POSTERIOR = 1e-4  # relative to the same point's largest
 ROUNDS = 25
-# As a share of the data's own. Flat regions give equal points, on which a Gaussian would collapse.
+# Relative to the data's own. Flat regions give equal points, on which a Gaussian would collapse.
 LEAST_VARIANCE = 0.01
 
 
@@ -55,7 +55,7 @@ class GaussianMixture:
             some = slice(first, first + POINTS_PER_PRODUCT)
             count = _raise_to_powers(points[some], powers)
             np.matmul(powers[:count], self._coefficients, out=densities[:count])
-            _add_claims(densities, powers, regions[some], sums)
+            _add_moments(densities, powers, regions[some], sums)
         return sums[:, : len(self.weights)]
 
     def split(self, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -88,31 +88,31 @@ def _raise_to_powers(points: np.ndarray, powers: np.ndarray) -> int:
 
 
 @compiled
-def _add_claims(
+def _add_moments(
     densities: np.ndarray, powers: np.ndarray, regions: np.ndarray, sums: np.ndarray
 ) -> None:
     _, gaussians, width = sums.shape
-    claimants, claims = np.empty(gaussians + 1, np.intp), np.empty(gaussians, np.float32)
+    likely, odds = np.empty(gaussians + 1, np.intp), np.empty(gaussians, np.float32)
     for row, region in enumerate(regions):
         start = row * gaussians
         highest = simd.load(densities, start, LANES)
         for first in range(LANES, gaussians, LANES):
             highest = simd.maximum(highest, simd.load(densities, start + first, LANES))
         strongest = simd.max_lane(highest)
-        least = strongest + np.float32(np.log(FAINTEST_CLAIM))
+        least = strongest + np.float32(np.log(LEAST_POSTERIOR))
         count = 0
         for first in range(0, gaussians, LANES):
             if simd.max_lane(simd.load(densities, start + first, LANES)) >= least:
                 for gaussian in range(first, first + LANES):
-                    claimants[np.uintp(count)] = gaussian
+                    likely[np.uintp(count)] = gaussian
                     count += densities[row, np.uintp(gaussian)] >= least
         total = np.float32(0)
-        for each in range(count):
-            claims[each] = np.exp(densities[row, claimants[each]] - strongest)
-            total += claims[each]
-        for each in range(count):
-            posterior = claims[each] / total
-            target = (region * gaussians + claimants[each]) * width
+        for slot in range(count):
+            odds[slot] = np.exp(densities[row, likely[slot]] - strongest)
+            total += odds[slot]
+        for slot in range(count):
+            posterior = odds[slot] / total
+            target = (region * gaussians + likely[slot]) * width
             for at in range(0, width, LANES):
-                share = simd.load(powers, row * width + at, LANES) * posterior
-                simd.store(sums, target + at, simd.load(sums, target + at, LANES) + share)
+                weighted = simd.load(powers, row * width + at, LANES) * posterior
+                simd.store(sums, target + at, simd.load(sums, target + at, LANES) + weighted)

@@ -39,17 +39,14 @@ def principal_axes(centred: np.ndarray, fraction_bits: int) -> np.ndarray:
 @compiled
 def _orthonormalise(rows: np.ndarray) -> np.ndarray:
     """Gram–Schmidt in place; a row that the earlier ones span becomes zero."""
-    for index in range(len(rows)):
-        row = rows[index]
+    for index, row in enumerate(rows):
         length_before = np.sqrt(_dot(row, row))
-        for earlier in range(index):
-            overlap = _dot(row, rows[earlier])
+        for earlier in rows[:index]:
+            overlap = _dot(row, earlier)
             for column in range(len(row)):
-                row[column] -= overlap * rows[earlier, column]
+                row[column] -= overlap * earlier[column]
         length = np.sqrt(_dot(row, row))
-        scale = 1 / length if length > 1e-9 * length_before else 0.0
-        for column in range(len(row)):
-            row[column] *= scale
+        row *= 1 / length if length > 1e-9 * length_before else 0.0
     return rows
 
 

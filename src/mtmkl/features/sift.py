@@ -2,7 +2,7 @@
 
 A pixel's eight orientation bins are one vector. They are pooled only at the lattice of points
 that descriptors read, and the triangular pooling window is split into two short ones: pixels
-are shared between their neighbouring lattice points, then the lattice is filtered.
+are spread over their neighbouring lattice points, then the lattice is filtered.
 """
 
 import math
@@ -94,8 +94,8 @@ def _describe_scale(image: np.ndarray, step: int, bin_size: int, out: np.ndarray
         (count - 1) * stride + (BINS_A_SIDE + 1) * reach + 1 for count in out.shape[:2]
     )
     lattice = simd.aligned_zeros((rows, columns, ORIENTATIONS), np.float32)
-    shares = tuple(np.float32(offset / spacing) for offset in range(spacing))
-    _share_gradients(_smooth(image, _gaussian(bin_size)), shares, bin_size, lattice)
+    fractions = tuple(np.float32(offset / spacing) for offset in range(spacing))
+    _spread_gradients(_smooth(image, _gaussian(bin_size)), fractions, bin_size, lattice)
     _pool(lattice, reach)
     _assemble(lattice, stride, reach, _bin_weights(bin_size), out)
 
@@ -179,15 +179,17 @@ def _to_polar(dx: np.ndarray, dy: np.ndarray, angle: np.ndarray, magnitude: np.n
 
 
 @compiled
-def _share_gradients(image: np.ndarray, shares: tuple, margin: int, lattice: np.ndarray) -> None:
-    """Share each pixel's gradient between its two orientations and four lattice points.
+def _spread_gradients(
+    image: np.ndarray, fractions: tuple, margin: int, lattice: np.ndarray
+) -> None:
+    """Spread each pixel's gradient over its two orientations and four lattice points.
 
     The lattice starts ``margin`` pixels outside the image, where the edge pixels repeat.
-    ``shares`` go to the next point from each pixel between two. A tuple's length is known when
+    ``fractions`` go to the next point from each pixel between two. A tuple's length is known when
     compiling, which unrolls the innermost loop.
     """
     height, width = image.shape
-    (rows, columns, _), spacing = lattice.shape, len(shares)
+    (rows, columns, _), spacing = lattice.shape, len(fractions)
     dx = np.zeros(-(-width // LANES) * LANES, np.float32)
     angle = np.zeros(max(margin + len(dx), columns * spacing), np.float32)
     dy, magnitude = dx.copy(), angle.copy()
@@ -200,7 +202,7 @@ def _share_gradients(image: np.ndarray, shares: tuple, margin: int, lattice: np.
             values[:margin] = values[margin]
             values[margin + width :] = values[margin + width - 1]
         upper, lower = lattice[y // spacing], lattice[y // spacing + 1]
-        downward = shares[y % spacing]
+        downward = fractions[y % spacing]
         from_left = zero
         for column in range(columns):
             total, to_right = zero, zero
@@ -210,7 +212,7 @@ def _share_gradients(image: np.ndarray, shares: tuple, margin: int, lattice: np.
                 nearness = simd.absolute(simd.absolute(angle[x] - orientations) - 4) - 3
                 histogram = simd.maximum(nearness, 0) * magnitude[x]
                 total = total + histogram if offset else histogram
-                to_right = to_right + histogram * shares[offset] if offset else zero
+                to_right = to_right + histogram * fractions[offset] if offset else zero
             point, from_left = from_left + (total - to_right), to_right
             at = column * ORIENTATIONS
             to_lower = point * downward

@@ -1,14 +1,17 @@
-"""The compiled loops of the word search, on the arrays that a `WordIndex` prepares."""
+"""The search for the nearest visual word.
+
+Descriptors and words are projected onto the vocabulary's leading principal axes and rounded to
+bytes. Every word is scored there, and the best few are compared exactly. All of the search is
+integer or strict IEEE arithmetic, so every processor picks the same words.
+"""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mtmkl import simd
-from mtmkl.features.integer_products import (
-    check_instructions,
-    lanes_at_least,
-    lowest_bit,
-    multiply_pairs,
-)
+from mtmkl.errors import InputError
+from mtmkl.features.integer_products import check_instructions, lanes_at_least, multiply_pairs
+from mtmkl.features.principal_axes import principal_axes
 from mtmkl.jit import compiled
 
 BLOCK = 32  # words scored by one vector
@@ -21,13 +24,66 @@ WORD_RADIUS, DESCRIPTOR_LIMIT = 100, 250
 WORST_SCORE = -(2**15)
 
 
-def check_processor() -> None:
-    """Fall back on portable code if the processor's instructions give other bits."""
-    check_instructions(_project, _score_words, _closest, search)
+class WordIndex:
+    """A uint8 (words, d) vocabulary, prepared for many searches."""
+
+    def __init__(self, vocabulary: np.ndarray) -> None:
+        check_instructions(_project, _score_words, _closest, _search)
+        self.size, self.length = vocabulary.shape
+        self._words = _padded(vocabulary, 1, BLOCK)
+        centre = self._words.sum(axis=0, dtype=np.int64) // self.size
+        self._centre = centre[None].astype(np.uint8)
+        # Whole numbers in float64: their sums and products are exact, in any order.
+        centred = (self._words - centre).astype(np.float64)
+        axes = principal_axes(centred, FRACTION_BITS)
+        radius = np.sqrt(np.square(np.rint(centred @ axes.T / 2**FRACTION_BITS)).sum(axis=1).max())
+        self._scale = min(WORD_RADIUS / max(radius, 1), 1.99)
+        axes = np.rint(axes * self._scale)
+        coordinates = np.rint(centred @ axes.T / 2**FRACTION_BITS).astype(np.int64)
+
+        self._pairs = len(axes) // 2
+        axes = _padded(axes.astype(np.int16), AXES_PER_VECTOR, 1)
+        self._axes = _interleaved(axes, AXES_PER_VECTOR)
+        self._origin = (axes @ centre - 2 ** (FRACTION_BITS - 1)).astype(np.int32)
+        self._blocks = _interleaved(_padded(coordinates.astype(np.int8), BLOCK, 1), BLOCK)
+        # The score is x·w − |w|²/2. The search adds 128 to x, which the bias takes out again.
+        self._bias = np.full(len(self._blocks) * BLOCK, WORST_SCORE, np.int16)
+        bias = -np.square(coordinates).sum(axis=1) // 2 - 128 * coordinates.sum(axis=1)
+        self._bias[: self.size] = bias.astype(np.int16)  # wraps, and the sum wraps back
+
+    def nearest(self, descriptors: np.ndarray, thorough: bool = False) -> np.ndarray:
+        """The quick search is enough for k-means words. Stored models rely on its every result."""
+        if descriptors.shape[1] != self.length:
+            raise InputError(
+                f"descriptors must have shape (k, {self.length}) to match the vocabulary, "
+                f"not {descriptors.shape}."
+            )
+        if self.length % BLOCK:
+            descriptors = _padded(descriptors, 1, BLOCK)
+        descriptors = np.ascontiguousarray(descriptors)
+        projection = (self._axes, self._origin, self._pairs)
+        scoring = (self._blocks, self._bias, self._centre, self._scale)
+        return _search(descriptors, self._words, *projection, *scoring, thorough)
+
+
+def _padded(matrix: np.ndarray, row_multiple: int, column_multiple: int) -> np.ndarray:
+    rows, columns = matrix.shape
+    shape = (rows + -rows % row_multiple, columns + -columns % column_multiple)
+    padded = simd.aligned_zeros(shape, matrix.dtype)
+    padded[:rows, :columns] = matrix
+    return padded
+
+
+def _interleaved(matrix: np.ndarray, rows: int) -> np.ndarray:
+    """(block of rows, pair of columns, row, 2): the order in which `multiply_pairs` reads."""
+    arranged = matrix.reshape(len(matrix) // rows, rows, -1, 2).transpose(0, 2, 1, 3)
+    out = simd.aligned_zeros(arranged.shape, matrix.dtype)
+    out[:] = arranged
+    return out
 
 
 @compiled
-def search(
+def _search(
     descriptors: np.ndarray,
     words: np.ndarray,
     axes: np.ndarray,
@@ -66,7 +122,7 @@ def search(
             if thorough:
                 to_centre = _closest(wide[row], centre, every_word, 1)[1]
                 distances = distance * scale * scale, to_centre * scale * scale
-                lower = _rival_threshold(scores[row, word], squared_lengths[row], *distances)
+                lower = _least_score(scores[row, word], squared_lengths[row], *distances)
                 if lower < threshold:
                     found = _words_above(scores[row], lower, len(words), candidates)
                     word = _closest(wide[row], words, candidates, found)[0]
@@ -75,13 +131,8 @@ def search(
 
 
 @compiled
-def _spread_shorts(two_shorts: int) -> simd.Vector:
-    return simd.reinterpret(simd.splat(two_shorts, 16), np.int16)
-
-
-@compiled
-def _spread_bytes(four_bytes: int) -> simd.Vector:
-    return simd.reinterpret(simd.splat(four_bytes, 16), np.uint8)
+def _spread(four_bytes: int, dtype: type) -> simd.Vector:
+    return simd.reinterpret(simd.splat(four_bytes, 16), dtype)
 
 
 @compiled
@@ -92,10 +143,10 @@ def _project(pairs: np.ndarray, axes: np.ndarray, origin: np.ndarray, out: np.nd
         sum0 = sum1 = sum2 = sum3 = 0 - simd.load(origin, at, AXES_PER_VECTOR)
         for pair in range(axes.shape[1]):
             weights = simd.load(axes, (block * axes.shape[1] + pair) * 32, 32)
-            sum0 += multiply_pairs(_spread_shorts(pairs[0, pair]), weights)
-            sum1 += multiply_pairs(_spread_shorts(pairs[1, pair]), weights)
-            sum2 += multiply_pairs(_spread_shorts(pairs[2, pair]), weights)
-            sum3 += multiply_pairs(_spread_shorts(pairs[3, pair]), weights)
+            sum0 += multiply_pairs(_spread(pairs[0, pair], np.int16), weights)
+            sum1 += multiply_pairs(_spread(pairs[1, pair], np.int16), weights)
+            sum2 += multiply_pairs(_spread(pairs[2, pair], np.int16), weights)
+            sum3 += multiply_pairs(_spread(pairs[3, pair], np.int16), weights)
         for row, total in enumerate((sum0, sum1, sum2, sum3)):
             simd.store(out, row * out.shape[1] + at, total >> FRACTION_BITS)
 
@@ -119,14 +170,12 @@ def _score_words(packed: np.ndarray, blocks: np.ndarray, bias: np.ndarray, out: 
         sum0 = sum1 = sum2 = sum3 = simd.load(bias, block * BLOCK, BLOCK)
         for pair in range(len(packed)):
             words = simd.load(blocks, (block * len(packed) + pair) * 64, 64)
-            sum0 += multiply_pairs(_spread_bytes(packed[pair, 0]), words)
-            sum1 += multiply_pairs(_spread_bytes(packed[pair, 1]), words)
-            sum2 += multiply_pairs(_spread_bytes(packed[pair, 2]), words)
-            sum3 += multiply_pairs(_spread_bytes(packed[pair, 3]), words)
-        simd.store(out, block * BLOCK, sum0)
-        simd.store(out, block * BLOCK + len(bias), sum1)
-        simd.store(out, block * BLOCK + 2 * len(bias), sum2)
-        simd.store(out, block * BLOCK + 3 * len(bias), sum3)
+            sum0 += multiply_pairs(_spread(packed[pair, 0], np.uint8), words)
+            sum1 += multiply_pairs(_spread(packed[pair, 1], np.uint8), words)
+            sum2 += multiply_pairs(_spread(packed[pair, 2], np.uint8), words)
+            sum3 += multiply_pairs(_spread(packed[pair, 3], np.uint8), words)
+        for row, total in enumerate((sum0, sum1, sum2, sum3)):
+            simd.store(out, row * len(bias) + block * BLOCK, total)
 
 
 @compiled
@@ -144,14 +193,14 @@ def _shortlist_threshold(scores: np.ndarray) -> int:
 
 
 @compiled
-def _rival_threshold(score: int, squared_length: int, to_word: float, to_centre: float) -> int:
+def _least_score(score: int, squared_length: int, to_word: float, to_centre: float) -> int:
     """The least score of a word that may still be nearer. The distances are exact and squared."""
     on_axes = max(squared_length - 2 * score, 0)
     off_axes = max(to_word - on_axes, 0)
-    # Off the axes, a rival is rarely much nearer than this word, unless it has no part there.
-    rival = max(min(0.72 * off_axes, to_centre - squared_length), 0)
+    # Off the axes, another word is rarely much nearer than this one, unless it has no part there.
+    other = max(min(0.72 * off_axes, to_centre - squared_length), 0)
     rounding = np.sqrt(on_axes) / 2 + 2
-    return max(int(score - (off_axes - rival) / 2 - rounding), WORST_SCORE)
+    return max(int(score - (off_axes - other) / 2 - rounding), WORST_SCORE)
 
 
 @compiled
@@ -161,7 +210,7 @@ def _words_above(scores: np.ndarray, least: int, words: int, out: np.ndarray) ->
     for at in range(0, len(scores), BLOCK):
         hits = lanes_at_least(simd.load(scores, at, BLOCK), threshold)
         while hits:
-            out[found] = at + lowest_bit(hits)
+            out[found] = at + np.intp(trailing_zeros(hits))  # type: ignore[call-arg]
             found += out[found] < words
             hits &= hits - np.uint64(1)
     return found

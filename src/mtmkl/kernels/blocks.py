@@ -14,12 +14,12 @@ Blocks = Callable[[], Iterator[tuple[slice, np.ndarray]]]
 Make = Callable[[slice], np.ndarray]
 
 
-def made_anew(make: Make, rows: range) -> Blocks:
+def recomputed(make: Make, rows: range) -> Blocks:
     return lambda: ((some, make(some)) for some in _slices(rows))
 
 
 @contextmanager
-def made_once(make: Make, rows: range) -> Iterator[Blocks]:
+def disk_cached(make: Make, rows: range) -> Iterator[Blocks]:
     """Blocks wait in a nameless temporary file, while they leave half of its disk free.
 
     The system keeps as much of it in memory as it can spare.
@@ -39,11 +39,11 @@ def made_once(make: Make, rows: range) -> Iterator[Blocks]:
                 kept[some.start] = offset, block.shape
             return block
 
-        yield made_anew(block_of, rows)
+        yield recomputed(block_of, rows)
 
 
 def some_rows(rows: np.ndarray | int, most: int) -> np.ndarray:
-    """A fixed random sample of these rows, or of so many, in rising order."""
+    """A fixed random subsample of these rows, or of so many, in rising order."""
     return np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 

@@ -10,10 +10,11 @@ from mtmkl.errors import InputError
 from mtmkl.jit import compiled_fast
 from mtmkl.kernels.rows import row_at, with_contiguous_rows
 
-# Larger kernels have their eigenvalues tested on a sample of rows. The solvers also refuse any
+# Larger kernels have their eigenvalues tested on a subsample of rows. The solvers also refuse any
 # negative norm that they meet.
 _TESTED_WHOLE = 400
 _SAMPLED_RUNS, _RUN = 8, 16
+_LARGEST = 1e32  # sums of a kernel's entries are taken in float32
 
 
 def as_float_matrix(matrix: Any, name: str) -> np.ndarray:
@@ -44,16 +45,23 @@ def check_kernel(kernel: np.ndarray, name: str) -> None:
     """Refuse a square matrix that is not finite, not symmetric, or clearly not PSD."""
     kernel = with_contiguous_rows(kernel, kernel.dtype)
     diagonal = kernel.diagonal().copy()
-    from_right, from_left, peaks_off_diagonal = _probe(kernel, diagonal)
+    # For a random v, K v and Kᵀ v are equal only if K is symmetric, and finite only if K is.
+    vector = _probe_vector(len(kernel)).astype(kernel.dtype)
+    ceiling = diagonal.max() + abs(diagonal).max() / 100
+    from_right, from_left, excess = _probe(kernel.ctypes.data, kernel.strides[0], vector, ceiling)
     if not np.isfinite(from_right).all():
         check_finite(kernel, name)
         raise InputError(f"{name} has values too large to add up. Scale it down.")
     size = max(abs(diagonal).max(), abs(from_right).max() / len(kernel))
+    if size and not 1 / _LARGEST < size < _LARGEST:
+        raise InputError(
+            f"{name} has values of about {size:.0e}, beyond float32. Divide it by that."
+        )
     mismatch = abs(from_right - from_left)
     if mismatch.max() > 1e-5 * np.sqrt(len(kernel)) * size:
         _check_symmetric_row(kernel, int(mismatch.argmax()), 1e-4 * size, name)
     _check_definite(kernel, diagonal, size, name)
-    if peaks_off_diagonal:
+    if excess > 0:  # an entry clearly tops the whole diagonal
         raise _not_definite(name)
 
 
@@ -64,32 +72,17 @@ def _probe_vector(size: int) -> np.ndarray:
     return vector
 
 
-def _probe(kernel: np.ndarray, diagonal: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
-    """K v and Kᵀ v for a fixed random v, and whether an entry clearly tops the whole diagonal.
-
-    The two products are equal only if K is symmetric, and finite only if K is.
-    """
-    vector = _probe_vector(len(kernel)).astype(kernel.dtype)
-    from_right, from_left = np.empty_like(vector), np.zeros_like(vector)
-    ceiling = diagonal.max() + abs(diagonal).max() / 100
-    above = _multiply_both_ways(
-        kernel.ctypes.data, kernel.strides[0], vector, from_right, from_left, ceiling
-    )
-    return from_right, from_left, above > 0
-
-
 @compiled_fast
-def _multiply_both_ways(
-    address: int,
-    stride: int,
-    vector: np.ndarray,
-    from_right: np.ndarray,
-    from_left: np.ndarray,
-    ceiling: float,
-) -> float:
-    """Four rows at a time, to keep up with the memory. The last row pads the last block."""
+def _probe(
+    address: int, stride: int, vector: np.ndarray, ceiling: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """K v, Kᵀ v, and the entries' excess over the ceiling, in half the time of NumPy's 3 passes.
+
+    It reads four rows at a time, to keep up with the memory. The last row pads the last block.
+    """
+    from_right, from_left = np.empty_like(vector), np.zeros_like(vector)
     last, zero = vector.size - 1, vector[0] - vector[0]
-    above = zero
+    excess = zero
     for at0 in range(0, vector.size, 4):
         at1, at2, at3 = min(at0 + 1, last), min(at0 + 2, last), min(at0 + 3, last)
         row0, factor0 = row_at(address + at0 * stride, vector), vector[at0]
@@ -99,7 +92,7 @@ def _multiply_both_ways(
         sum0 = sum1 = sum2 = sum3 = zero
         for at in range(vector.size):
             entry0, entry1, entry2, entry3 = row0[at], row1[at], row2[at], row3[at]
-            above += max(max(max(entry0, entry1), max(entry2, entry3)) - ceiling, zero)
+            excess += max(max(max(entry0, entry1), max(entry2, entry3)) - ceiling, zero)
             sum0 += entry0 * vector[at]
             sum1 += entry1 * vector[at]
             sum2 += entry2 * vector[at]
@@ -108,7 +101,7 @@ def _multiply_both_ways(
                 factor0 * entry0 + factor1 * entry1 + factor2 * entry2 + factor3 * entry3
             )
         from_right[at0], from_right[at1], from_right[at2], from_right[at3] = sum0, sum1, sum2, sum3
-    return above
+    return from_right, from_left, excess
 
 
 def _check_symmetric_row(kernel: np.ndarray, row: int, allowance: float, name: str) -> None:
@@ -124,7 +117,7 @@ def _check_symmetric_row(kernel: np.ndarray, row: int, allowance: float, name: s
 def _check_definite(kernel: np.ndarray, diagonal: np.ndarray, size: float, name: str) -> None:
     if size == 0:
         return
-    entries = _sample(kernel)
+    entries = _subsample(kernel)
     if abs(diagonal).max() <= 1e-3 * entries.max() and entries.min() >= -1e-3 * size:
         raise InputError(
             f"{name} has a zero diagonal, so it looks like a distance matrix and is not positive "
@@ -143,12 +136,12 @@ def _check_definite(kernel: np.ndarray, diagonal: np.ndarray, size: float, name:
 
 def check_eigenvalue(kernel: np.ndarray, eigenvalue: float, name: str) -> None:
     """Refuse a kernel known to have an eigenvalue this low, unless rounding can explain it."""
-    entries = _sample(kernel)
+    entries = _subsample(kernel)
     if eigenvalue < -_rounding(entries, abs(entries).max()) * np.sqrt(len(kernel)):
         raise _not_definite(name)
 
 
-def _sample(kernel: np.ndarray) -> np.ndarray:
+def _subsample(kernel: np.ndarray) -> np.ndarray:
     if len(kernel) <= _TESTED_WHOLE:
         return kernel.astype(np.float64)
     # Runs of neighbours share cache lines; the runs are spread over the whole matrix.

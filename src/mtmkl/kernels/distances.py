@@ -1,6 +1,7 @@
 """The distances that the workflow's kernels are made from."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -18,23 +19,24 @@ def distances(kind: str, rows: np.ndarray, columns: np.ndarray | None = None) ->
     if kind == "cosine":
         return _cosines(rows, rows if columns is None else columns)
     if kind == "chi2":
-        return chi2_distances(_shares(rows), None if columns is None else _shares(columns))
+        others = None if columns is None else _l1_normalised(columns)
+        return chi2_distances(_l1_normalised(rows), others)
     left = rows.astype(np.float64)
     right = left if columns is None else columns.astype(np.float64)
     return squared_distances(left, right, np.dtype(np.float32))
 
 
-def squared_distances(rows: np.ndarray, columns: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """Computed in the arguments' precision, a strip at a time, and kept as ``dtype``."""
-    squared = np.empty((len(rows), len(columns)), dtype)
-    column_lengths = np.square(columns).sum(axis=1)
-    for first in range(0, len(rows), _ROWS_PER_STRIP):
+def squared_distances(rows: Any, columns: Any, dtype: np.dtype) -> np.ndarray:
+    """Of dense or sparse rows, in their precision, a strip at a time, and kept as ``dtype``."""
+    squared = np.empty((rows.shape[0], columns.shape[0]), dtype)
+    column_lengths = (columns**2).sum(axis=1)
+    for first in range(0, len(squared), _ROWS_PER_STRIP):
         strip = rows[first : first + _ROWS_PER_STRIP]
-        lengths = np.add.outer(np.square(strip).sum(axis=1), column_lengths)
+        lengths = np.add.outer((strip**2).sum(axis=1), column_lengths)
         found = lengths - 2 * (strip @ columns.T)
         # What is left of equal rows is rounding, which a width learnt from it would magnify.
         found *= found > 1e-12 * lengths
-        squared[first : first + len(strip)] = abs(found)
+        squared[first : first + len(found)] = abs(found)
     return squared
 
 
@@ -53,7 +55,7 @@ def _cosines(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return (products / lengths.clip(min=1)).astype(np.float32)
 
 
-def _shares(histograms: np.ndarray) -> np.ndarray:
+def _l1_normalised(histograms: np.ndarray) -> np.ndarray:
     totals = histograms.sum(axis=1, keepdims=True, dtype=np.float64)
     return np.divide(histograms, np.where(totals > 0, totals, 1), dtype=np.float32)
 

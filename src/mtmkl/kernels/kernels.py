@@ -1,6 +1,6 @@
-"""Kernels on views, with their constants learnt on the training items alone."""
+"""Kernels on views, with their constants learnt on the training samples alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -11,13 +11,13 @@ from mtmkl.kernels.views import Rows, View
 
 
 class Kernels(Protocol):
-    """What a `Machine` needs of its kernels."""
+    """What a `KernelModel` needs of its kernels."""
 
     @property
     def names(self) -> list[str]: ...
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
-        """Each kernel in turn, between these items and the training ones."""
+        """Each kernel in turn, between these samples and the training ones."""
 
     def named_weights(self, weights: np.ndarray) -> np.ndarray:
         """From weights (..., blocks) to the weight of each of `names`."""
@@ -37,18 +37,18 @@ class Kernel:
         train: View,
         relative_width: float = 1,
         unit_variance: bool = True,
-        shares: np.ndarray | None = None,
+        sample_weights: np.ndarray | None = None,
     ) -> tuple[Self, np.ndarray]:
         """The kernel and its training block. The width's unit is the mean distance.
 
-        That mean is over pairs of different items or, given ``shares``, over all weighted pairs.
+        That mean is over pairs of different samples or, given weights, over all weighted pairs.
         """
         block, width = train.against(train), None
         if train.is_distance:
-            if shares is None:
+            if sample_weights is None:
                 mean = block.sum(dtype=np.float64) / max(block.size - len(block), 1)
             else:
-                mean = np.einsum("ij,j->i", block, shares) @ shares
+                mean = np.einsum("ij,j->i", block, sample_weights) @ sample_weights
             width = relative_width * float(mean) or 1.0
             cls(train, width).apply(block)
         scale = unit_variance_scale(block) if unit_variance else 1.0
@@ -56,7 +56,7 @@ class Kernel:
         return cls(train, width, scale), block
 
     def block(self, view: View) -> np.ndarray:
-        return self.apply(view.against(self.train))
+        return self.apply(view.without_outliers(self.train).against(self.train))
 
     def apply(self, block: np.ndarray) -> np.ndarray:
         """Turn what the view measured into the kernel in place, and return it."""
@@ -105,19 +105,25 @@ class ViewKernels:
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
         if self.mixture is None:
             yield from map(Kernel.block, self.kernels, views)
-            return
-        total = None
-        for at in np.flatnonzero(self.mixture).tolist():
-            block = self.kernels[at].block(views[at])
-            block *= float(self.mixture[at])
-            total = block if total is None else np.add(total, block, out=total)
-        assert total is not None
-        yield total
+        else:
+            used = np.flatnonzero(self.mixture).tolist()
+            blocks = (self.kernels[at].block(views[at]) for at in used)
+            yield weighted_sum(blocks, self.mixture[used])
 
     def named_weights(self, weights: np.ndarray) -> np.ndarray:
         return weights if self.mixture is None else weights * self.mixture
 
     def on(self, rows: Rows) -> Self:
-        """With the same constants, against only some of the training items."""
-        cut = tuple(replace(each, train=each.train[rows]) for each in self.kernels)
+        """With the same constants, against only some of the training samples."""
+        cut = tuple(replace(kernel, train=kernel.train[rows]) for kernel in self.kernels)
         return replace(self, kernels=cut)
+
+
+def weighted_sum(blocks: Iterable[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """It overwrites the blocks, and holds only one beside the sum."""
+    total = None
+    for block, weight in zip(blocks, weights.tolist(), strict=True):
+        block *= weight
+        total = block if total is None else np.add(total, block, out=total)
+    assert total is not None
+    return total

@@ -18,7 +18,6 @@ class LowRankKernel:
     def shape(self) -> tuple[int, int]:
         return self.factor.shape[1], self.factor.shape[1]
 
-    @cached_property
     def diagonal(self) -> np.ndarray:
         return np.einsum("ri,ri->i", self.factor, self.factor)
 

@@ -10,9 +10,9 @@ def feature_space_variance(kernel: np.ndarray, sample_weight: np.ndarray | None 
     """
     if sample_weight is None:
         return float(kernel.diagonal().mean(dtype=np.float64) - kernel.mean(dtype=np.float64))
-    shares = sample_weight / np.sum(sample_weight, dtype=np.float64)
+    weights = sample_weight / np.sum(sample_weight, dtype=np.float64)
     # einsum converts in small buffers, where a matrix product would copy a float32 kernel.
-    return float(shares @ (kernel.diagonal() - np.einsum("ij,j->i", kernel, shares)))
+    return float(weights @ (kernel.diagonal() - np.einsum("ij,j->i", kernel, weights)))
 
 
 def unit_variance_scale(kernel: np.ndarray, sample_weight: np.ndarray | None = None) -> float:

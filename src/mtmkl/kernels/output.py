@@ -1,4 +1,4 @@
-"""Output kernels: how alike two images are in their stage-1 scores."""
+"""Output kernels: how alike two samples are in their stage-1 scores."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -43,9 +43,8 @@ class OutputKernels:
         scales = TUNED_VARIANCE / np.where(variances > 1e-6, variances, 1)
         width = JOINT_WIDTH * 2 * float(train_scores.var(axis=0).sum()) or 1.0
         joint = joint_kernel(train_scores, train_scores, width)
-        return cls(
-            train_scores, np.append(scales, JOINT_VARIANCE * unit_variance_scale(joint)), width
-        )
+        scales = np.append(scales, JOINT_VARIANCE * unit_variance_scale(joint))
+        return cls(train_scores, scales, width)
 
     def __len__(self) -> int:
         return len(self.scales)
@@ -54,7 +53,7 @@ class OutputKernels:
         return replace(self, scales=self.scales * factor)
 
     def unscaled(self, dtype: Any = np.float32) -> list[LowRankKernel | np.ndarray]:
-        """The (n, n) kernels of the training items, which a solver multiplies by `scales`."""
+        """The (n, n) kernels of the training samples, which a solver multiplies by `scales`."""
         scores = self.train_scores
         kernels: list[LowRankKernel | np.ndarray] = list(map(low_rank_output_kernel, scores.T))
         if self.joint_width is not None:
@@ -83,7 +82,10 @@ def tuned_units(train_scores: np.ndarray) -> np.ndarray:
 def output_kernel(
     scores: np.ndarray, train_scores: np.ndarray | None = None, dtype: Any = np.float32
 ) -> np.ndarray:
-    """exp(−(s − s′)²) between `scores` (rows,) and `train_scores` (n,), as (rows, n)."""
+    """exp(−(s − s′)²) between `scores` (rows,) and `train_scores` (n,), as (rows, n).
+
+    It is `joint_kernel` on one column, at twice the speed.
+    """
     scores = np.asarray(scores, dtype=dtype)
     others = scores if train_scores is None else np.asarray(train_scores, dtype=dtype)
     kernel = np.subtract.outer(scores, others)
@@ -118,7 +120,7 @@ def low_rank_output_kernel(train_scores: np.ndarray) -> LowRankKernel:
         raise InputError("The scores of an output kernel hold NaN or infinity.")
     kernel = factorise(
         np.ones(len(scores)),
-        lambda pivot: np.exp(-np.minimum((scores - scores[pivot]) ** 2, 60)),
+        lambda pivot: output_kernel(scores[pivot], scores, np.float64),
         max_error=_FLOAT32_ROUNDING,
         max_rank=len(scores),
     )

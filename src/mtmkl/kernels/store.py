@@ -1,18 +1,21 @@
-"""The HDF5 store of one square, symmetric matrix: distances, or a kernel that a user gave.
+"""HDF5 stores of distances, or of a kernel that a user gave.
 
-The matrix is one contiguous float32 dataset, so that a split's rows can be read from a memory
-map. HDF5 has no checksum for such a dataset, so the store keeps one for each row.
+A store is one square matrix or, on landmarks, a file of rows for each shard of images. A matrix is
+one contiguous float32 dataset, so that a split's rows can be read from a memory map. HDF5 has no
+checksum for such a dataset, so the store keeps one for each row.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from mtmkl.errors import InputError
-from mtmkl.storage import REBUILD, create_hdf5, open_hdf5, read_names, write_array, write_names
+from mtmkl.io.storage import REBUILD, create_hdf5, open_hdf5, read_names, write_array, write_names
 
-KIND = "kernel store"
+KIND, SHARD_KIND = "kernel store", "landmark distances"
 ROWS_PER_READ = 512
 
 
@@ -37,30 +40,66 @@ def write_store(
         write_array(file, "row_checksums", checksums)
 
 
+def write_shard(
+    path: Path, landmarks: np.ndarray, is_distance: bool, tilings: Iterable[tuple[str, np.ndarray]]
+) -> None:
+    with create_hdf5(path, SHARD_KIND) as file:
+        file.attrs["is_distance"] = is_distance
+        write_array(file, "landmarks", landmarks)
+        for tiling, matrix in tilings:
+            file[tiling] = matrix
+            write_array(file, f"{tiling} checksums", _checksums(matrix))
+
+
 def _checksums(rows: np.ndarray) -> np.ndarray:
     return rows.view(np.uint32).sum(axis=1, dtype=np.uint32)
 
 
-class KernelStore:
-    """Reads slices of a store."""
+class _MappedMatrix(NamedTuple):
+    path: Path
+    offset: int
+    shape: tuple[int, int]
+    checksums: np.ndarray
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with open_hdf5(path, KIND) as file:
-            (self.name,) = read_names(file, "name")
-            self.is_distance = bool(file.attrs["is_distance"])
-            self._checksums = file["row_checksums"][()]
-            self._offset = file["matrix"].id.get_offset()
-        self.size = len(self._checksums)
+    def read(self, rows: np.ndarray) -> np.ndarray:
+        # A map for each read, so that the pages read do not pile up in the job's memory.
+        block = np.memmap(self.path, np.float32, "r", self.offset, self.shape)[rows]
+        if not np.array_equal(_checksums(block), self.checksums[rows]):
+            raise InputError(f"{self.path} is damaged (a row fails its checksum). {REBUILD}")
+        return block
+
+
+class KernelStore:
+    """Reads slices of a square store; or, of one feature's shards, the sum over ``tilings``."""
+
+    def __init__(self, *paths: Path, tilings: Sequence[str] = ()) -> None:
+        datasets = {tiling: f"{tiling} checksums" for tiling in tilings}
+        self._shards: list[list[_MappedMatrix]] = []
+        for path in paths:
+            with open_hdf5(path, SHARD_KIND if tilings else KIND) as file:
+                self.name = "" if tilings else read_names(file, "name")[0]
+                self.landmarks = file["landmarks"][()] if tilings else None
+                self.is_distance = bool(file.attrs["is_distance"])
+                matrices = [
+                    _MappedMatrix(path, file[key].id.get_offset(), file[key].shape, file[sums][()])
+                    for key, sums in (datasets or {"matrix": "row_checksums"}).items()
+                ]
+            self._shards.append(matrices)
+        self._starts = np.cumsum([0, *(shard[0].shape[0] for shard in self._shards)])
+        self.size = int(self._starts[-1])
 
     def read(self, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
-        """The stored values at these rows and columns (by default, all columns)."""
-        out = np.empty((len(rows), self.size if columns is None else len(columns)), np.float32)
-        for first in range(0, len(rows), ROWS_PER_READ):
-            some = rows[first : first + ROWS_PER_READ]
-            # A map for each read, so that the pages read do not pile up in the job's memory.
-            block = np.memmap(self.path, np.float32, "r", self._offset, (self.size,) * 2)[some]
-            if not np.array_equal(_checksums(block), self._checksums[some]):
-                raise InputError(f"{self.path} is damaged (a row fails its checksum). {REBUILD}")
-            out[first : first + len(some)] = block if columns is None else block.take(columns, 1)
+        """By the samples' numbers; by default all columns. On landmarks only those are columns."""
+        at = np.arange(self.size) if columns is None else columns
+        if self.landmarks is not None:
+            assert np.isin(at, self.landmarks).all()
+            at = np.searchsorted(self.landmarks, at)
+        out = np.empty((len(rows), len(at)), np.float32)
+        shard_of = np.searchsorted(self._starts, rows, "right") - 1
+        for shard in np.unique(shard_of):
+            own = np.flatnonzero(shard_of == shard)
+            for places in np.split(own, range(ROWS_PER_READ, len(own), ROWS_PER_READ)):
+                some = rows[places] - self._starts[shard]
+                block = reduce(np.add, (matrix.read(some) for matrix in self._shards[shard]))
+                out[places] = block if columns is None else block.take(at, axis=1)
         return out

@@ -1,11 +1,11 @@
-"""Views: the ways in which items are described. A kernel is made from one view.
+"""Views: the ways in which samples are described. A kernel is made from one view.
 
-A view holds some items, and can be cut (``view[rows]``) and measured against the training items.
+A view holds some samples, and can be cut (``view[rows]``) and compared with the training ones.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -16,11 +16,12 @@ from mtmkl.errors import InputError
 from mtmkl.kernels.checks import as_float_matrix, check_finite
 from mtmkl.kernels.chi2 import chi2_distances
 from mtmkl.kernels.distances import distances, squared_distances
-from mtmkl.kernels.landmark_store import LandmarkStore
+from mtmkl.kernels.ranges import Ranges
 from mtmkl.kernels.store import KernelStore
 
 Rows = np.ndarray | slice
 """Positions, a mask or a slice."""
+SPARSE_BELOW = 0.08  # the density up to which sparse arithmetic pays
 METRICS = ("rbf", "laplacian", "chi2", "linear")
 
 
@@ -46,7 +47,24 @@ class View(ABC):
 
     @abstractmethod
     def against(self, train: Self) -> np.ndarray:
-        """A new (items, training items) array. All that is learnt comes from ``train``."""
+        """A new (samples, training samples) array. All that is learnt comes from ``train``."""
+
+    def compacted(self) -> Self:
+        """A table that is mostly zeros as a sparse one."""
+        return self
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        parts = (self[first : first + 128] for first in range(0, len(self), 128))
+        return np.concatenate([part.against(part).diagonal() for part in parts])
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without what is cached."""
+        return {own.name: getattr(self, own.name) for own in fields(self)}
+
+    def without_outliers(self, train: Self) -> Self:
+        """As a kernel on its distances is to see it: see `mtmkl.kernels.ranges`."""
+        return self
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,24 +84,56 @@ class Table(View):
     def dense(self) -> np.ndarray:
         return self.values if isinstance(self.values, np.ndarray) else self.values.toarray()
 
+    def compacted(self) -> Self:
+        values = self.values
+        if not isinstance(values, np.ndarray) or (used := values != 0).mean() >= SPARSE_BELOW:
+            return self
+        at, starts = np.flatnonzero(used), np.r_[0, used.sum(axis=1).cumsum()]
+        entries = values.ravel()[at], at % values.shape[1], starts
+        return replace(self, values=sparse.csr_array(entries, values.shape))
+
     @cached_property
     def scaling(self) -> np.ndarray:
         """The (2, columns) mean and spread. A constant column tells nothing, and is silenced."""
-        values = self.dense
-        known = ~np.isnan(values)
-        counts = np.maximum(known.sum(axis=0), 1)
-        mean = values.sum(axis=0, where=known, dtype=np.float64) / counts
-        spread = np.sqrt(np.square(values - mean).sum(axis=0, where=known) / counts)
-        varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
-        return np.array([mean, np.where(varies, spread, np.inf)])
+        if isinstance(self.values, np.ndarray):
+            known = ~np.isnan(self.values)
+            counts = np.maximum(known.sum(axis=0), 1)
+            mean = self.values.sum(axis=0, where=known, dtype=np.float64) / counts
+            squares = np.square(self.values - mean).sum(axis=0, where=known)
+        else:
+            known, width = ~np.isnan(self.values.data), self.values.shape[1]
+            at, entries = self.values.indices[known], self.values.data[known]
+            counts = (len(self) - np.bincount(self.values.indices[~known], None, width)).clip(1)
+            mean = np.bincount(at, entries, width) / counts
+            squares = np.bincount(at, (entries - mean[at]) ** 2, width)
+            squares = squares + (counts - np.bincount(at, None, width)) * mean**2
+        varies = self.ranges.high > self.ranges.low
+        return np.array([mean, np.where(varies, np.sqrt(squares / counts), np.inf)])
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        return Ranges.of(self.values)
+
+    def without_outliers(self, train: "Table") -> Self:
+        return replace(self, values=train.ranges.masked(self.values))
 
     def standardised_as(self, train: "Table") -> np.ndarray:
-        """A gap gets the training items' mean."""
+        """A missing value gets the training samples' mean."""
         mean, spread = train.scaling
         return np.nan_to_num((self.dense - mean) / spread, copy=False)
 
+    def points(self, train: "Table") -> np.ndarray | sparse.csr_array:
+        """As `standardised_as`, but a sparse table is not centred, which changes no distance."""
+        if isinstance(train.values, np.ndarray):
+            return self.standardised_as(train)
+        points = sparse.csr_array(self.values, dtype=float, copy=True)
+        mean, spread = train.scaling
+        filled = np.where(np.isnan(points.data), mean[points.indices], points.data)
+        points.data = filled / spread[points.indices]
+        return points
+
     def against(self, train: "Table") -> np.ndarray:
-        return distances("euclidean", self.standardised_as(train), train.standardised_as(train))
+        return squared_distances(self.points(train), train.points(train), np.dtype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +158,15 @@ class Vectors(View):
 
     def __getitem__(self, rows: Rows) -> Self:
         return replace(self, values=self.values[rows])
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        return Ranges.of(self.values)
+
+    def without_outliers(self, train: "Vectors") -> Self:
+        if not train.is_distance or (masked := train.ranges.masked(self.values)) is self.values:
+            return self
+        return replace(self, values=np.where(np.isnan(masked), train.values.mean(axis=0), masked))
 
     def against(self, train: "Vectors") -> np.ndarray:
         rows, columns = self.values, train.values
@@ -145,22 +204,23 @@ class Vectors(View):
 
 @dataclass(frozen=True, eq=False)
 class Matrix(View):
-    """Distances or a kernel that are already computed. The items are ``rows`` of the source."""
+    """Distances or a kernel that are already computed. The samples are ``rows`` of the source."""
 
-    source: KernelStore | LandmarkStore | np.ndarray | None = field(metadata={"saved": False})
-    """A model forgets it: new items bring their own, whose columns are the training items."""
+    source: KernelStore | np.ndarray | None
+    """A model forgets it: new samples bring their own, whose columns are the training samples."""
     rows: np.ndarray
     holds_distances: bool
     columns: np.ndarray | None = None
-    """The rising numbers of the items that the source's columns stand for, if not all."""
+    """The rising numbers of the samples that the source's columns stand for, if not all."""
 
     @classmethod
     def of(cls, name: str, array: np.ndarray, is_distance: bool = False) -> Self:
         return cls(name, array, np.arange(len(array)), is_distance)
 
     @classmethod
-    def stored(cls, store: KernelStore, group: str = "") -> Self:
-        return cls(store.name, store, np.arange(store.size), store.is_distance, group=group)
+    def stored(cls, store: KernelStore, group: str = "", name: str = "") -> Self:
+        rows = np.arange(store.size)
+        return cls(store.name or name, store, rows, store.is_distance, store.landmarks, group=group)
 
     @property
     def is_distance(self) -> bool:
@@ -173,7 +233,7 @@ class Matrix(View):
         return replace(self, rows=self.rows[rows])
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"source": None}
+        return super().__getstate__() | {"source": None}
 
     def against(self, train: "Matrix") -> np.ndarray:
         assert self.source is not None
@@ -186,10 +246,10 @@ class Matrix(View):
         return self.source.read(self.rows, train.rows)
 
 
-class ViewKernel:
-    """Only what estimators pickled by release d3f6eb6 hold; they convert it as they load."""
-
-    kind: str
-    name: str
-    train: np.ndarray
-    centre: np.ndarray
+def eligible(views: Sequence[View]) -> np.ndarray:
+    """The mask of the samples that others can be measured against, and so can be landmarks."""
+    mask = np.ones(len(views[0]), bool)
+    for view in views:
+        if isinstance(view, Matrix) and view.columns is not None:
+            mask &= np.isin(view.rows, view.columns)
+    return mask

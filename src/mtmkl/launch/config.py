@@ -12,13 +12,13 @@ from typing import Any
 import jsonschema
 import yaml
 
-from mtmkl import registry
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.errors import InputError
-from mtmkl.launch import WORKFLOW_ROOT
+from mtmkl.launch import WORKFLOW_ROOT, Config
 from mtmkl.launch.plan import compared
+from mtmkl.methods import registry
+from mtmkl.task_specs import MULTILABEL, TASKS
 
-Config = dict[str, Any]
 PATHS = ("data", "labels", "out", "reuse")
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 SCHEMA_BY_DEFAULT: dict[Any, Config] = {
@@ -29,18 +29,17 @@ SCHEMA_BY_DEFAULT: dict[Any, Config] = {
 
 def load_config(overrides: Mapping[str, Any], root: Path = WORKFLOW_ROOT) -> Config:
     """The complete settings, with paths made absolute from the current folder."""
-    defaults = _read(root / "config.yaml")
+    defaults = read_settings(root / "config.yaml")
     presets = {path.stem: path for path in (root / "workflow" / "presets").glob("*.yaml")}
     preset = str(overrides.get("preset", defaults["preset"]))
     if preset not in presets:
         raise InputError(f"There is no preset {preset!r}. {_suggest(preset, sorted(presets))}")
-    schema = _read(root / "workflow" / "schemas" / "config.schema.yaml")
+    schema = read_settings(root / "workflow" / "schemas" / "config.schema.yaml")
     schema["properties"]["input"]["properties"] = {
         option.name: SCHEMA_BY_DEFAULT.get(option.default, {}) for option in fields(ReadOptions)
     }
-    config = _convert(
-        merged(merged(defaults, _preset(preset, presets)), overrides), schema, "", schema
-    )
+    given = merged(merged(defaults, _preset(preset, presets)), overrides)
+    config = _convert(given, schema, "", schema)
     errors = list(jsonschema.Draft202012Validator(schema).iter_errors(config))
     if errors:
         raise InputError("\n".join(map(_explain, errors)))
@@ -59,12 +58,18 @@ def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
     return result
 
 
-def _read(path: Path) -> Config:
-    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+def read_settings(file: Path) -> Config:
+    try:
+        settings = yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{file} is not valid YAML: {error}") from error
+    if not isinstance(settings, dict):
+        raise InputError(f"{file} must hold settings as 'key: value' lines.")
+    return settings
 
 
 def _preset(name: str, files: Mapping[str, Path]) -> Config:
-    settings = _read(files[name])
+    settings = read_settings(files[name])
     parent = settings.pop("based_on", None)
     return merged(_preset(parent, files), settings) if parent else settings
 
@@ -85,8 +90,8 @@ def _convert(value: Any, schema: Config, prefix: str, whole: Config) -> Any:
     if "null" in types and value in (None, "null", "None"):
         return None
     if "array" in types:
-        items = value if isinstance(value, list | tuple) else str(value).split(",")
-        return [_convert(item, schema.get("items", {}), prefix, whole) for item in items]
+        entries = value if isinstance(value, list | tuple) else str(value).split(",")
+        return [_convert(entry, schema.get("items", {}), prefix, whole) for entry in entries]
     if "boolean" in types and isinstance(value, str):
         return BOOLEANS.get(value.lower(), value)
     if isinstance(value, bool):
@@ -103,9 +108,9 @@ def _convert(value: Any, schema: Config, prefix: str, whole: Config) -> Any:
 def _as_typed(value: Any) -> Any:
     """An estimator's parameters have no schema, so text is read as a number if it is one."""
     if isinstance(value, Mapping):
-        return {key: _as_typed(each) for key, each in value.items()}
+        return {key: _as_typed(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [_as_typed(each) for each in value]
+        return [_as_typed(entry) for entry in value]
     with suppress(TypeError, ValueError):
         return json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
     return value
@@ -150,12 +155,12 @@ def _check_methods(config: Config) -> None:
     own, results = config["estimators"], config["results"]
     if taken := [name for name in own if registry.is_known(name)]:
         raise InputError(f"The estimator {taken[0]!r} has the name of one of our methods.")
-    for task in registry.TASKS:
+    for task in TASKS:
         for name in compared(task, config):
             registry.row(name, task, own)
     for key, needs_second_stage in (("method", True), ("baseline", False)):
-        row = registry.row(results[key], registry.MULTILABEL)
-        if bool(row.twin) != needs_second_stage or row.is_control or row.is_rival:
+        row = registry.row(results[key], MULTILABEL)
+        if bool(row.ablation) != needs_second_stage or row.is_control or row.is_baseline:
             kind = "with" if needs_second_stage else "without"
             raise InputError(
                 f"The setting 'results.{key}' is wrong: it must be a method {kind} a second "

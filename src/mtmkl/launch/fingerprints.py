@@ -1,56 +1,43 @@
-"""Short hashes of code and of input files. A rule that carries one reruns when it changes."""
+"""Versions of the steps, and hashes of input files. A rule reruns when one of its own changes."""
 
 import hashlib
 import os
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from mtmkl import registry
 from mtmkl.datasets.marks import OUTPUT_MARK
+from mtmkl.launch import PACKAGE
 from mtmkl.launch.ledger import LEDGER
-from mtmkl.sources import sources_of
 
-# These say how a step is started and how files are stored, and change no number.
-WITHOUT_EFFECT = ("mtmkl", "mtmkl.errors", "mtmkl.memory", "mtmkl.steps.runner", "mtmkl.storage")
-# Strings are matched so that a # inside one is kept. A parser would add half a second to each run.
-COMMENT_OR_STRING = re.compile(
-    r"""(?:\A|(?<=[^(\[,]\n)) *\"{3}.*?\"{3}|\#[^\n]*"""
-    r"""|(?P<string>\"{3}.*?\"{3}|'{3}.*?'{3}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""",
-    re.DOTALL,
-)
-
-
-def step_version(name: str) -> str:
-    """The step mtmkl.steps.NAME for the runner, with a hash so that an edit reruns its rule."""
-    return f"{name} --code {code_fingerprint('mtmkl.steps.' + name.rpartition('.')[0])}"
-
-
-def code_fingerprint(module: str) -> str:
-    """A hash of a module and all of ours that it imports, without comments and docstrings."""
-    files = sources_of(module, WITHOUT_EFFECT)
-    if not files:
-        raise ModuleNotFoundError(module)
-    return _digest(sorted(map(_code_digest, files)))
+# The costly steps. Raise a number when that step's output changes, and only then;
+# tests/launch/test_step_versions.py notices. Version 1 is what mtmkl 0.1.0 computed, so a step
+# that joins them starts at 2.
+STEP_VERSIONS = {
+    "download.download": 1,
+    "demo.generate": 1,
+    "features.learn_vocabulary": 1,
+    "features.describe_images": 1,
+    "distances.compute_distances": 1,
+    "landmark_distances.gather": 1,
+    "landmark_distances.measure": 1,
+}
+# No other step imports mtmkl.report; `make lint` checks that.
+REPORTING_STEPS = ("results.", "report.")
 
 
-def methods_fingerprint(names: Collection[str], estimators: Mapping[str, Mapping[str, str]]) -> str:
-    """Methods are loaded by name, so no step imports them. A user's own file counts too."""
-    real = [name.removesuffix("_shuffled") for name in names]
-    codes = {registry.row(name, estimators=estimators).code for name in (*names, *real)}
-    modules = sorted(f"mtmkl.methods.{code.partition(':')[0]}" for code in codes)
-    files = [entry["class"].rpartition(":")[0] for entry in estimators.values()]
-    own = files_fingerprint(file for file in files if file.endswith(".py"))
-    return _digest([*map(code_fingerprint, modules), own])
+def versioned_step(name: str) -> str:
+    """The step mtmkl.steps.NAME for the runner. One without a version follows all our source."""
+    version = STEP_VERSIONS.get(name) or _source_fingerprint(name.startswith(REPORTING_STEPS))
+    return f"{name} --version {version}"
 
 
 @cache
-def _code_digest(file: Path) -> str:
-    code = COMMENT_OR_STRING.sub(r"\g<string>", file.read_text(encoding="utf-8"))
-    lines = [line.rstrip() for line in code.splitlines() if line.strip()]
-    templates = sorted(file.parent.glob("templates/*"))
-    return _digest([*lines, *(each.read_text("utf-8") for each in templates)])
+def _source_fingerprint(with_report: bool) -> str:
+    files = [*PACKAGE.rglob("*.py"), *PACKAGE.glob("report/**/templates/[!.]*")]
+    left_out = {"_workflow"} if with_report else {"_workflow", "report"}
+    files = [file for file in files if file.relative_to(PACKAGE).parts[0] not in left_out]
+    return _digest(file.read_text(encoding="utf-8") for file in sorted(files))
 
 
 def files_fingerprint(paths: Iterable[str]) -> str:

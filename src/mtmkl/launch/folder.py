@@ -6,11 +6,11 @@ from pathlib import Path
 
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
-from mtmkl.launch.config import Config
+from mtmkl.io.migrations.folders import lacks_ledger, restated_records, start_ledger, written_by_us
+from mtmkl.launch import Config
 from mtmkl.launch.ledger import Entry, Ledger, is_result, replace_json
 from mtmkl.launch.lock import TAKEN, in_use, last_run, remove_partial_files, take_over
 from mtmkl.launch.metadata import FINISHED, UNFINISHED, is_in_a_database, read_metadata
-from mtmkl.launch.release import lacks_ledger, start_ledger, written_by_us
 from mtmkl.launch.source import source_paths
 
 PLAN_REQUEST = ".snakemake/plan-request"
@@ -42,7 +42,7 @@ class OutputFolder:
 
         ``outputs`` and ``logs`` are the files that already match the rules' ``patterns``.
         """
-        written = [Path(each).resolve() for each in (*patterns, *outputs)]
+        written = [Path(name).resolve() for name in (*patterns, *outputs)]
         for source in self._sources:
             if not self.path.is_relative_to(source) and any(
                 path.is_relative_to(source) for path in written
@@ -81,7 +81,11 @@ class OutputFolder:
         """Call this before Snakemake decides what to redo."""
         if lacks_ledger(self.path):
             self._take()
-            start_ledger(self.path, step_command)
+            start_ledger(self.path)
+        if restated := restated_records(self.path, step_command):
+            self._take()
+            for file, facts in restated.items():
+                replace_json(file, facts)
 
     def ask_for_lost_plan(self) -> None:
         """Renew the planning job's input `PLAN_REQUEST`, if the plan is gone.

@@ -6,15 +6,20 @@ import hashlib
 import json
 import os
 import runpy
+import signal
 import sys
+import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 
 import yaml
 
 from mtmkl.errors import InputError
-from mtmkl.launch import QUIET_VARIABLE, WORKFLOW_ROOT
-from mtmkl.launch.config import Config, load_config, merged
+from mtmkl.launch import QUIET_VARIABLE, WORKFLOW_ROOT, Config
+from mtmkl.launch.config import load_config, merged, read_settings
 from mtmkl.launch.folder import check_place
 from mtmkl.launch.ledger import replace_json
 from mtmkl.launch.source import source_paths
@@ -32,7 +37,8 @@ def run_workflow(settings: Config, cores: int | None, arguments: list[str], verb
     parser.add_argument("--profile")
     theirs, others = parser.parse_known_args(arguments)
     overrides: Config = {"preset": "quick", "out": None}
-    for layer in (*map(_read, theirs.configfile), settings, *map(_parse, theirs.config)):
+    files = (read_settings(Path(file)) for file in theirs.configfile)
+    for layer in (*files, settings, *map(_parse, theirs.config)):
         overrides = merged(overrides, layer)
     config = load_config(overrides)
     if missing := [path for path in source_paths(config) if not Path(path).exists()]:
@@ -61,13 +67,49 @@ def run_workflow(settings: Config, cores: int | None, arguments: list[str], verb
     # --directory ends the lists above, so that a target among the user's arguments stays a target.
     sys.argv = ["snakemake", *command, "--directory", config["out"], *others]
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
+    _ensure_cache(Path(config["out"], ".snakemake", "cache"))
+    with _interrupt_status():
+        _run_snakemake()
+    return 0
+
+
+def _ensure_cache(spare: Path) -> None:
+    """Snakemake, numba and Matplotlib write under the home folder, which may be read-only."""
+    try:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
+        cache.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache).close()
+    except (OSError, RuntimeError):  # the second: there is no home
+        os.environ["XDG_CACHE_HOME"] = str(spare)
+        os.environ.setdefault("MPLCONFIGDIR", str(spare / "matplotlib"))
+
+
+@contextmanager
+def _interrupt_status() -> Iterator[None]:
+    """Snakemake catches Ctrl-C, and then exits as it does after a failure."""
+    signals: list[int] = []
+
+    def note(number: int, frame: FrameType | None) -> None:
+        signals.append(number)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # and not ignored
+        signal.signal(signal.SIGINT, note)
+    try:
+        yield
+    except SystemExit:
+        if signals:
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _run_snakemake() -> None:
     try:
         runpy.run_module("snakemake", run_name="__main__")
     finally:
         for thread in threading.enumerate():
             if isinstance(thread, threading.Timer):
                 thread.cancel()
-    return 0
 
 
 def _saved(config: Config, overrides: Config) -> str:
@@ -78,16 +120,6 @@ def _saved(config: Config, overrides: Config) -> str:
     file = Path(config["out"], ".snakemake", f"settings-{name}.json")
     replace_json(file, given)
     return str(file)
-
-
-def _read(file: str) -> Config:
-    try:
-        settings = yaml.safe_load(Path(file).read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{file} is not valid YAML: {error}") from error
-    if not isinstance(settings, dict):
-        raise InputError(f"{file} must hold settings as 'key: value' lines.")
-    return settings
 
 
 def _parse(entry: str) -> Config:

@@ -107,7 +107,8 @@ class Ledger:
         if added := set(members).difference(entry.members):
             return path / min(added)
         # A data set is large, so it is read only if a file may have changed.
-        touched = [path / each for each in members if (path / each).stat().st_ctime > entry.time]
+        files = (path / member for member in members)
+        touched = [file for file in files if file.stat().st_ctime > entry.time]
         if touched and digest_of(path) != entry.digest:
             return max(touched, key=os.path.getmtime)
         return None
@@ -162,7 +163,7 @@ def members_of(path: Path) -> list[str]:
 
 
 def replace_json(path: Path, content: object) -> None:
-    """Write whole or not at all, without loading numpy as `mtmkl.storage` does."""
+    """Write whole or not at all, without loading numpy as `mtmkl.io.storage` does."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = partial_in(path.parent)
     partial.write_text(json.dumps(content, indent=1), encoding="utf-8")

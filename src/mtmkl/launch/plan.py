@@ -1,12 +1,17 @@
 """``work/plan.json``: what a run is made of, once its data has been checked."""
 
-from collections.abc import Mapping
 from typing import Any, TypedDict
 
-from mtmkl import registry
+from mtmkl.launch import Config
+from mtmkl.methods import registry
+from mtmkl.task_specs import SECTIONS, TASKS
 
-Config = Mapping[str, Any]
-
+PLAN_SETTINGS = (
+    *("preset", "features", "splits", "shares", "folds", "methods", "estimators", "Cs"),
+    *("model", "limits", "landmarks", *SECTIONS),
+)
+RESULT_SETTINGS = ("method", "check_relations", "output_scales", "paper_comparison", "resamples")
+CHECKED_RELATIONS = 20  # or more, if the graph shows more
 ROWS_A_LANDMARK = 40  # in one job; its sums cost as much to store as a few rows a landmark
 CLASSES_A_JOB = 16  # with fewer, a pass over the rows waits for memory
 
@@ -32,10 +37,10 @@ class PlannedKernel(TypedDict, total=False):
 
 class Sizes(TypedDict):
     task: str
-    items: int
+    samples: int
     classes: int
-    has_gaps: bool
-    """Whether an item has some of its labels or targets, and not all."""
+    has_missing: bool
+    """Whether a sample has some of its labels or targets, and not all."""
     own_split: bool
     images_digest: str | None
     image_shapes: list[tuple[int, ...]]
@@ -53,6 +58,12 @@ class Plan(Sizes):
     """The methods that were asked for, and need exact kernels."""
 
 
+def plan_settings(config: Config) -> Config:
+    """The part of the config that the plan and its costs depend on."""
+    results = {key: config["results"][key] for key in RESULT_SETTINGS}
+    return {key: config[key] for key in PLAN_SETTINGS} | {"results": results}
+
+
 def stored_kernels(plan: Plan) -> list[str]:
     """Those with an n × n store. A table has none, as it is scaled anew for each training set."""
     kinds = ["given"] if plan["landmarks"] else ["given", None]
@@ -61,13 +72,13 @@ def stored_kernels(plan: Plan) -> list[str]:
 
 def row_blocks(plan: Plan) -> list[list[int]]:
     """For each job of the model on landmarks: its first row, and the row after its last."""
-    return _cut(plan["items"], ROWS_A_LANDMARK * plan["landmarks"]) if plan["landmarks"] else []
+    return _cut(plan["samples"], ROWS_A_LANDMARK * plan["landmarks"]) if plan["landmarks"] else []
 
 
 def class_blocks(plan: Plan) -> list[list[int]]:
-    """Likewise. Classes without gaps share all their work, and so a job."""
+    """Likewise. Classes without missing labels share all their work, and so a job."""
     jobs, classes = len(row_blocks(plan)), plan["classes"]
-    most = max(CLASSES_A_JOB, -(-classes // max(jobs, 1))) if plan["has_gaps"] else classes
+    most = max(CLASSES_A_JOB, -(-classes // max(jobs, 1))) if plan["has_missing"] else classes
     return _cut(classes, most) if jobs else []
 
 
@@ -78,23 +89,20 @@ def _cut(count: int, most: int) -> list[list[int]]:
 
 def as_run(plan: Plan, config: Config) -> Config:
     """The settings as the plan applies them: a number of landmarks, and the methods that run."""
-    task, left_out = plan["task"], plan["left_out"]
+    task, left_out = TASKS[plan["task"]], plan["left_out"]
     if not plan["landmarks"]:
         return {**config, "landmarks": None}
-    section = config if task == registry.MULTILABEL else config[task]
-    methods = [name for name in section["methods"] if name not in left_out]
-    if not any(row.can_be_saved and not row.is_rival for row in rows_of(methods, config)):
-        methods += ["B_auto", "M_auto"] if task == registry.MULTILABEL else ["auto"]
-    section = {**section, "methods": methods}
-    if task == registry.MULTICLASS and plan["features"]:  # a few images a class hold no landmark
-        sizes = section["train_per_class"]
-        section["train_per_class"] = ["all" if "all" in sizes else max(sizes)]
-    wanted = config["model"]["method"]
-    return (section if task == registry.MULTILABEL else {**config, task: section}) | {
+    methods = [name for name in task.settings(config)["methods"] if name not in left_out]
+    if not any(row.can_be_saved and not row.is_baseline for row in rows_of(methods, config)):
+        methods += task.automatic
+    if task.has_class_sizes and plan["features"]:  # a few images a class hold no landmark
+        sizes = task.settings(config)["train_per_class"]
+        largest = "all" if "all" in sizes else max(sizes)
+        config = task.with_settings(config, train_per_class=[largest])
+    wanted, own = config["model"]["method"], config["estimators"]
+    return task.with_settings(config, methods=methods) | {
         "landmarks": plan["landmarks"],
-        "estimators": {
-            key: own for key, own in config["estimators"].items() if key not in left_out
-        },
+        "estimators": {name: own[name] for name in own if name not in left_out},
         "model": config["model"] | {"method": None if wanted in left_out else wanted},
     }
 
@@ -104,32 +112,38 @@ def split_count(plan: Sizes, config: Config) -> int:
     return 1 if plan["own_split"] else config["splits"]
 
 
-def rows_of(names: list[str], config: Config) -> list[registry.Row]:
+def rows_of(names: list[str], config: Config) -> list[registry.MethodSpec]:
     return [registry.row(name, estimators=config["estimators"]) for name in names]
 
 
 def compared(task: str, config: Config) -> list[str]:
     """The methods that the tables and figures show, in order."""
-    section = config if task == registry.MULTILABEL else config[task]
-    return list(dict.fromkeys([*section["methods"], *config["estimators"]]))
+    return list(dict.fromkeys([*TASKS[task].settings(config)["methods"], *config["estimators"]]))
 
 
 def model_candidates(task: str, config: Config) -> list[str]:
     """The methods among which validation chooses the one that ``model.h5`` holds."""
     if config["model"]["method"]:
         return [config["model"]["method"]]
-    rows = rows_of(compared(task, config), config)
+    shown, automatic = compared(task, config), TASKS[task].automatic[-1]
+    if config["preset"] == "quick" and automatic in shown:
+        return [automatic]  # so that a run and an estimator give one model
+    rows = rows_of(shown, config)
     if any(row.family == "auto" for row in rows):
-        rows = [row for row in rows if not row.is_flattered]
-    names = [row.name for row in rows if row.can_be_saved and not row.is_rival]
-    return names or [registry.DEFAULT_MODEL[task]]
+        rows = [row for row in rows if not row.has_selection_bias]
+    names = [row.name for row in rows if row.can_be_saved and not row.is_baseline]
+    return names or [TASKS[task].default_model]
 
 
 def uncompared(task: str, config: Config) -> list[str]:
-    """The methods that are fitted only for the model, or as a second stage's twin."""
+    """The methods that are fitted only for the model, or as a second stage's ablation."""
     shown = compared(task, config)
     rows = [] if config["results"]["paper_comparison"] else rows_of(shown, config)
-    twins = [row.twin for row in rows if row.twin and row.can_be_saved and not row.is_rival]
+    ablations = [
+        row.ablation for row in rows if row.ablation and row.can_be_saved and not row.is_baseline
+    ]
     return [
-        name for name in dict.fromkeys(twins + model_candidates(task, config)) if name not in shown
+        name
+        for name in dict.fromkeys(ablations + model_candidates(task, config))
+        if name not in shown
     ]

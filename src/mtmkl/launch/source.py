@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from mtmkl.launch.config import Config
+from mtmkl.launch import Config
 from mtmkl.launch.fingerprints import files_fingerprint
 
 

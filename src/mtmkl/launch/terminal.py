@@ -25,29 +25,29 @@ class Running(NamedTuple):
 
 
 class Progress:
-    """The share of the work that is done, by the jobs' estimated seconds. It only ever grows."""
+    """The fraction of the work that is done, by the jobs' estimated seconds. It only ever grows."""
 
     def __init__(self, seconds: dict[int, float], cores: int) -> None:
         self._seconds, self._cores = seconds, cores
         self._total = sum(seconds.values()) or 1
         self._started = time.monotonic()
-        self._finished = self._share = 0.0
+        self._finished = self._fraction = 0.0
 
     def finish(self, job: int) -> None:
         self._finished += self._seconds.get(job, 0)
 
     def estimate(self, running: dict[int, Running]) -> tuple[float, float]:
-        """The share done, and the seconds left."""
+        """The fraction done, and the seconds left."""
         now = time.monotonic()
         done = self._finished + sum(
             min(now - job.started, 0.9 * self._seconds.get(number, 0))
             for number, job in running.items()
         )
-        self._share = min(max(self._share, done / self._total), 1)
+        self._fraction = min(max(self._fraction, done / self._total), 1)
         # The estimates count as a tenth of the run, until this machine's own pace outweighs them.
         prior = self._total / 10
         pace = (now - self._started + prior / self._cores) / (done + prior)
-        return self._share, (1 - self._share) * self._total * pace
+        return self._fraction, (1 - self._fraction) * self._total * pace
 
 
 class Terminal(logging.Filter):
@@ -141,15 +141,15 @@ class Terminal(logging.Filter):
             running = self._running.copy()
             if not running or self._ended.is_set():
                 return
-            share, text = 0.0, next(iter(running.values())).stage
+            fraction, text = 0.0, next(iter(running.values())).stage
             if self._progress:
-                share, seconds = self._progress.estimate(running)
+                fraction, seconds = self._progress.estimate(running)
                 text += f", about {_duration(seconds)} left"
             if self._bar is not None:
-                self._bar.n = share
+                self._bar.n = fraction
                 self._bar.set_description_str(text)
                 return
-            line, now = f"{share:4.0%}  {text}", time.monotonic()
+            line, now = f"{fraction:4.0%}  {text}", time.monotonic()
             then, last = self._last_line
             if now - then > SECONDS_BETWEEN_LINES and line[:4] != last[:4]:
                 self._last_line = now, line

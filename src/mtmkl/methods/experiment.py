@@ -3,32 +3,40 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtmkl import registry
 from mtmkl.datasets.parts import VALIDATION
+from mtmkl.evaluation.splitting import SplitRules, samples_per_class, subsample_rows
+from mtmkl.evaluation.tasks import task_named
+from mtmkl.io.records import UNUSED, Labels, Split
 from mtmkl.kernels.blocks import some_rows
-from mtmkl.kernels.landmarks import eligible
-from mtmkl.kernels.views import Table, View
-from mtmkl.methods.landmarks import sample_with_landmarks
-from mtmkl.methods.machine import Scorer
+from mtmkl.kernels.views import Table, View, eligible
+from mtmkl.methods import registry
+from mtmkl.methods.auto.nystroem import subsample_with_landmarks
 from mtmkl.methods.method import Choice, Method, Search, method_named, pooled
-from mtmkl.methods.training import Settings, Training
-from mtmkl.records import UNUSED, Labels, Split
-from mtmkl.tasks import task_named
-from mtmkl.tasks.splitting import SplitRules, items_per_class, sample_rows
+from mtmkl.methods.model import Scorer
+from mtmkl.methods.training import Settings, TrainingSet
+from mtmkl.task_specs import TASKS
 
 MODEL_KERNEL_BYTES = 4e9
-MANY_ITEMS = 2000  # from here on three folds hold enough, and cost less than half of five
+MANY_SAMPLES = 2000  # from here on three folds hold enough, and cost less than half of five
 ENTRIES_PER_BLOCK = 2**24
-KEPT_ITEMS = 5000
+KEPT_SAMPLES = 5000
+
+
+class OutOfFold(NamedTuple):
+    scores: np.ndarray
+    predictions: np.ndarray
+    folds: np.ndarray
+    calibration: np.ndarray
+    """From all these scores, for a model that has none of its own."""
 
 
 def settings_of(config: Mapping[str, Any], task: str) -> Settings:
-    own = config["multiclass"]
-    if task == registry.MULTICLASS:
+    if TASKS[task].has_class_sizes:
+        own = TASKS[task].settings(config)
         return Settings(
             Cs=sorted(own["Cs"]),
             tol=own["tol"],
@@ -72,117 +80,120 @@ class Experiment:
         return count if isinstance(count, int) else None
 
     @cached_property
-    def everything(self) -> Training:
+    def everything(self) -> TrainingSet:
         data, config = self.data, self.config
         task = task_named(data.task, config["average_precision"])
         settings = replace(settings_of(config, data.task), landmarks=self.landmarks)
-        return Training(self.views, data.labels, task, data.groups, settings=settings)
+        return TrainingSet(self.views, data.labels, task, data.held_out_groups, settings=settings)
 
     def method(self, name: str) -> Method:
         return method_named(name, self.data.task, self.config["estimators"])
 
-    def training(self, split: Split, size: int | str = "all") -> Training:
-        """What the methods see of a split; for multiclass, with ``size`` items a class."""
+    def training(self, split: Split, size: int | str = "all") -> TrainingSet:
+        """What the methods see of a split; for multiclass, with ``size`` samples a class."""
         if split.places is None:
             assert split.folds is not None
             return replace(
                 self.everything.only(split.train),
                 folds=split.folds,
                 seed=[split.number],
-                validation=self.everything.items(split.validation),
+                validation=self.everything.samples(split.validation),
                 test_count=len(split.test),
             )
-        per_class = items_per_class(size)
+        per_class = samples_per_class(size)
         rows = np.flatnonzero(split.places < per_class)
-        seed = [self.rules.seed, split.number, int(min(per_class, len(self.data.items)))]
+        seed = [self.rules.seed, split.number, int(min(per_class, len(self.data.samples)))]
         training = self._with_folds(self.everything.only(rows), seed)
         return replace(training, held_outs=self._held_outs(rows, training.folds))
 
     def choose(self, searches: Mapping[str, Sequence[Search]]) -> tuple[Method, Choice, float]:
-        """The method and settings that are best on validation over all splits, and their rating.
+        """The method and settings that are best on validation over all splits, and their score.
 
-        Methods compete with one candidate for all classes: a choice for each would flatter them.
+        Methods compete with one candidate for all classes: a choice for each would overrate them.
         """
-        together = {name: pooled(self.method(name), each) for name, each in searches.items()}
-        ratings = {name: each.ratings.mean(axis=0).max() for name, each in together.items()}
-        name = max(ratings, key=ratings.__getitem__)
+        together = {name: pooled(self.method(name), searches[name]) for name in searches}
+        cv_scores = {name: together[name].cv_scores.mean(axis=0).max() for name in together}
+        name = max(cv_scores, key=cv_scores.__getitem__)
         saved_as = registry.row(name, estimators=self.config["estimators"]).saved_as
         method = self.method(saved_as or name)
-        return method, method.choice(together[name]), float(ratings[name])
+        return method, method.choice(together[name]), float(cv_scores[name])
 
     def refit(
         self, method: Method, choice: Choice, among: np.ndarray | None = None
-    ) -> tuple[Scorer, Training, np.ndarray]:
-        """The fit on all items or those ``among``; what it saw; and which rows those are."""
+    ) -> tuple[Scorer, TrainingSet, np.ndarray]:
+        """The fit on all samples or those ``among``; what it saw; and which rows those are."""
         training, rows = self.model_training(among)
         return method.fit(training, choice), training, rows
 
-    def model_training(self, among: np.ndarray | None = None) -> tuple[Training, np.ndarray]:
-        """What `refit` sees, and its rows. Exact kernels take a sample of very many items."""
+    def model_training(self, among: np.ndarray | None = None) -> tuple[TrainingSet, np.ndarray]:
+        """What `refit` sees, and its rows. Exact kernels take a subsample of very many samples."""
         everything, seed = self.everything, self.rules.seed
         among = np.arange(len(everything.y)) if among is None else among
         signs = everything.task.signs(everything.y[among])
         most = self.config["model"]["max_items"]
-        rows = among if self.landmarks else among[sample_rows(signs, most, seed)]
+        rows = among if self.landmarks else among[subsample_rows(signs, most, seed)]
         settings = replace(everything.settings, kernel_bytes=MODEL_KERNEL_BYTES)
         return self._with_folds(replace(everything.only(rows), settings=settings), [seed]), rows
 
-    def sampled(self, split: Split) -> Split:
-        """On landmarks, a sample of each part, for the studies that fit many times."""
+    def subsampled(self, split: Split) -> Split:
+        """On landmarks, a subsample of each part, for the studies that fit many times."""
         if not self.landmarks:
             return split
         assert split.folds is not None
         parts = np.full_like(split.parts, UNUSED)
-        for rows in (split.train, split.validation, split.test):
-            rows = rows[sample_with_landmarks(self.everything.only(rows), registry.SEARCH_ITEMS)]
+        for part in (split.train, split.validation, split.test):
+            rows = part[
+                subsample_with_landmarks(self.everything.only(part), registry.SEARCH_SAMPLES)
+            ]
             parts[rows] = split.parts[rows]
         return replace(split, parts=parts, folds=split.folds[parts[split.train] != UNUSED])
 
     @cached_property
     def kept_rows(self) -> np.ndarray:
-        """On landmarks, the items that ``model.h5`` keeps, to compare new ones with."""
+        """On landmarks, the samples that ``model.h5`` keeps, to compare new ones with."""
         rows = np.flatnonzero(eligible(self.views))
-        if len(rows) == len(self.data.items) and all(
-            isinstance(each, Table) for each in self.views
-        ):
-            rows = some_rows(rows, KEPT_ITEMS)
-        return rows
+        are_tables = all(isinstance(view, Table) for view in self.views)
+        return some_rows(rows, KEPT_SAMPLES) if are_tables else rows
 
-    def cross_fit(
-        self, method: Method, choice: Choice, groups: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Every item's scores from a fit that saw neither it nor its group, and its fold."""
+    def cross_fit(self, method: Method, choice: Choice, groups: np.ndarray | None) -> OutOfFold:
+        """Every sample's scores from a fit that saw neither it nor its group."""
         task, y = self.everything.task, self.everything.y
-        count = self.rules.folds if len(y) < MANY_ITEMS else min(self.rules.folds, 3)
+        count = self.rules.folds if len(y) < MANY_SAMPLES else min(self.rules.folds, 3)
         folds = task.folds(y, count, np.random.default_rng(self.rules.seed), groups)
         settings = {key: choice[key] for key in choice if key not in method.fitted_on_labels}
-        grouped, scores = replace(self, data=replace(self.data, groups=groups)), np.empty(y.shape)
+        grouped = replace(self, data=replace(self.data, groups=groups, together=None))
+        scores, predictions, calibrations = np.empty(y.shape), np.empty(y.shape), {}
         for fold in np.unique(folds):
             fit, _, rows = grouped.refit(method, settings, np.flatnonzero(folds != fold))
             held_out = np.flatnonzero(folds == fold)
             scores[held_out] = score_in_batches(fit, self.views, held_out, len(rows))
-        return scores, folds
+            calibrations[fold] = getattr(fit, "calibration", None)
+        of_all = task.calibrate(y, scores)
+        for fold, own in calibrations.items():
+            calibration = of_all if own is None else own
+            predictions[folds == fold] = task.predictions(scores[folds == fold], calibration)
+        return OutOfFold(scores, predictions, folds, of_all)
 
-    def trial_sizes(
+    def training_sizes(
         self, split: Split, sizes: Sequence[int | str]
     ) -> Iterator[tuple[int | str, int, bool]]:
-        """Each size that adds items to the last, its most a class, and if it is the largest."""
+        """Each size that adds samples to the last, its most a class, and if it is the largest."""
         if split.places is None:
             yield "all", 0, True
             return
         most = int(split.places[split.train].max()) + 1
         for size in sizes:
-            per_class = items_per_class(size)
+            per_class = samples_per_class(size)
             if not any(most <= smaller < per_class for smaller in self.rules.sizes):
                 yield size, int(min(per_class, most)), per_class >= most
 
-    def _with_folds(self, training: Training, seed: list[int]) -> Training:
+    def _with_folds(self, training: TrainingSet, seed: list[int]) -> TrainingSet:
         rng = np.random.default_rng(seed)
         folds = training.task.folds(training.y, self.rules.folds, rng, training.groups)
         return replace(training, folds=folds, seed=seed)
 
     def _held_outs(self, rows: np.ndarray, folds: np.ndarray) -> list[np.ndarray]:
-        """The user's validation part, or else as few folds as hold enough items."""
+        """The user's validation part, or else as few folds as hold enough samples."""
         if self.data.parts is not None:
             given = self.data.parts[rows] == VALIDATION
             if given.any() and (self.data.labels[rows[~given]] == 1).any(axis=0).all():

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from mtmkl import registry
-from mtmkl.methods.machine import Machine, Scorer, score_each, side_by_side
-from mtmkl.methods.training import Training
-from mtmkl.records import Fit
+from mtmkl.io.records import Fit
+from mtmkl.methods import registry
+from mtmkl.methods.model import KernelModel, Scorer, score_each, side_by_side
+from mtmkl.methods.training import TrainingSet
 
 Choice = dict[str, Any]
 """Settings by name, as plain values that JSON can hold."""
@@ -29,62 +29,61 @@ class Method(ABC):
         self.name = name
 
     @abstractmethod
-    def fit(self, training: Training, choice: Choice) -> Scorer:
+    def fit(self, training: TrainingSet, choice: Choice) -> Scorer:
         """Fit with one candidate, to which what `learn` gave has been added."""
 
-    def learn(self, training: Training) -> Choice:
+    def learn(self, training: TrainingSet) -> Choice:
         """What is settled before the candidates are tried."""
         return {}
 
-    def candidates(self, training: Training) -> list[Choice]:
+    def candidates(self, training: TrainingSet) -> list[Choice]:
         """The most regularised first, since the first among equals wins."""
         return [{}]
 
-    def fit_each(self, training: Training, learnt: Choice) -> Sequence[Scorer]:
+    def fit_each(self, training: TrainingSet, learnt: Choice) -> Sequence[Scorer]:
         """A fit for each candidate. Override it to start each from the last."""
-        return [self.fit(training, learnt | each) for each in self.candidates(training)]
+        return [self.fit(training, learnt | candidate) for candidate in self.candidates(training)]
 
-    def held_out_scores(self, training: Training, learnt: Choice, mask: np.ndarray) -> np.ndarray:
-        """(candidates, items, classes) for the items in ``mask``, from fits on the others."""
+    def held_out_scores(
+        self, training: TrainingSet, learnt: Choice, mask: np.ndarray
+    ) -> np.ndarray:
+        """(candidates, samples, classes) for the samples in ``mask``, from fits on the others."""
         fits = self.fit_each(training.without(mask), learnt)
-        return score_each(fits, training.items(mask).views)
+        return score_each(fits, training.samples(mask).views)
 
-    def validate(self, training: Training, learnt: Choice) -> tuple[np.ndarray, Scorer]:
-        """The ratings (classes, candidates) on the validation items, and the best fit."""
+    def validate(self, training: TrainingSet, learnt: Choice) -> tuple[np.ndarray, Scorer]:
+        """The cv_scores (classes, candidates) on the validation samples, and the best fit."""
         fits = self.fit_each(training, learnt)
-        ratings = rate(fits, training)
-        best = self.best(ratings)
+        cv_scores = validation_scores(fits, training)
+        best = self.best(cv_scores)
         if not self.chooses_by_class:
-            return ratings, fits[best[0]]
-        together = side_by_side([each for each in fits if isinstance(each, Machine)])
-        return ratings, together.only(best * len(best) + np.arange(len(best)))
+            return cv_scores, fits[best[0]]
+        together = side_by_side([fit for fit in fits if isinstance(fit, KernelModel)])
+        return cv_scores, together.only(best * len(best) + np.arange(len(best)))
 
-    def best(self, ratings: np.ndarray) -> np.ndarray:
-        """For each row of the ratings, the position of the candidate that it takes."""
+    def best(self, cv_scores: np.ndarray) -> np.ndarray:
+        """For each row of the cv_scores, the position of the candidate that it takes."""
         if self.chooses_by_class:
-            return ratings.argmax(axis=1)
-        return np.full(len(ratings), ratings.mean(axis=0).argmax())
+            return cv_scores.argmax(axis=1)
+        return np.full(len(cv_scores), cv_scores.mean(axis=0).argmax())
 
     def choice(self, search: "Search") -> Choice:
         """What `fit` takes. Chosen by class, each setting is a list."""
-        winners = [search.candidates[at] for at in self.best(search.ratings)]
+        winners = [search.candidates[at] for at in self.best(search.cv_scores)]
         by_class = {key: [winner[key] for winner in winners] for key in winners[0]}
         return search.learnt | (by_class if self.chooses_by_class else winners[0])
 
     def pool(self, learnt: Sequence[Choice]) -> Choice:
         """What the final model takes from the `learn` of several splits: by default the median."""
-        medians = {key: [each[key] for each in learnt] for key in learnt[0]}
-        return {
-            key: np.quantile(values, 0.5, axis=0, method="lower").tolist()
-            for key, values in medians.items()
-        }
+        values = {key: [split[key] for split in learnt] for key in learnt[0]}
+        return {key: np.quantile(values[key], 0.5, 0, method="lower").tolist() for key in values}
 
     def describe(self, choice: Choice) -> str | None:
         """In words, if more than C was chosen."""
         return None
 
     def studies(
-        self, training: Training, search: "Search", fit: Scorer, fully: bool
+        self, training: TrainingSet, search: "Search", fit: Scorer, fully: bool
     ) -> list["Study"]:
         """Other fits that a figure shows. The costly ones are only made ``fully``."""
         return []
@@ -98,12 +97,12 @@ Study = tuple[Choice, Scorer]
 class Search:
     learnt: Choice
     candidates: list[Choice]
-    ratings: np.ndarray
-    """(classes, candidates); one row if the task rates all classes together."""
+    cv_scores: np.ndarray
+    """(classes, candidates); one row if the task scores all classes together."""
 
     @classmethod
     def of(cls, fit: Fit) -> Self:
-        return cls(fit.learnt[0], fit.candidates, fit.ratings)
+        return cls(fit.learnt[0], fit.candidates, fit.cv_scores)
 
 
 @dataclass(frozen=True)
@@ -121,12 +120,13 @@ def method_named(name: str, task: str | None = None, estimators: Collection[str]
     return getattr(import_module(f"mtmkl.methods.{module}"), class_name)(name, **row.arguments)
 
 
-def select(method: Method, training: Training) -> Selection:
-    """Rate every candidate on items that it was not fitted on, and keep the best."""
+def select(method: Method, training: TrainingSet) -> Selection:
+    """Score every candidate on samples that it was not fitted on, and keep the best."""
     if training.validation is not None:
         seconds, learnt = training.memo.stopwatch(), method.learn(training)
-        ratings, fit = method.validate(training, learnt)
-        return Selection(Search(learnt, method.candidates(training), ratings), fit, seconds(), 0.0)
+        cv_scores, fit = method.validate(training, learnt)
+        search = Search(learnt, method.candidates(training), cv_scores)
+        return Selection(search, fit, seconds(), 0.0)
 
     seconds = training.memo.stopwatch(free=["kernels"])
     search, search_seconds = search_held_out(method, training), seconds()
@@ -135,27 +135,30 @@ def select(method: Method, training: Training) -> Selection:
     return Selection(search, fit, search_seconds, seconds())
 
 
-def search_held_out(method: Method, training: Training) -> Search:
+def search_held_out(method: Method, training: TrainingSet) -> Search:
     learnt = method.learn(training)
-    ratings = rate_held_out(lambda mask: method.held_out_scores(training, learnt, mask), training)
-    return Search(learnt, method.candidates(training), ratings)
+    cv_scores = score_held_out(
+        lambda mask: method.held_out_scores(training, learnt, mask), training
+    )
+    return Search(learnt, method.candidates(training), cv_scores)
 
 
-def rate(fits: Sequence[Scorer], training: Training) -> np.ndarray:
-    """The ratings (classes, fits) on the validation items."""
+def validation_scores(fits: Sequence[Scorer], training: TrainingSet) -> np.ndarray:
+    """The cv_scores (classes, fits) on the validation samples."""
     assert training.validation is not None
     views, y = training.validation
-    return training.task.rate_each(y, score_each(fits, views))
+    return training.task.score_candidates(y, score_each(fits, views))
 
 
-def rate_held_out(score: Callable[[np.ndarray], np.ndarray], training: Training) -> np.ndarray:
-    """The ratings (classes, candidates) of what ``score`` gives each held-out mask, pooled."""
+def score_held_out(score: Callable[[np.ndarray], np.ndarray], training: TrainingSet) -> np.ndarray:
+    """The cv_scores (classes, candidates) of what ``score`` gives each held-out mask, pooled."""
     y = np.vstack([training.y[mask] for mask in training.held_outs])
     scores = np.concatenate([score(mask) for mask in training.held_outs], axis=1)
-    return training.task.rate_each(y, scores)
+    return training.task.score_candidates(y, scores)
 
 
 def pooled(method: Method, searches: Sequence[Search]) -> Search:
     """Several splits' searches as one."""
-    ratings = np.mean([each.ratings for each in searches], axis=0)
-    return Search(method.pool([each.learnt for each in searches]), searches[0].candidates, ratings)
+    cv_scores = np.mean([search.cv_scores for search in searches], axis=0)
+    learnt = method.pool([search.learnt for search in searches])
+    return Search(learnt, searches[0].candidates, cv_scores)

@@ -1,4 +1,4 @@
-"""All that a method may see. No test item comes here."""
+"""All that a method may see. No test sample comes here."""
 
 import time
 from collections.abc import Callable, Hashable, Sequence
@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from mtmkl.evaluation.tasks import Task
 from mtmkl.kernels.kernels import Kernel, ViewKernels
 from mtmkl.kernels.views import View
-from mtmkl.solvers.multiclass.passes import Blocks, OnDemand
-from mtmkl.tasks import Task
+from mtmkl.solvers.multiclass.kernel_lists import KernelList, OnDemand
 
 Result = TypeVar("Result")
 
@@ -34,10 +34,10 @@ class Settings:
     kernel_bytes: float = np.inf
     """Kernels larger than this are read again for each pass, by the methods that can."""
     landmarks: int | None = None
-    """How many training items the others are measured against; None for exact kernels."""
+    """How many training samples the others are measured against; None for exact kernels."""
 
 
-class Items(NamedTuple):
+class Samples(NamedTuple):
     views: list[View]
     y: np.ndarray
 
@@ -70,7 +70,7 @@ class Memo:
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingSet:
     views: list[View]
     y: np.ndarray
     """(n, classes) in {1, −1, 0}, where 0 is unknown; a regression's values, with NaN."""
@@ -83,42 +83,74 @@ class Training:
     """(n,) sample weights, from the estimators that take them."""
     settings: Settings = field(default_factory=Settings)
     seed: Sequence[int] = (0,)
-    validation: Items | None = None
-    """Further items, on which candidates are rated. Without them, `held_outs` are."""
+    validation: Samples | None = None
+    """Further samples, on which candidates are scored. Without them, `held_outs` are."""
     held_outs: Sequence[np.ndarray] = ()
     """Masks (n,), each left out in turn."""
     test_count: int = 0
     memo: Memo = field(default_factory=Memo, init=False)
-    whole: "tuple[Training, np.ndarray] | None" = None
+    whole: "tuple[TrainingSet, np.ndarray] | None" = None
     """What this is a part of, and which rows of it."""
+
+    @property
+    def targets(self) -> np.ndarray:
+        """What least squares fits, with NaN where it is unknown or its sample has no weight."""
+        targets = self.task.targets(self.y)
+        if self.weights is not None:
+            targets[self.weights == 0] = np.nan
+        return targets
+
+    @property
+    def group_numbers(self) -> np.ndarray:
+        """From 0 up. A single group cannot be left out, so then each sample is its own."""
+        if self.groups is None or (self.groups == self.groups[0]).all():
+            return np.arange(len(self.y))
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    @property
+    def sample_weights(self) -> np.ndarray:
+        """Positive, with mean 1 over the samples that count."""
+        if self.weights is None:
+            return np.ones(len(self.y))
+        counts = self.weights > 0
+        return np.where(counts, self.weights / self.weights[counts].mean(), 1)
+
+    @property
+    def costs(self) -> np.ndarray:
+        """Each target's weight in the task's loss."""
+        return self.task.costs(self.targets, self.sample_weights)
 
     @property
     def class_numbers(self) -> np.ndarray:
         return self.y.argmax(axis=1)
 
-    def items(self, rows: np.ndarray) -> Items:
-        return Items([view[rows] for view in self.views], self.y[rows])
+    def samples(self, rows: np.ndarray) -> Samples:
+        return Samples([view[rows] for view in self.views], self.y[rows])
 
     def only(self, rows: np.ndarray) -> Self:
-        """These items, with nothing learnt from the others."""
-        views, y = self.items(rows)
-        groups, weights = (
-            None if each is None else each[rows] for each in (self.groups, self.weights)
+        """These samples, with nothing learnt from the others."""
+        views, y = self.samples(rows)
+        return replace(
+            self,
+            views=views,
+            y=y,
+            groups=None if self.groups is None else self.groups[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            folds=self.folds[rows] if len(self.folds) else self.folds,
+            held_outs=(),
+            whole=None,
         )
-        folds = self.folds[rows] if len(self.folds) else self.folds
-        cut = {"views": views, "y": y, "groups": groups, "weights": weights, "folds": folds}
-        return replace(self, **cut, held_outs=(), whole=None)  # type: ignore[arg-type]
 
     def without(self, held_out: np.ndarray) -> Self:
-        """The items outside a mask. Their `kernels` are cut from these, and not made again."""
+        """The samples outside a mask. Their `kernels` are cut from these, and not made again."""
         kept = np.flatnonzero(~held_out)
         return replace(self.only(kept), whole=(self, kept))
 
-    def kernels(self) -> tuple[ViewKernels, Blocks]:
+    def kernels(self) -> tuple[ViewKernels, KernelList]:
         """The settings' kernel on each view, and the training blocks."""
         return self.memo.get("kernels", self._make_kernels)
 
-    def with_kernels(self, kernels: ViewKernels, blocks: Blocks) -> Self:
+    def with_kernels(self, kernels: ViewKernels, blocks: KernelList) -> Self:
         """For a caller that has made its own `kernels`."""
         self.memo.get("kernels", lambda: (kernels, blocks))
         return self
@@ -130,7 +162,7 @@ class Training:
             "average", lambda: ViewKernels.fit_mixture(self.views, equal, self.settings.width)
         )
 
-    def _make_kernels(self) -> tuple[ViewKernels, Blocks]:
+    def _make_kernels(self) -> tuple[ViewKernels, KernelList]:
         count, size, settings = len(self.views), len(self.y), self.settings
         if self.whole is not None:
             (kernels, blocks), rows = self.whole[0].kernels(), self.whole[1]
@@ -138,5 +170,5 @@ class Training:
             return kernels.on(rows), np.fromiter(cut, np.dtype((np.float32, (size, size))), count)
         if 4 * count * size**2 <= settings.kernel_bytes:
             return ViewKernels.fit(self.views, settings.width, settings.unit_variance)
-        each = [Kernel.fit(view, settings.width, settings.unit_variance)[0] for view in self.views]
-        return ViewKernels(tuple(each)), OnDemand(count, lambda at: each[at].block(self.views[at]))
+        fits = [Kernel.fit(view, settings.width, settings.unit_variance)[0] for view in self.views]
+        return ViewKernels(tuple(fits)), OnDemand(count, lambda at: fits[at].block(self.views[at]))

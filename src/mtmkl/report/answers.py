@@ -1,14 +1,14 @@
 """The findings in plain words, for a reader who knows no method's name."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from mtmkl.datasets.wording import counted
-from mtmkl.report.wording import amount, named
-from mtmkl.results.measures import MEASURES
-from mtmkl.results.run import LINEAR
+from mtmkl.evaluation.formatting import named
+from mtmkl.evaluation.tasks import task_named
+from mtmkl.tables.run import LINEAR
 
-Findings = Mapping[str, Any]
+Findings = dict[str, Any]
+"""As in ``findings.json``."""
 
 QUALITY, VIEWS = "How good is the model?", "Which views matter?"
 TRANSFER, ERRORS = "Do classes help each other?", "What does it get wrong?"
@@ -16,7 +16,7 @@ TRUST = "Can the score be believed?"
 
 SLIM_LEAD = 0.2  # of the way from chance to a perfect score
 SMALL = 0.02  # a difference in score that is not worth a sentence
-FEW_COPIES = 0.05  # of the test items
+FEW_LEAKED = 0.05  # of the test samples
 FEW_UNITS, FEW_GROUPS = 30, 10
 
 
@@ -25,16 +25,16 @@ def summary(found: Findings) -> list[str]:
 
 
 def headline(found: Findings) -> str:
-    model, show = found["model"], MEASURES[found["task"]].show
+    model, show = found["model"], task_named(found["task"]).metric.show
     if model["score"] is None:
-        return "These labels cannot judge the model: no class has items both with and without it."
-    scores = f"scores {show(model['score'])}, where guessing scores {show(model['chance'])}"
-    if honest := _without_copies(found):
-        apart, together = show(model["score"]), show(honest["score"])
-        return f"The model scores {apart}, but only {together} without the help of near-copies."
+        return "These labels cannot judge the model: no class has samples both with and without it."
+    scores = f"scores {show(model['score'])}, where chance scores {show(model['chance'])}"
+    if grouped := _without_duplicates(found):
+        apart, lower = show(model["score"]), show(grouped["score"])
+        return f"The model scores {apart}, but only {lower} without the help of near-duplicates."
     if not found["beats_chance"]:
         return f"The model is not clearly better than chance: it {scores}."
-    best = max(each for each in (model["score"], model["cross_validated"]) if each is not None)
+    best = max(score for score in (model["score"], model["cross_validated"]) if score is not None)
     if best - model["chance"] < SLIM_LEAD * (1 - model["chance"]):
         return f"The model is only a little better than chance: it {scores}."
     return f"The model {scores}."
@@ -46,40 +46,36 @@ def answers(found: Findings) -> dict[str, str]:
         QUALITY: [*_quality(found), *_weak_classes(found)],
         VIEWS: _views(found),
         TRANSFER: _transfer(found),
-        ERRORS: [_commonest_error(found), _suspects(found)],
+        ERRORS: _errors(found),
         TRUST: _trust(found),
     }
     return {question: " ".join(sentences) for question, sentences in given.items() if sentences}
 
 
-def _nouns(found: Findings) -> tuple[str, str]:
-    return ("target", "targets") if found["task"] == "regression" else ("class", "classes")
-
-
-def _without_copies(found: Findings) -> Findings | None:
-    """The score with near-copies kept together, if they inflate it."""
-    copies = found["near_duplicates"]
-    return copies["together"] if copies and copies["inflate_the_score"] else None
+def _without_duplicates(found: Findings) -> Findings | None:
+    """The score with near-duplicates kept together, if they inflate it."""
+    duplicates = found["near_duplicates"]
+    return duplicates["together"] if duplicates and duplicates["inflate_the_score"] else None
 
 
 def _quality(found: Findings) -> list[str]:
-    model, linear, measure = found["model"], found["linear"], MEASURES[found["task"]]
+    model, linear, metric = found["model"], found["linear"], task_named(found["task"]).metric
     if model["score"] is None:
         return []
-    sentences, show = [f"The score is {measure.meaning}."], measure.show
-    if honest := _without_copies(found):
+    sentences, show = [f"The score is {metric.meaning}."], metric.show
+    if grouped := _without_duplicates(found):
         verdict = "beats" if found["beats_chance"] else "does not clearly beat"
         return [
             *sentences,
-            f"Without near-copies it lies between {show(honest['low'])} and "
-            f"{show(honest['high'])}, which {verdict} guessing ({show(honest['chance'])}).",
+            f"Without near-duplicates its 95% confidence interval is {show(grouped['low'])} to "
+            f"{show(grouped['high'])}, and it {verdict} chance ({show(grouped['chance'])}).",
         ]
     if model["low"] is not None:
         low, high, crossed = model["low"], model["high"], model["cross_validated"]
-        sentences.append(f"Allowing for luck, it lies between {show(low)} and {show(high)}.")
+        sentences.append(f"Its 95% confidence interval is {show(low)} to {show(high)}.")
         if crossed is not None and not low - SMALL <= crossed <= high + SMALL:
             sentences.append(
-                f"That is after learning from {counted(model['train_items'], 'item')}; "
+                f"That is after learning from {counted(model['train_items'], 'sample')}; "
                 f"cross-validated on all {found['items']:,}, it scores {show(crossed)}."
             )
     if model["method"] == LINEAR:
@@ -104,8 +100,8 @@ def _weak_classes(found: Findings) -> list[str]:
         worst, others = seldom[0], len(seldom) - 1
         rest = f", and under half in {counted(others, 'other class')}" if others else ""
         sentences.append(
-            f"The model's tags find {worst['found']:,} of the "
-            f"{counted(worst['positives'], 'item')} of {named([worst['class']])}{rest}."
+            f"The predicted labels find {worst['found']:,} of the "
+            f"{counted(worst['positives'], 'sample')} of {named([worst['class']])}{rest}."
         )
     return sentences
 
@@ -140,81 +136,66 @@ def _transfer(found: Findings) -> list[str]:
     stage = found["second_stage"]
     if not stage:
         return []
-    (one, many), gain = _nouns(found), stage["gain"]["value"]
-    shown = MEASURES[found["task"]].show_finely(abs(gain))
+    gain = stage["gain"]["value"]
+    shown = task_named(found["task"]).metric.show_finely(abs(gain))
     change = f"{'raises' if gain > 0 else 'lowers'} the score by {shown}"
     if abs(gain) < 0.0005:
         change = "hardly changes the score" if gain else "does not change the score"
-    effect = f"letting each {one} use the predictions for the others {change}"
+    effect = f"letting each class use the predictions for the others {change}"
     if stage["is_papers_comparison"]:
         effect += ", against the paper's baseline"
     if found["classes_help"]:
-        return [f"Yes, the {many} help each other: {effect}."]
+        return [f"Yes, the classes help each other: {effect}."]
     if gain >= 0.0005:
-        return [f"The {many} do not clearly help each other: {effect}, which may be luck."]
-    return [f"There is no sign that the {many} help each other: {effect}."]
+        return [f"The classes do not clearly help each other: {effect}, which may be chance."]
+    return [f"There is no sign that the classes help each other: {effect}."]
 
 
-def _commonest_error(found: Findings) -> str:
-    error = found["commonest_error"]
-    if error is None:
-        return "The model makes no mistakes on these items."
-    name = named([error["class"]])
-    if found["task"] == "multiclass":
-        other, items = named([error["taken_for"]]), counted(error["items"], "item")
-        if error["items"] == 1:
-            return f"No mistake occurs twice; in one, the model takes {name} for {other}."
-        return f"Most often the model takes {name} for {other} ({items})."
-    if found["task"] == "multilabel":
-        missed, false = counted(error["missed"], "item"), counted(error["false"], "wrong tag")
-        return f"The model errs most on {name}: it misses {missed} and gives {false}."
-    worst = ", which it predicts worst," if found["classes"]["count"] > 1 else ""
-    return (
-        f"For {name}{worst} the model is off by {amount(error['mae'])} on average; the values "
-        f"spread by {amount(error['sd'])}."
-    )
-
-
-def _suspects(found: Findings) -> str:
-    noun, count = "value" if found["task"] == "regression" else "label", found["suspects"]
-    if not count:
-        return f"No {noun} in the data stands out as wrong."
-    return f"In the data, {counted(count, noun)} may be wrong, or just hard (tables/suspects.csv)."
+def _errors(found: Findings) -> list[str]:
+    task, error = task_named(found["task"]), found["commonest_error"]
+    suspects = counted(found["suspects"], task.entry_noun)
+    return [
+        task.describe_error(error, found["classes"]["count"])
+        if error
+        else "The model makes no mistakes on these samples.",
+        f"In the data, {suspects} may be wrong, or just hard (tables/suspects.csv)."
+        if found["suspects"]
+        else f"No {task.entry_noun} in the data stands out as wrong.",
+    ]
 
 
 def _trust(found: Findings) -> list[str]:
-    sentences = _near_copies(found) if found["views"] is not None else []  # only a run looks
+    sentences = _near_duplicates(found) if found["views"] is not None else []  # only a run looks
     units = found["model"]["tested_units"]
     if units < (FEW_GROUPS if found["groups"] else FEW_UNITS):
-        tested = counted(units, "group" if found["groups"] else "item")
+        tested = counted(units, "group" if found["groups"] else "sample")
         sentences.append(f"With only {tested} tested, all figures are rough.")
     if few := found["classes"]["too_few"]:
-        what = "items or groups" if found["groups"] else "items"
+        what = "samples or groups" if found["groups"] else "samples"
         sentences.append(f"There are too few {what} to judge {named(few)}.")
     return sentences
 
 
-def _near_copies(found: Findings) -> list[str]:
-    copies, show = found["near_duplicates"], MEASURES[found["task"]].show
-    if not (copies and copies["share_of_test_items"]):
-        return ["No test item was found to have a near-copy among the items learnt from."]
-    share, items = copies["share_of_test_items"], counted(copies["items"], "item")
-    leak = (
-        f"{items} look like near-copies of others, and {share:.0%} of the test items have one on "
-        "the other side of the split."
-    )
-    if share < FEW_COPIES:
-        leak = f"Only {items} look like near-copies of others."
-        if found.get("landmarks") and not copies["together"]:
+def _near_duplicates(found: Findings) -> list[str]:
+    duplicates, show = found["near_duplicates"], task_named(found["task"]).metric.show
+    if not duplicates:
+        return ["No test sample was found to have a near-duplicate among the samples learnt from."]
+    leaked = duplicates["share_of_test_items"]
+    alike = f"{counted(duplicates['items'], 'sample')} look like near-duplicates of others"
+    if not leaked:
+        return [f"{alike}; each was held out with its copies."]
+    leak = f"{alike}, and {leaked:.0%} of the test samples have one on the other side of the split."
+    if leaked < FEW_LEAKED:
+        leak = f"Only {alike}."
+        if not duplicates["together"]:
             return [leak]
-    if not copies["together"]:
+    if not duplicates["together"]:
         return [leak, "They are too alike to be split fairly, so the score may be far too high."]
-    together, apart = show(copies["together"]["score"]), show(copies["score_apart"])
+    together, apart = show(duplicates["together"]["score"]), show(duplicates["score_apart"])
     scores = f"cross-validation gives {together} with them kept together, and {apart} without"
-    if not copies["inflate_the_score"]:
+    if not duplicates["inflate_the_score"]:
         return [leak, f"That is not shown to matter: {scores}."]
     return [
         f"The higher score cannot be believed: {leak} That inflates it: {scores}.",
-        "The classes, views and errors on this page have their help too. For honest ones, run "
-        "again with --group-pattern or --group-column.",
+        "The comparison of methods has their help too; the classes, views and errors do not.",
     ]

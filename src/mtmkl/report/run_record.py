@@ -1,22 +1,30 @@
 """The end of every report: the data, the settings, the versions and the time of each stage."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from mtmkl.datasets.summary import FORMAT_TITLES
 from mtmkl.datasets.wording import counted
-from mtmkl.report.blocks import Block, Folded, Section, Table
+from mtmkl.evaluation.formatting import WHOLE, Headings
+from mtmkl.evaluation.tasks import task_named
+from mtmkl.report.page import Block, Folded, Grid
 
-WHOLE_NUMBER = "{:,.0f}".format
 MOST_OPEN_ROWS = 12
+TIME_HEADINGS: Headings = {
+    "stage": "Stage",
+    "step": ("Jobs", WHOLE),
+    "seconds": ("Seconds", "{:,.1f}".format),
+    "cpu_seconds": ("CPU seconds", "{:,.1f}".format),
+    "peak_mb": ("Peak MB", WHOLE),
+}
 
 
-def subject(task: str, items: int, classes: int, are_images: bool) -> str:
-    learnt = counted(classes, "target" if task == "regression" else "class")
-    return f"{counted(items, 'image' if are_images else 'item')}, {learnt}"
+def subject(task: str, samples: int, classes: int, are_images: bool) -> str:
+    learnt = counted(classes, task_named(task).column_noun)
+    return f"{counted(samples, 'image' if are_images else 'sample')}, {learnt}"
 
 
 def subject_of(summary: Mapping[str, Any]) -> str:
@@ -29,13 +37,13 @@ def data_caveats(summary: Mapping[str, Any]) -> list[str]:
     counts = {
         "file": (len(summary["skipped"]), " skipped"),
         "class": (len(summary["left_out_classes"]), " left out"),
-        "warning": (sum(each["severity"] == "warning" for each in summary["problems"]), ""),
+        "warning": (sum(problem["severity"] == "warning" for problem in summary["problems"]), ""),
     }
     phrases = [counted(count, noun) + fate for noun, (count, fate) in counts.items() if count]
     return [f"See Data below: {', '.join(phrases)}."] if phrases else []
 
 
-def data_section(summary: Mapping[str, Any]) -> Section:
+def data_section(summary: Mapping[str, Any]) -> list[Block]:
     text = f"{subject_of(summary)}, read as {FORMAT_TITLES[summary['format']]}."
     if summary["groups"]:
         text += f" Its {counted(summary['groups'], 'group')} were kept whole in every split."
@@ -47,55 +55,39 @@ def data_section(summary: Mapping[str, Any]) -> Section:
 
     if summary["problems"]:
         problems = pd.DataFrame(summary["problems"]).rename(columns=str.capitalize)
-        table = Table.of("What the check found.", problems)
+        table = Grid("What the check found.", problems)
         title = f"{counted(len(problems), 'remark')} from the check"
         blocks.append(table if len(problems) <= MOST_OPEN_ROWS else Folded(title, [table]))
     if summary["skipped"]:
         skipped = pd.DataFrame(summary["skipped"].items(), columns=["File", "Why"])
         title = f"{counted(len(skipped), 'file')} skipped"
-        blocks.append(Folded(title, [Table.of("These took no part in the run.", skipped)]))
+        blocks.append(Folded(title, [Grid("These took no part in the run.", skipped)]))
 
-    counts = pd.DataFrame(summary["counts"].items(), columns=["Class", "Count"])
-    if summary["left_out_classes"]:
-        counts["Used"] = ["yes" if name in summary["classes"] else "no" for name in counts["Class"]]
-    blocks.append(
-        Table.of(
-            "Items of each class, or with a value.", counts, {"Count": WHOLE_NUMBER}, bars="Count"
-        )
-    )
-    return Section("Data", blocks)
+    counts = pd.DataFrame(summary["counts"].items(), columns=["name", "count"])
+    notes = counts["name"].isin(summary["classes"]).map({True: "", False: "left out"})
+    noun = task_named(summary["task"]).column_noun
+    headings: Headings = {"name": noun.capitalize(), "count": ("Samples", WHOLE)}
+    blocks.append(Grid(f"The samples of each {noun}.", counts, headings, notes, bars="count"))
+    return blocks
 
 
-def run_section(provenance: Mapping[str, Any], costs: pd.DataFrame) -> Section:
-    """``costs`` has one row a job: ``stage, started, seconds, cpu_seconds, peak_mb``."""
+def run_section(provenance: Mapping[str, Any], costs: pd.DataFrame) -> list[Block]:
+    """``costs`` has one row a job: ``stage, step, started, seconds, cpu_seconds, peak_mb``."""
     blocks: list[Block] = [_time_table(costs)] if len(costs) else []
     machine = {key: value for key, value in provenance.items() if key != "settings"}
     for title, values in (("Settings", provenance["settings"]), ("Versions and machine", machine)):
-        frame = pd.DataFrame(_flatten(values), columns=["Name", "Value"])
-        blocks.append(Folded(title, [Table.of("As in provenance.json.", frame)]))
-    return Section("The run", blocks)
+        (flat,) = pd.json_normalize(values).to_dict("records")
+        frame = pd.DataFrame({"Name": list(flat), "Value": map(_as_text, flat.values())})
+        blocks.append(Folded(title, [Grid("As in provenance.json.", frame)]))
+    return blocks
 
 
-def _time_table(costs: pd.DataFrame) -> Table:
-    stages = costs.sort_values("started").groupby("stage", sort=False)
-    frame = pd.DataFrame(
-        {
-            "Jobs": stages.size(),
-            "Seconds": stages["seconds"].sum(),
-            "CPU seconds": stages["cpu_seconds"].sum(),
-            "Peak MB": stages["peak_mb"].max(),
-        }
-    )
-    formats = dict.fromkeys(frame, WHOLE_NUMBER)
-    formats |= dict.fromkeys(["Seconds", "CPU seconds"], "{:,.1f}".format)
+def _time_table(costs: pd.DataFrame) -> Grid:
+    totals = {"step": "size", "seconds": "sum", "cpu_seconds": "sum", "peak_mb": "max"}
+    stages = costs.sort_values("started").groupby("stage", sort=False, as_index=False).agg(totals)
     caption = "The time of each stage, summed over its jobs, of which several may run at once."
-    return Table.of(caption, frame.reset_index(names="Stage"), formats, bars="Seconds")
+    return Grid(caption, stages, TIME_HEADINGS, bars="seconds")
 
 
-def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            yield prefix + key, text
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mtmkl.solvers.passes import add_combined_rows, gather
+from mtmkl.solvers.passes import add_combined_rows, copy_block
 from mtmkl.solvers.stack import KernelStack
 
 
@@ -58,11 +58,11 @@ class CombinedKernel:
     def _weighted_factor(self, weights: np.ndarray) -> np.ndarray:
         parts = [np.empty((0, self.stack.n_samples))]
         self._truncated = False
-        for at, factor in self.stack.factors.items():
+        for at, kernel in self.stack.low_rank.items():
             if weights[at] > 0:
-                kept = weights[at] * self.stack.eigenvalues[at] > self._negligible
+                kept = weights[at] * kernel.eigenvalues > self._negligible
                 self._truncated |= not kept.all()
-                parts.append(np.sqrt(weights[at]) * factor[kept])
+                parts.append(np.sqrt(weights[at]) * kernel.factor[kept])
         return np.concatenate(parts, dtype=self.stack.dtype)
 
     def build(self, samples: np.ndarray) -> None:
@@ -82,6 +82,6 @@ class CombinedKernel:
         """A copy of the square block of these samples."""
         self.build(samples)
         block = np.empty((len(samples), len(samples)), self.stack.dtype)
-        gather(block, self._built_at, samples, self.diagonal)
+        copy_block(block, self._built_at, samples, self.diagonal)
         block *= self.scale
         return block

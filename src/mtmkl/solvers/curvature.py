@@ -1,7 +1,5 @@
 """The second derivatives of J(β), the optimum of the SVMs on Σ β_j K_j."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, solve_triangular
 
@@ -10,20 +8,15 @@ from mtmkl.solvers.svm import SVMs
 _PANEL = 1536
 
 
-@dataclass(frozen=True)
 class Curvature:
     """How J bends while some coefficients follow the weights and the others stay."""
 
-    hessian: np.ndarray
-    """(m, m): G K⁻¹ Gᵀ on the moving coefficients, under Σa = 0, with G_j = K_j a."""
-    moving: np.ndarray
-    """(t, n), a mask."""
-    responses: np.ndarray
-    """(moving coefficients, m): how fast each falls as a weight rises."""
-
-    @classmethod
-    def of(cls, svms: SVMs, weights: np.ndarray, moving: np.ndarray) -> "Curvature":
-        hessian, responses = np.zeros((len(weights),) * 2), []
+    def __init__(self, svms: SVMs, weights: np.ndarray, moving: np.ndarray) -> None:
+        self.moving = moving
+        """(t, n), a mask."""
+        self.hessian = np.zeros((len(weights),) * 2)
+        """(m, m): G K⁻¹ Gᵀ on the moving coefficients, under Σa = 0, with G_j = K_j a."""
+        responses = []
         for task, samples in enumerate(map(np.flatnonzero, moving)):
             responses.append(np.zeros((len(samples), len(weights))))
             if len(samples) < 2:
@@ -41,10 +34,11 @@ class Curvature:
                 whitened = _whiten(kernel.T, outputs.T)
             except LinAlgError:
                 continue  # Rounding left the block indefinite; the damping then sets the step.
-            hessian += whitened.T.astype(np.float64) @ whitened
+            self.hessian += whitened.T.astype(np.float64) @ whitened
             responses[-1][:] = solve_triangular(kernel.T, whitened, "T", True, check_finite=False)
             responses[-1][-1] -= responses[-1].sum(axis=0)
-        return cls(hessian, moving, np.vstack(responses))
+        self.responses = np.vstack(responses)
+        """(moving coefficients, m): how fast each falls as a weight rises."""
 
 
 def _whiten(kernel: np.ndarray, columns: np.ndarray) -> np.ndarray:

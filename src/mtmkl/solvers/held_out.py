@@ -1,23 +1,37 @@
 """Kernel ridge regression with exact held-out scores, and their gradient in the kernel.
 
 With A = K + diag(penalties), and G = A⁻¹ less its part along A⁻¹1 (which frees the intercept),
-the coefficients are α = GY. Leaving out a group F of items makes their residuals (G_FF)⁻¹ α_F.
+the coefficients are α = GY. Leaving out a group F of samples makes their residuals (G_FF)⁻¹ α_F.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
+from mtmkl.solvers.scoring import float32_units
+
+RIDGE_C = 5.0
+"""For a kernel of unit variance. The penalty is 1 / 2C."""
 _ROWS_AT_ONCE = 256
 
 
 class RidgeFit(NamedTuple):
+    """A model for each column, all on one kernel, with held-out scores."""
+
     coefficients: np.ndarray
     """(columns, n)"""
     intercepts: np.ndarray
     scores: np.ndarray
-    """(n, columns), each from the fit that saw nothing of the item's group."""
+    """(n, columns), each from the fit that saw nothing of the sample's group."""
+
+    def times(self, units: np.ndarray) -> "RidgeFit":
+        """The fit to each column times its unit."""
+        return RidgeFit(
+            self.coefficients * units[:, None], self.intercepts * units, self.scores * units
+        )
 
 
 class Inverse(NamedTuple):
@@ -27,118 +41,169 @@ class Inverse(NamedTuple):
     intercept_row: np.ndarray
 
     @classmethod
-    def of(cls, system: np.ndarray) -> "Inverse":
-        """From the lower triangle of A, in C order, which it overwrites."""
-        factorise, invert = get_lapack_funcs(("potrf", "potri"), (system,))
-        # The transpose is in Fortran's order, which LAPACK overwrites without a copy.
-        factor, failed = factorise(system.T, overwrite_a=True, clean=False)
-        if failed:
-            raise np.linalg.LinAlgError("The kernel is not positive semidefinite.")
-        matrix = invert(factor, overwrite_c=True)[0].T
-        for first in range(0, len(matrix), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            square = matrix[rows, rows]
-            square[:] = np.where(np.tri(len(square), dtype=bool), square, square.T)
-            matrix[rows, rows.stop :] = matrix[rows.stop :, rows].T
+    def of(cls, system: np.ndarray, definite: bool = True) -> "Inverse":
+        """From A in C order. Of a `definite` one, only the lower triangle is read."""
+        matrix = _invert_in_place(system) if definite else np.linalg.inv(system)
         sums = matrix.sum(axis=1)
         intercept_row = sums / sums.sum()
         subtract_outer = get_blas_funcs("ger", (matrix,))
         matrix = subtract_outer(-1, sums, intercept_row, a=matrix.T, overwrite_a=True).T
         return cls(matrix, intercept_row)
 
-    def on(self, known: np.ndarray) -> "Inverse":
-        """The inverse for the items of this mask alone; cheaper than a new one if few are gone."""
-        if known.all():
-            return self
-        gone = self.matrix[~known]
-        follows = np.linalg.solve(gone[:, ~known], gone[:, known])
-        matrix = self.matrix[np.ix_(known, known)]
-        matrix -= gone[:, known].T @ follows
-        return Inverse(matrix, self.intercept_row[known] - self.intercept_row[~known] @ follows)
+
+def _invert_in_place(system: np.ndarray) -> np.ndarray:
+    """By Cholesky, with no second (n, n) array."""
+    factorise, invert = get_lapack_funcs(("potrf", "potri"), (system,))
+    # The transpose is in Fortran's order, which LAPACK overwrites without a copy.
+    factor, failed = factorise(system.T, overwrite_a=True, clean=False)
+    if failed:
+        raise np.linalg.LinAlgError("The kernel is not positive semidefinite.")
+    matrix = invert(factor, overwrite_c=True)[0].T
+    for first in range(0, len(matrix), _ROWS_AT_ONCE):  # LAPACK fills only the lower triangle
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        square = matrix[rows, rows]
+        square[:] = np.where(np.tri(len(square), dtype=bool), square, square.T)
+        matrix[rows, rows.stop :] = matrix[rows.stop :, rows].T
+    return matrix
 
 
 class HeldOut:
-    """One fit to targets (n, k) without gaps. `members` are from `members_by_size`."""
+    """One fit to complete targets (n, k). `members` are from `members_by_size`."""
 
     def __init__(self, inverse: Inverse, targets: np.ndarray, members: list[np.ndarray]) -> None:
         self.G, self.members = inverse.matrix, members
         self.coefficients = self.G @ targets.astype(self.G.dtype)
-        within = (self.G[each[:, :, None], each[:, None, :]] for each in members)
+        within = (self.G[group[:, :, None], group[:, None, :]] for group in members)
         self.within = [1 / G if G.shape[1] == 1 else np.linalg.inv(G) for G in within]
         self.residuals = self._solve_within(self.coefficients)
 
     def _solve_within(self, values: np.ndarray) -> np.ndarray:
         solved = np.empty_like(values)
-        for each, inverse in zip(self.members, self.within, strict=True):
-            solved[each] = inverse @ values[each]
+        for group, inverse in zip(self.members, self.within, strict=True):
+            solved[group] = inverse @ values[group]
         return solved
 
     def gradient(self, slopes: np.ndarray) -> np.ndarray:
         """A loss's derivative in A, (n, n) and not symmetric, from its slopes in the scores."""
         pulls = self._solve_within(slopes.astype(self.G.dtype))
         moved = pulls @ self.coefficients.T
-        for each in self.members:
-            within = pulls[each] @ self.residuals[each].mT
-            rows = self.G[each]
-            moved[each] -= within * rows if each.shape[1] == 1 else within @ rows
+        for group in self.members:
+            within = pulls[group] @ self.residuals[group].mT
+            rows = self.G[group]
+            moved[group] -= within * rows if group.shape[1] == 1 else within @ rows
         return self.G @ moved
 
 
 def members_by_size(groups: np.ndarray) -> list[np.ndarray]:
-    """For each size of group, the items of all such groups, as (groups, size)."""
+    """For each size of group, the samples of all such groups, as (groups, size)."""
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.argsort(group_of, kind="stable")
     return [order[sizes[group_of[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
 def patterns(targets: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The columns that have the same gaps, as (mask of known items, columns), the most first."""
+    """The columns that miss the same values, as (mask of known samples, columns), most first."""
     columns: dict[bytes, list[int]] = {}
     for at, known in enumerate(~np.isnan(targets.T)):
         columns.setdefault(known.tobytes(), []).append(at)
-    ranked = sorted(columns.values(), key=len, reverse=True)
-    return [(~np.isnan(targets[:, each[0]]), np.array(each)) for each in ranked]
+    # Ties go by the masks themselves, so that the order of the columns plays no part.
+    masks = sorted(columns, key=lambda mask: (len(columns[mask]), mask.count(1), mask))
+    ranked = [columns[mask] for mask in reversed(masks)]
+    return [(~np.isnan(targets[:, alike[0]]), np.array(alike)) for alike in ranked]
 
 
 def fit_held_out(
-    kernel: np.ndarray, penalties: np.ndarray, targets: np.ndarray, groups: np.ndarray
+    kernel: np.ndarray,
+    penalties: np.ndarray,
+    targets: np.ndarray,
+    groups: np.ndarray,
+    dtype: DTypeLike | None = None,
+    definite: bool = True,
 ) -> RidgeFit:
-    """Fit each column of `targets` (n, k) to the items where it is not NaN, and score all items.
+    """Fit each column of `targets` (n, k) to the samples where it is not NaN, and score them all.
 
-    A column that only one group knows is fitted by its mean.
+    A column that only one group knows is fitted by its mean. `dtype` is that of the inverse, and
+    by default the kernel's.
     """
 
-    def inverse_on(items: np.ndarray) -> Inverse:
-        system = kernel.copy() if items.all() else kernel[np.ix_(items, items)]
-        system[np.diag_indices_from(system)] += penalties[items]
-        return Inverse.of(system)
+    def inverse_on(samples: np.ndarray) -> Inverse:
+        block = kernel if samples.all() else kernel[np.ix_(samples, samples)]
+        system = block.astype(dtype or kernel.dtype, order="C", copy=block is kernel)
+        system[np.diag_indices_from(system)] += penalties[samples]
+        return Inverse.of(system, definite)
 
-    n, k = targets.shape
+    (n, k), units = targets.shape, float32_units(targets)
+    targets = targets / units
     fit = RidgeFit(np.zeros((k, n)), np.zeros(k), np.zeros((n, k)))
-    whole = None
-    for known, columns in patterns(targets):
-        y = targets[np.ix_(known, columns)]
+    found, whole = patterns(targets), None
+    for known, columns in found:
+        # A large mean would drown the rest in float32.
+        mean = targets[np.ix_(known, columns)].sum(axis=0) / max(known.sum(), 1)
         if len(np.unique(groups[known])) < 2:
-            fit.intercepts[columns] = fit.scores[:, columns] = y.sum(axis=0) / max(len(y), 1)
+            fit.intercepts[columns] = fit.scores[:, columns] = mean
             continue
-        if known.mean() > 0.75:
-            whole = whole or inverse_on(np.ones(n, bool))
-            inverse = whole.on(known)
+        # The inverse on all the samples pays the sooner, the more patterns share it.
+        if known.mean() > (0.75 if len(found) < 10 else 0.65):
+            rows = np.ones(n, bool)
+            inverse = whole = whole or inverse_on(rows)
         else:
-            inverse = inverse_on(known)
-        mean = y.mean(axis=0)  # a large one would drown the rest in float32
-        held_out = HeldOut(inverse, y - mean, members_by_size(groups[known]))
-        fit.coefficients[np.ix_(columns, known)] = held_out.coefficients.T
-        fit.intercepts[columns] = inverse.intercept_row @ (y - mean) + mean
-        fit.scores[np.ix_(known, columns)] = y - held_out.residuals
+            rows, inverse = known, inverse_on(known)
+        y = targets[np.ix_(rows, columns)] - mean
+        coefficients, residuals = _impute_and_fit(inverse.matrix, y, groups[rows])
+        fit.coefficients[np.ix_(columns, rows)] = coefficients.T
+        fit.intercepts[columns] = inverse.intercept_row @ y + mean
+        fit.scores[np.ix_(rows, columns)] = y - residuals + mean
 
-        block = kernel[np.ix_(~known, known)]
-        scores = block @ held_out.coefficients + fit.intercepts[columns]
-        # The score of an item without a target moves when the rest of its group leaves.
-        mates = groups[~known, None] == groups[known]
+        block = kernel[np.ix_(~rows, rows)]
+        scores = block @ coefficients + fit.intercepts[columns]
+        # The score of a sample without a target moves when the rest of its group leaves.
+        mates = groups[~rows, None] == groups[rows]
         if mates.any():
-            scores -= (
-                mates * (block @ inverse.matrix + inverse.intercept_row)
-            ) @ held_out.residuals
-        fit.scores[np.ix_(~known, columns)] = scores
-    return fit
+            scores -= (mates * (block @ inverse.matrix + inverse.intercept_row)) @ residuals
+        fit.scores[np.ix_(~rows, columns)] = scores
+    return fit.times(units)
+
+
+def _impute_and_fit(
+    G: np.ndarray, y: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients and held-out residuals. Fills in the rows of `y` that are NaN.
+
+    A sample whose target is what the others predict for it has no say in the fit, so a few missing
+    targets need no inverse of their own.
+    """
+    missing = np.isnan(y[:, 0])
+    to_missing = G[missing]
+    follows = np.linalg.solve(to_missing[:, missing], to_missing)
+    y[missing] = -(follows @ np.nan_to_num(y).astype(G.dtype))
+    coefficients = (G @ y.astype(G.dtype)) * ~missing[:, None]
+    residuals = np.empty_like(coefficients)
+    for members in members_by_size(groups):
+        # (groups, size, size): G within each group, once the samples without targets are gone.
+        pairs = members[:, :, None], members[:, None, :]
+        within = G[pairs] - to_missing.T[members] @ follows.T[members].mT
+        within = np.where(missing[pairs[0]] | missing[pairs[1]], pairs[0] == pairs[1], within)
+        inverse = 1 / within if members.shape[1] == 1 else np.linalg.inv(within)
+        residuals[members] = inverse @ coefficients[members]
+    # What is imputed moves when the rest of its group leaves.
+    residuals[missing] = -(((groups[missing, None] == groups) * follows) @ residuals)
+    return coefficients, residuals
+
+
+def fit_ridge(
+    kernel: np.ndarray,
+    labels: np.ndarray,
+    C: float = RIDGE_C,
+    groups: np.ndarray | None = None,
+    sample_weight: np.ndarray | None = None,
+) -> RidgeFit:
+    """The least-squares SVM for each column of `labels` (n, k); 0 leaves a sample out of it."""
+    weights = np.ones(len(labels)) if sample_weight is None else sample_weight
+    penalties = 1 / (2 * C * np.where(weights > 0, weights, 1))
+    targets = np.where(labels * weights[:, None] != 0, labels, np.nan)
+    groups = np.arange(len(labels)) if groups is None else np.asarray(groups)
+    fit = partial(fit_held_out, kernel, penalties, targets, groups, np.float64)
+    try:
+        return fit()
+    except np.linalg.LinAlgError:  # a user's kernel may be a little indefinite
+        return fit(definite=False)

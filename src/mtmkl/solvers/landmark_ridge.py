@@ -1,7 +1,7 @@
 """Ridge regression on Nyström features, from blocks of the kernel against the landmarks.
 
 With the landmarks' own kernel LLᵀ, a row's features are its kernel values times L⁻ᵀ, and a 1. One
-pass sums their products for each fold. Targets without gaps are then solved for directly, for any
+pass sums their products for each fold. Complete targets are then solved for directly, for any
 penalty and without any fold. The others take conjugate gradients, all in the same passes.
 """
 
@@ -16,6 +16,7 @@ from scipy.linalg import blas, cho_factor, cho_solve, eigh, lapack
 
 from mtmkl.kernels.blocks import Blocks
 from mtmkl.solvers.held_out import RidgeFit
+from mtmkl.solvers.scoring import float32_units
 
 logger = logging.getLogger("mtmkl")
 
@@ -59,8 +60,9 @@ class Whitening:
 @dataclass(frozen=True, eq=False)
 class Targets:
     values: np.ndarray
-    """float32 (n, k), less their `means`; NaN for a gap."""
+    """float32 (n, k), in `units` and less their `means`; NaN if missing."""
     means: np.ndarray
+    units: np.ndarray
     weights: np.ndarray
     """(n,); 0 for a row without any target."""
     folds: np.ndarray
@@ -69,19 +71,20 @@ class Targets:
 
     @classmethod
     def of(cls, targets: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> "Targets":
-        """``groups`` are numbered from 0. They are dealt out in turn, the largest first."""
-        known, sizes = ~np.isnan(targets), np.bincount(groups)
+        """``groups`` are numbered from 0. They go to the folds in turn, the largest first."""
+        known, sizes, units = ~np.isnan(targets), np.bincount(groups), float32_units(targets)
+        targets = targets if (units == 1).all() else targets / units  # a copy may be large
         means = targets.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
         order = np.lexsort((np.random.default_rng(0).random(len(sizes)), -sizes))
         values = np.subtract(targets, means, out=np.empty(targets.shape, np.float32))
         weights = (weights * known.any(axis=1)).astype(np.float32)
-        return cls(values, means, weights, (order.argsort() % FOLDS)[groups])
+        return cls(values, means, units, weights, (order.argsort() % FOLDS)[groups])
 
     @cached_property
     def is_complete(self) -> bool:
         """Whether all columns have the same rows and weights, and so the same Gram matrix."""
-        has_gaps = (np.isnan(self.values).any(axis=1) & (self.weights > 0)).any()
-        return not has_gaps and self.emphasis is None
+        has_missing = (np.isnan(self.values).any(axis=1) & (self.weights > 0)).any()
+        return not has_missing and self.emphasis is None
 
     def costs(
         self, rows: slice = slice(None), columns: np.ndarray | slice | int = slice(None)
@@ -92,8 +95,8 @@ class Targets:
 
     def only(self, columns: slice) -> "Targets":
         emphasis = None if self.emphasis is None else self.emphasis[:, columns]
-        values, means = self.values[:, columns], self.means[columns]
-        return replace(self, values=values, means=means, emphasis=emphasis)
+        values, means, units = self.values[:, columns], self.means[columns], self.units[columns]
+        return replace(self, values=values, means=means, units=units, emphasis=emphasis)
 
 
 class Moments(NamedTuple):
@@ -127,7 +130,7 @@ class Moments(NamedTuple):
         return cls(grams, products)
 
 
-def fit_ridge(
+def fit_on_landmarks(
     blocks: Blocks,
     whitening: Whitening,
     targets: Targets,
@@ -139,9 +142,8 @@ def fit_ridge(
     """Each column, or all together if ``shared``, goes down the falling ``penalties`` for as long
     as its held-out squared error falls. The scores are those of the fits without the row's fold.
     """
-    solver = (_Direct if targets.is_complete else _Iterative)(
-        blocks, whitening, targets, moments, tol
-    )
+    kind = _Direct if targets.is_complete else _Iterative
+    solver = kind(blocks, whitening, targets, moments, tol)
     # Fits are (features, folds + 1, k): without each fold in turn, and then with all rows.
     best = np.zeros((moments.grams.shape[1], FOLDS + 1, len(targets.means)))
     least, active = np.full(len(targets.means), np.inf), np.arange(len(targets.means))
@@ -156,13 +158,13 @@ def fit_ridge(
         if not len(active):
             break
 
-    coefficients = [whitening.coefficients(each[:-1]) for each in best.swapaxes(0, 1)]
+    coefficients = [whitening.coefficients(fit[:-1]) for fit in best.swapaxes(0, 1)]
     intercepts, scores = best[-1] + targets.means, np.empty(targets.values.shape)
     for rows, block in blocks():
         for fold in range(FOLDS):
             own = targets.folds[rows] == fold
             scores[rows][own] = block[own] @ coefficients[fold] + intercepts[fold]
-    return RidgeFit(coefficients[-1].T, intercepts[-1], scores)
+    return RidgeFit(coefficients[-1].T, intercepts[-1], scores).times(targets.units)
 
 
 @dataclass(eq=False)
@@ -210,7 +212,7 @@ class _Direct:
 
 
 class _Iterative(_Direct):
-    """A column's Gram matrix is about that of all rows times the share that it knows, so one
+    """A column's Gram matrix is about that of all rows times the fraction that it knows, so one
     eigendecomposition preconditions every column, fold and penalty."""
 
     def __init__(self, *arguments: object) -> None:
@@ -222,7 +224,7 @@ class _Iterative(_Direct):
             for column in range(len(targets.means))
         ]
         known = np.transpose(by_fold) / targets.weights.sum()
-        self._shares = np.vstack([known.sum(axis=0) - known, known.sum(axis=0)])
+        self._known = np.vstack([known.sum(axis=0) - known, known.sum(axis=0)])
         self._sides = self._right_sides(np.arange(len(targets.means)))
         # Each penalty starts from the last one's fits, of which it keeps the products too.
         self._fits, self._products = np.zeros((2, *self._sides.shape))
@@ -235,7 +237,7 @@ class _Iterative(_Direct):
         for _ in range(_MOST_PASSES):
             going = (sizes > enough).any(axis=0)
             at, residuals, directions, sizes, enough = (
-                each[..., going] for each in (at, residuals, directions, sizes, enough)
+                part[..., going] for part in (at, residuals, directions, sizes, enough)
             )
             if not len(at):
                 break
@@ -246,10 +248,8 @@ class _Iterative(_Direct):
             self._products[..., at] += steps * products
             residuals -= steps * curved
             towards, new_sizes = self._precondition(residuals, penalty, at)
-            directions, sizes = (
-                towards + new_sizes / np.maximum(sizes, 1e-300) * directions,
-                new_sizes,
-            )
+            directions = towards + new_sizes / np.maximum(sizes, 1e-300) * directions
+            sizes = new_sizes
         else:
             logger.warning("The landmark solver had not converged after %d passes.", _MOST_PASSES)
         return self._fits[..., columns], self._held_out_squares(columns)
@@ -259,7 +259,7 @@ class _Iterative(_Direct):
     ) -> tuple[np.ndarray, np.ndarray]:
         """P⁻¹r and rᵀP⁻¹r"""
         along = np.tensordot(self._axes, residuals.astype(np.float32), (0, 0))
-        along /= self._values * self._shares[:, columns] + penalty
+        along /= self._values * self._known[:, columns] + penalty
         found = np.tensordot(self._axes, along, 1).astype(np.float64)
         return found, (found * residuals).sum(axis=0)
 

@@ -10,13 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtmkl.errors import InputError
-from mtmkl.solvers.path import MKLSolution, PathSolver
-from mtmkl.solvers.shares import SHARE_ERROR
+from mtmkl.solvers.path import MAX_ITER, MKLSolution, Options, PathSolver
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Tasks
+from mtmkl.solvers.weight_bounds import WEIGHT_ERROR
 from mtmkl.threads import map_in_threads
-
-MAX_ITER = 200
 
 
 def mkl_path(
@@ -100,28 +98,20 @@ def mkl_paths(
     """
     stack = KernelStack.of(kernels)
     costs = checked_sample_weight(sample_weight, stack.n_samples)
-    tasks = Tasks.classification(checked_labels(labels, stack.n_samples).T, costs)
-    return solve_paths(stack, tasks, Cs, p, tol, allowed=allowed, n_jobs=n_jobs, max_iter=max_iter)
+    tasks = Tasks.classification(_checked_labels(labels, stack.n_samples).T, costs)
+    return solve_paths(stack, tasks, Cs, Options(p, tol, max_iter, n_jobs), allowed)
 
 
 def solve_paths(
     stack: KernelStack,
     tasks: Tasks,
     Cs: ArrayLike,
-    p: float,
-    tol: float,
-    *,
+    options: Options,
     allowed: ArrayLike | None = None,
-    shared: bool = False,
-    n_jobs: int | None = 1,
-    max_iter: int = MAX_ITER,
-    scores_only: bool = False,
 ) -> list[list[MKLSolution]]:
-    """Solve any tasks, as [task][C]. With `shared`, all have the same weights, grid and kernels.
-
-    `scores_only` is for callers that do not read the weights: it stops on the gap alone.
-    """
-    check_settings(p, tol, max_iter)
+    """Solve any tasks, as [task][C]."""
+    p, tol = options.p, options.tol
+    check_settings(p, tol, options.max_iter)
     grids = _checked_grids(Cs, len(tasks))
     allowed = _checked_mask(allowed, len(tasks), len(stack))
 
@@ -136,38 +126,35 @@ def solve_paths(
 
     def solve(first: int, group: Tasks, stop: Event) -> list[list[MKLSolution]]:
         chosen = usable[first]
-        stacks = factorised.select(chosen), stack.select(chosen)
-        solver = PathSolver(*stacks, group, p, tol, max_iter, stop, scores_only)
-        return [
-            [replace(each, weights=_spread(each.weights, allowed[first], p)) for each in path]
-            for path in solver.path(grids[first])
-        ]
+        solver = PathSolver(factorised.select(chosen), stack.select(chosen), group, options, stop)
+        paths = solver.path(grids[first])
+        return [[_on_all_kernels(solved, allowed[first], p) for solved in path] for path in paths]
 
-    groups = [tasks] if shared else [tasks.only(task) for task in range(len(tasks))]
-    paths = [path for group in map_in_threads(solve, groups, n_jobs) for path in group]
-    if failure := _failure([each for path in paths for each in path], tol, scores_only):
+    groups = [tasks] if options.shared else [tasks[[task]] for task in range(len(tasks))]
+    paths = [path for group in map_in_threads(solve, groups, options.n_jobs) for path in group]
+    if failure := _failure([solved for path in paths for solved in path], options):
         from sklearn.exceptions import ConvergenceWarning  # slow to import, and rarely needed
 
         warnings.warn(f"MKL did not converge: {failure}", ConvergenceWarning, stacklevel=3)
     return paths
 
 
-def _spread(weights: np.ndarray, allowed: np.ndarray, p: float) -> np.ndarray:
-    spread = np.zeros(len(allowed))
-    spread[allowed] = 1.0 if p == np.inf else weights
-    return spread
+def _on_all_kernels(solved: MKLSolution, allowed: np.ndarray, p: float) -> MKLSolution:
+    weights = np.zeros(len(allowed))
+    weights[allowed] = 1.0 if p == np.inf else solved.weights
+    return replace(solved, weights=weights)
 
 
-def _failure(solutions: Sequence[MKLSolution], tol: float, scores_only: bool) -> str | None:
-    worst = max(solutions, key=lambda each: each.gap)
-    if not worst.gap <= tol:
+def _failure(solutions: Sequence[MKLSolution], options: Options) -> str | None:
+    worst = max(solutions, key=lambda solved: solved.gap)
+    if not worst.gap <= options.tol:
         return (
-            f"at C={worst.C:g} the duality gap is {worst.gap:.2g}, above tol={tol:g}. Normalise "
-            "the kernels, lower C, or raise tol or max_iter. A very small tol also needs float64 "
-            "kernels."
+            f"at C={worst.C:g} the duality gap is {worst.gap:.2g}, above tol={options.tol:g}. "
+            "Normalise the kernels, lower C, or raise tol or max_iter. A very small tol also needs "
+            "float64 kernels."
         )
-    worst = max(solutions, key=lambda each: each.share_error)
-    if not (scores_only or worst.share_error <= SHARE_ERROR):
+    worst = max(solutions, key=lambda solved: solved.share_error)
+    if not (options.scores_only or worst.share_error <= WEIGHT_ERROR):
         return (
             f"at C={worst.C:g} the duality gap is within tol, but a kernel's share of the weights "
             f"may be off by {worst.share_error:.2g}. To read the weights, raise max_iter or p, or "
@@ -176,7 +163,7 @@ def _failure(solutions: Sequence[MKLSolution], tol: float, scores_only: bool) ->
     return None
 
 
-def checked_labels(labels: ArrayLike, n_samples: int) -> np.ndarray:
+def _checked_labels(labels: ArrayLike, n_samples: int) -> np.ndarray:
     """Labels (n, k) in {1, −1, 0}."""
     labels = np.asarray(labels)
     if labels.ndim != 2 or len(labels) != n_samples or not labels.size:
@@ -205,7 +192,7 @@ def checked_sample_weight(sample_weight: ArrayLike | None, n_samples: int) -> np
     return weights
 
 
-def check_settings(p: float, tol: float, max_iter: int) -> None:
+def check_settings(p: float = 2.0, tol: float = 1e-3, max_iter: int = MAX_ITER) -> None:
     if not (isinstance(p, Real) and p >= 1):
         raise InputError(f"p is {p!r}; the norm on the kernel weights must be from 1 to inf.")
     if not 0 < tol < 1:

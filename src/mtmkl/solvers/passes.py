@@ -6,7 +6,7 @@ from mtmkl.jit import compiled_fast
 from mtmkl.kernels.rows import row_at
 
 # With more non-zeros than this, one triangle is quicker to read than their rows (measured).
-_TRIANGLE_FROM_SHARE = 0.63
+_TRIANGLE_FROM_DENSITY = 0.63
 
 
 @compiled_fast
@@ -48,7 +48,9 @@ def add_combined_rows(
 
 
 @compiled_fast
-def gather(block: np.ndarray, addresses: np.ndarray, samples: np.ndarray, like: np.ndarray) -> None:
+def copy_block(
+    block: np.ndarray, addresses: np.ndarray, samples: np.ndarray, like: np.ndarray
+) -> None:
     """block[i, k] = (the row at addresses[samples[i]])[samples[k]]."""
     for slot in range(len(samples)):
         row = row_at(addresses[samples[slot]], like)
@@ -109,7 +111,7 @@ def add_dense_products(
                 row_addresses[count] = address + sample * stride
                 factors[count] = scale * vectors[task, sample]
                 count += vectors[task, sample] != 0
-            if count > _TRIANGLE_FROM_SHARE * like.size:
+            if count > _TRIANGLE_FROM_DENSITY * like.size:
                 for sample in range(like.size):
                     factors[sample] = scale * vectors[task, sample]
                 add_symmetric_product(total, address, stride, factors, like)

@@ -6,13 +6,26 @@ from threading import Event
 
 import numpy as np
 
-from mtmkl.solvers.shares import SHARE_ERROR, linear_bound, quadratic_bound
 from mtmkl.solvers.stack import FACTOR_ERROR, KernelStack
 from mtmkl.solvers.svm import Objective, SVMs, Tasks
-from mtmkl.solvers.weights import NewtonSteps, conjugate, norm, weight_steps
+from mtmkl.solvers.weight_bounds import WEIGHT_ERROR, linear_bound, quadratic_bound
+from mtmkl.solvers.weights import NEWTON_BELOW_P, MultiplicativeSteps, NewtonSteps, conjugate, norm
 
-# Rounds without a tenth off the gap or the shares' error, after which rounding has won.
+# Rounds without a tenth off the gap or the weights' error, after which rounding has won.
 _PATIENCE = 25
+MAX_ITER = 200
+
+
+@dataclass(frozen=True)
+class Options:
+    p: float
+    tol: float
+    max_iter: int = MAX_ITER
+    n_jobs: int | None = 1
+    shared: bool = False
+    """Whether all tasks have the same kernel weights, and so the same grid and kernels."""
+    scores_only: bool = False
+    """For callers that do not read the weights: it stops on the gap alone."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +49,7 @@ class MKLSolution:
     n_iter : int
         The rounds, of one SVM solve each, that led to it; 0 if the warm start was enough.
     share_error : float
-        How far a share `weights / weights.sum()` may be from the exact one; 1 if it is not known.
+        How far `weights / weights.sum()` may be from its exact value; 1 if it is not known.
     """
 
     weights: np.ndarray
@@ -68,23 +81,15 @@ class PathSolver:
     """Solves tasks that share their kernel weights, for one C after another."""
 
     def __init__(
-        self,
-        stack: KernelStack,
-        exact: KernelStack,
-        tasks: Tasks,
-        p: float,
-        tol: float,
-        max_iter: int,
-        stop: Event,
-        scores_only: bool = False,
+        self, stack: KernelStack, exact: KernelStack, tasks: Tasks, options: Options, stop: Event
     ) -> None:
         """`stack` is `exact`, or the same with factors in place of kernels of low rank."""
-        self.exact, self.p, self.tol, self.max_iter = exact, p, tol, max_iter
-        self.scores_only = scores_only
-        self._goal = tol
-        """The gap to aim for: `tol`, or less where the shares need it."""
+        self.exact, self.options = exact, options
+        self.p = p = options.p
+        self._goal = self.tol = options.tol
+        """The gap to aim for: `tol`, or less where the weights need it."""
         self.svms = SVMs(stack, tasks, C=1.0, stop=stop)
-        self.steps = weight_steps(p)
+        self.steps = NewtonSteps(p) if p < NEWTON_BELOW_P else MultiplicativeSteps(p)
         self.fixed_weights = p == np.inf or len(stack) == 1
         self.weights = np.full(len(stack), len(stack) ** (-1 / p))
         self._last: Objective | None = None
@@ -98,44 +103,34 @@ class PathSolver:
     def solve(self, C: float) -> list[MKLSolution]:
         """One solution a task: the first within the tolerance, or else the best one met."""
         best: list[MKLSolution] = []
-        milestones, give_up_at = np.full(2, np.inf), 0
+        milestones, give_up_at, best_rank = np.full(2, np.inf), 0, (np.inf,) * 3
         for rounds, objective in enumerate(self._rounds(C)):
             gap = relative_gap(objective, self.p)
-            errors = gap, self._share_error(objective, gap)
-            if (errors < 0.9 * milestones).any():
-                milestones, give_up_at = np.minimum(milestones, errors), rounds + _PATIENCE
-            if not best or self._rank(*errors) < self._rank(best[0].gap, best[0].share_error):
+            error = self._weight_error(objective, gap)
+            if (np.array([gap, error]) < 0.9 * milestones).any():
+                milestones, give_up_at = np.minimum(milestones, [gap, error]), rounds + _PATIENCE
+            if (rank := (max(gap, self.tol), error, gap)) < best_rank or not best:
+                best_rank, weights, primal = rank, objective.weights, objective.primal
+                models = zip(self.svms.dual_coef, objective.intercepts.tolist(), strict=True)
                 best = [
-                    MKLSolution(
-                        objective.weights.copy(),
-                        coef.copy(),
-                        float(b),
-                        gap,
-                        objective.primal,
-                        C,
-                        rounds,
-                        errors[1],
-                    )
-                    for coef, b in zip(self.svms.dual_coef, objective.intercepts, strict=True)
+                    MKLSolution(weights.copy(), coef.copy(), b, gap, primal, C, rounds, error)
+                    for coef, b in models
                 ]
-            converged = gap <= self.tol and (self.scores_only or errors[1] <= SHARE_ERROR)
-            if converged or rounds >= min(self.max_iter, give_up_at):
+            converged = gap <= self.tol and (self.options.scores_only or error <= WEIGHT_ERROR)
+            if converged or rounds >= min(self.options.max_iter, give_up_at):
                 break
         return best
 
-    def _rank(self, gap: float, share_error: float) -> tuple[float, float, float]:
-        return max(gap, self.tol), share_error, gap
-
-    def _share_error(self, now: Objective, gap: float) -> float:
-        """Bound the error of the shares, and aim from here on for the gap that they need."""
+    def _weight_error(self, now: Objective, gap: float) -> float:
+        """Bound the error of the weights, and aim from here on for the gap that they need."""
         if self.fixed_weights:
             return 0.0
-        if self.scores_only or gap > 10 * self.tol:
+        if self.options.scores_only or gap > 10 * self.tol:
             return 1.0
         if self._is_constant(now):
             return 0.0
         bound = linear_bound(now, self.p)
-        if bound.error > SHARE_ERROR and isinstance(self.steps, NewtonSteps):
+        if bound.error > WEIGHT_ERROR and isinstance(self.steps, NewtonSteps):
             bound = quadratic_bound(self.svms, now, self.p, self.steps.curvature(self.svms, now))
         self._goal = min(self.tol, bound.gap_needed)
         return bound.error
@@ -190,23 +185,22 @@ class PathSolver:
         return max(1.0, self._last.linear / quadratic) if self._last and quadratic else 1.0
 
     def _gap_parts(self, objective: Objective) -> tuple[float, float]:
-        """The shares of the relative gap that are due to the SVMs and to the weights."""
+        """The parts of the relative gap that are due to the SVMs and to the weights."""
         if objective.primal == 0:
             return 0.0, 0.0
         of_svm = 1 - objective.svm_dual / objective.primal
         return of_svm, 0.0 if self.fixed_weights else relative_gap(objective, self.p) - of_svm
 
     def _factors_matter(self, now: Objective) -> bool:
-        """Whether the error of factors that stand in for matrices could show in gap or shares."""
+        """Whether the error of factors that stand in for matrices could show in gap or weights."""
         stack = self.svms.stack
         if len(stack.dense) == len(self.exact.dense):
             return False
         replaced = np.setdiff1d(self.exact.dense, stack.dense)
         in_norms = FACTOR_ERROR * self.svms.diagonal_norms()[replaced].max()
-        if not self.scores_only and in_norms > 1e-3 * now.norms.max():
+        if not self.options.scores_only and in_norms > 1e-3 * now.norms.max():
             return True
         sizes = (self.weights * stack.scales * stack.diagonals.max(axis=1))[replaced]
-        error = (
-            FACTOR_ERROR * np.linalg.norm(sizes) * np.linalg.norm(self.svms.dual_coef, axis=1).max()
-        )
+        longest = np.linalg.norm(self.svms.dual_coef, axis=1).max()
+        error = FACTOR_ERROR * np.linalg.norm(sizes) * longest
         return bool(error > self.tol * self.target_scale / 20)

@@ -20,7 +20,7 @@ _MOST_PASSES = 2000
 _TINY = 1e-30
 
 
-class Solution(NamedTuple):
+class PrimalSolution(NamedTuple):
     weights: np.ndarray
     """(features + 1, classes); the last row holds the intercepts."""
     kernel_weights: np.ndarray
@@ -54,7 +54,7 @@ class Primal:
     p: float
     rounding: float
 
-    def solve(self, Cs: np.ndarray, tol: float, start: np.ndarray | None = None) -> Solution:
+    def solve(self, Cs: np.ndarray, tol: float, start: np.ndarray | None = None) -> PrimalSolution:
         """Until the duality gap is at most ``tol`` of the objective. That is the gap at the present
         intercept, plus what a Newton step on the intercept would gain."""
         count = self.signs.shape[1]
@@ -64,11 +64,11 @@ class Primal:
         while (
             len(at := np.flatnonzero((point.gap > tol) & (steps > 1e-9))) and passes < _MOST_PASSES
         ):
-            old = _Point(*(each[..., at] for each in point))
+            old = _Point(*(field[..., at] for field in point))
             move = -steps[at] * _times_inverse(old, moves[..., at], changes[..., at])
             some = replace(self, signs=self.signs[:, at], allowed=self.allowed[:, at])
             new, passes = some._at(old.weights + move, Cs[at]), passes + 1
-            before, after = ((each.gradient * move).sum(axis=0) for each in (old, new))
+            before, after = ((end.gradient * move).sum(axis=0) for end in (old, new))
             # Near the end float32 blurs the values, and then the slopes tell if the step gained.
             gained = (new.value < old.value + 1e-4 * before) | (after < -0.5 * before)
             steps[at] = np.where(
@@ -80,7 +80,7 @@ class Primal:
                 )
             for whole, part in zip(point, new, strict=True):
                 whole[..., at[gained]] = part[..., gained]
-        return Solution(point.weights, self._norm(point.weights[:-1])[1], point.gap, passes)
+        return PrimalSolution(point.weights, self._norm(point.weights[:-1])[1], point.gap, passes)
 
     def _intercepts_alone(self) -> np.ndarray:
         start = np.zeros((len(self.kernel_of) + 1, self.signs.shape[1]))
@@ -103,12 +103,13 @@ class Primal:
         for rows, block in self.blocks():
             signs = self.signs[rows].astype(np.float32)
             short = signs * (signs - (block @ single[:-1] + single[-1]))
-            shares = (short / np.float32(self.rounding)).clip(0, 1)
-            loss += (shares * (short - self.rounding / 2 * shares)).sum(axis=0, dtype=np.float64)
-            curved += ((shares > 0) & (shares < 1)).sum(axis=0)
-            shares *= signs
-            slopes[:-1] -= block.T @ shares
-            slopes[-1] -= shares.sum(axis=0, dtype=np.float64)
+            # Each sample's dual coefficient over C: the slope of its rounded hinge.
+            duals = (short / np.float32(self.rounding)).clip(0, 1)
+            loss += (duals * (short - self.rounding / 2 * duals)).sum(axis=0, dtype=np.float64)
+            curved += ((duals > 0) & (duals < 1)).sum(axis=0)
+            duals *= signs
+            slopes[:-1] -= block.T @ duals
+            slopes[-1] -= duals.sum(axis=0, dtype=np.float64)
         slopes *= Cs
         slopes[:-1] *= self.allowed[self.kernel_of]
         penalty, kernel_weights = self._norm(w)

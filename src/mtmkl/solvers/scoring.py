@@ -1,4 +1,4 @@
-"""From kernel blocks and coefficients to scores. Every kernel machine scores through here."""
+"""From kernel blocks and coefficients to scores. Every kernel model scores through here."""
 
 from collections.abc import Iterable
 
@@ -27,10 +27,17 @@ def combine_blocks(
         users = np.flatnonzero(own_weights)
         own = coefficients[position] if coefficients.ndim == 3 else coefficients
         # In the block's precision, so that NumPy makes no float64 copy of it.
-        products = block @ own[users].astype(np.result_type(block, np.float32)).T
-        scores[:, users] += products * own_weights[users]
+        units = float32_units(own[users].T)
+        products = block @ (own[users].T / units).astype(np.result_type(block, np.float32))
+        scores[:, users] += products * (units * own_weights[users])
     assert scores is not None
     return scores
+
+
+def float32_units(columns: np.ndarray) -> np.ndarray:
+    """For each column a power of two, 1 for ordinary sizes, in which float32 can square it."""
+    largest = np.fmax.reduce(abs(columns), axis=0, initial=0, dtype=np.float64)
+    return np.ldexp(1.0, 32 * np.round(np.frexp(largest)[1] / 32).astype(int).clip(-31, 31))
 
 
 def _mixed(weights: np.ndarray, blocks: Iterable[np.ndarray]) -> np.ndarray:

@@ -11,8 +11,6 @@ from mtmkl.kernels.low_rank import LowRankKernel, factorise
 from mtmkl.kernels.rows import with_contiguous_rows
 from mtmkl.solvers.passes import add_combined_rows, add_dense_products
 
-Kernel = np.ndarray | LowRankKernel
-
 # A dense kernel of low rank is worth replacing by its factor from this size on.
 _SMALLEST_TO_FACTORISE = 400
 _LARGEST_RANK = 24
@@ -23,22 +21,23 @@ FACTOR_ERROR = 5e-7
 class KernelStack:
     """m checked (n, n) kernels, each times a scale. Build one with `KernelStack.of`."""
 
-    def __init__(self, kernels: Sequence[Kernel], names: Sequence[str], scales: np.ndarray) -> None:
+    def __init__(
+        self,
+        kernels: Sequence[np.ndarray | LowRankKernel],
+        names: Sequence[str],
+        scales: np.ndarray,
+    ) -> None:
         self.kernels, self.names, self.scales = list(kernels), list(names), scales
         self.n_samples = self.kernels[0].shape[0]
-        dense = {at: each for at, each in enumerate(kernels) if isinstance(each, np.ndarray)}
+        dense = {at: kernel for at, kernel in enumerate(kernels) if isinstance(kernel, np.ndarray)}
         self.dense = np.array(list(dense), dtype=np.int64)
-        self.dtype = np.result_type(np.float32, *{each.dtype for each in dense.values()})
-        self.addresses = np.array([each.ctypes.data for each in dense.values()], dtype=np.int64)
-        self.strides = np.array([each.strides[0] for each in dense.values()], dtype=np.int64)
-        thin = {at: each for at, each in enumerate(kernels) if isinstance(each, LowRankKernel)}
-        self.factors = {at: each.factor for at, each in thin.items()}
-        self.eigenvalues = {at: each.eigenvalues for at, each in thin.items()}
-        self.diagonals = np.empty((len(self), self.n_samples))
-        for at, matrix in dense.items():
-            self.diagonals[at] = matrix.diagonal()
-        for at, each in thin.items():
-            self.diagonals[at] = each.diagonal
+        self.dtype = np.result_type(np.float32, *{kernel.dtype for kernel in dense.values()})
+        self.addresses = np.array([kernel.ctypes.data for kernel in dense.values()], dtype=np.int64)
+        self.strides = np.array([kernel.strides[0] for kernel in dense.values()], dtype=np.int64)
+        self.low_rank = {
+            at: kernel for at, kernel in enumerate(kernels) if isinstance(kernel, LowRankKernel)
+        }
+        self.diagonals = np.array([kernel.diagonal() for kernel in kernels], np.float64)
 
     @classmethod
     def of(
@@ -67,7 +66,7 @@ class KernelStack:
                     f"{name} has shape {kernels[at].shape}; expected ({size or 'n'}, "
                     f"{size or 'n'}): one row and one column for each training sample."
                 )
-        dtype = np.result_type(np.float32, *{getattr(each, "dtype", "f4") for each in kernels})
+        dtype = np.result_type(np.float32, *{getattr(kernel, "dtype", "f4") for kernel in kernels})
         for at, name in enumerate(names):
             if isinstance(kernels[at], LowRankKernel):
                 check_finite(kernels[at].factor, name)
@@ -105,34 +104,27 @@ class KernelStack:
             found = factorise(diagonal, matrix.__getitem__, max_error, _LARGEST_RANK)
             # The diagonal bounds the error only if the matrix is PSD, so compare some rows too.
             rows = slice(None, None, self.n_samples // 8)
-            if (
-                found
-                and abs(found.factor[:, rows].T @ found.factor - matrix[rows]).max()
-                <= 4 * max_error
-            ):
-                kernels[at] = found
+            if found:
+                error = abs(found.factor[:, rows].T @ found.factor - matrix[rows]).max()
+                kernels[at] = found if error <= 4 * max_error else matrix
         return KernelStack(kernels, self.names, self.scales)
 
     def merged(self, chosen: np.ndarray) -> "KernelStack":
         """The sum of the dense kernels at the indices `chosen`, followed by all the others."""
-        among = np.isin(self.dense, chosen)
-        total = np.zeros((self.n_samples, self.n_samples), self.dtype)
-        weights = self.scales[self.dense[among]].astype(self.dtype)
-        samples = np.arange(self.n_samples)
-        add_combined_rows(total, samples, self.addresses[among], self.strides[among], weights)
-        others = np.setdiff1d(np.arange(len(self)), chosen)
+        among = np.isin(np.arange(len(self)), chosen)
+        total, others = self.select(among).weighted_sum(1.0), np.flatnonzero(~among)
         return KernelStack(
             [total, *(self.kernels[at] for at in others)],
             ["The sum of the kernels", *(self.names[at] for at in others)],
             np.append(1.0, self.scales[others]),
         )
 
-    def weighted_sum(self, weights: np.ndarray) -> np.ndarray:
+    def weighted_sum(self, weights: np.ndarray | float) -> np.ndarray:
         """The (n, n) sum of the scaled kernels under `weights` (m,)."""
         weights = weights * self.scales
-        thin = (np.sqrt(weights[at]) * factor for at, factor in self.factors.items())
-        factor = np.vstack([np.zeros((1, self.n_samples)), *thin], dtype=self.dtype)
-        total = factor.T @ factor
+        total = np.zeros((self.n_samples, self.n_samples), self.dtype)
+        for at, kernel in self.low_rank.items():
+            total += weights[at] * kernel.factor.T @ kernel.factor
         dense = (self.addresses, self.strides, weights[self.dense].astype(self.dtype))
         add_combined_rows(total, np.arange(self.n_samples), *dense)
         return total
@@ -150,5 +142,5 @@ class KernelStack:
         like = np.empty(self.n_samples, self.dtype)
         dense = (self.dense, self.addresses, self.strides, self.scales)
         add_dense_products(outputs, np.ascontiguousarray(vectors), *dense, like)
-        for at, factor in self.factors.items():
-            outputs[:, at] += (self.scales[at] * (vectors @ factor.T)) @ factor
+        for at, kernel in self.low_rank.items():
+            outputs[:, at] += (self.scales[at] * (vectors @ kernel.factor.T)) @ kernel.factor

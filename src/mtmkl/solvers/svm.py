@@ -50,9 +50,13 @@ class Tasks:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def only(self, task: int) -> "Tasks":
-        """One of the problems."""
-        return Tasks(self.targets[task : task + 1], self.box[task : task + 1], self.epsilon)
+    def __getitem__(self, tasks: slice | list[int]) -> "Tasks":
+        return Tasks(self.targets[tasks], self.box[tasks], self.epsilon)
+
+    @property
+    def signs(self) -> np.ndarray:
+        """(n, t): a classification's labels, with 0 for the samples that have no say."""
+        return np.sign(self.box.sum(axis=1)).T
 
     def without(self, left_out: np.ndarray) -> "Tasks":
         """The same problems without the samples where the mask `left_out` (n,) is true."""

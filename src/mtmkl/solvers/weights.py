@@ -7,11 +7,12 @@ gradient is −½ s, where s_j = aᵀK_j a.
 import numpy as np
 from scipy.linalg import lapack
 
+from mtmkl.errors import InputError
 from mtmkl.solvers.curvature import Curvature
 from mtmkl.solvers.svm import Objective, SVMs
 
 # From this p on, the constraint's own curvature makes cheap steps converge in a round or two.
-_NEWTON_BELOW_P = 1.5
+NEWTON_BELOW_P = 1.5
 
 
 def norm(values: np.ndarray, p: float) -> float:
@@ -25,6 +26,20 @@ def norm(values: np.ndarray, p: float) -> float:
 def conjugate(p: float) -> float:
     """The exponent of the dual norm."""
     return np.inf if p == 1 else 1.0 if p == np.inf else p / (p - 1)
+
+
+def p_from_block_norm(block_norm: float) -> float:
+    """From OBSCURE's p, the norm on the lengths of the blocks of w, to ours, on the weights."""
+    if not 1 <= block_norm <= 2:
+        raise InputError(
+            f"block_norm must lie between 1 and 2, not {block_norm}. "
+            "For the norm on the kernel weights, give p instead."
+        )
+    return np.inf if block_norm == 2 else block_norm / (2 - block_norm)
+
+
+def block_norm_from_p(p: float) -> float:
+    return 2.0 if np.isinf(p) else 2 * p / (p + 1)
 
 
 def _no_worse(trial: Objective, best: Objective) -> bool:
@@ -79,7 +94,7 @@ class NewtonSteps:
     def curvature(self, svms: SVMs, now: Objective) -> Curvature:
         """With all free coefficients moving; worked out once for each state."""
         if self._known is None or self._known[0] is not now:
-            self._known = now, Curvature.of(svms, now.weights, svms.room() > 0)
+            self._known = now, Curvature(svms, now.weights, svms.room() > 0)
         return self._known[1]
 
     def restart(self) -> None:
@@ -98,8 +113,8 @@ class NewtonSteps:
             self._damping *= 4
             direction = now.weights - best.weights
             descent, ascent = direction @ best.norms, -(direction @ now.norms)
-            share = descent / (descent + ascent) if min(descent, ascent) > 0 else 0.5
-            weights = best.weights + np.clip(share, 0.1, 0.7) * direction
+            fraction = descent / (descent + ascent) if min(descent, ascent) > 0 else 0.5
+            weights = best.weights + np.clip(fraction, 0.1, 0.7) * direction
             return weights / norm(weights, self.p)
         if not self._retreats:
             self._damping = max(self._damping / 3, 1e-7)
@@ -136,8 +151,3 @@ def minimise_model(hessian: np.ndarray, linear: np.ndarray, p: float) -> np.ndar
         slacks += reach * slack_move
     weights[(weights < 1e-3 * slacks) & (weights < 1e-8)] = 0
     return weights / norm(weights, p)
-
-
-def weight_steps(p: float) -> MultiplicativeSteps | NewtonSteps:
-    """The rule that suits this p."""
-    return NewtonSteps(p) if p < _NEWTON_BELOW_P else MultiplicativeSteps(p)

@@ -1,23 +1,26 @@
 """Read and check the data, and write it in the forms that later steps use."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.images import load_image
 from mtmkl.datasets.inspection import inspect_dataset
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
+from mtmkl.io.records import Labels
+from mtmkl.io.storage import create_hdf5, write_array, write_json, write_names
 from mtmkl.launch.fingerprints import files_fingerprint
-from mtmkl.records import Labels
-from mtmkl.registry import REGRESSION
+from mtmkl.launch.plan import Sizes
 from mtmkl.steps.runner import logger
-from mtmkl.steps.sizes import measure
-from mtmkl.storage import create_hdf5, write_array, write_json, write_names
+from mtmkl.task_specs import TASKS
 
+IMAGES_MEASURED = 20
 LABEL_OF_DIFFICULT = {"ignore": 0, "positive": 1, "negative": -1}
 
 
@@ -30,7 +33,7 @@ def load_data(
     threads: int,
 ) -> Dataset:
     dataset = read_dataset(Path(data), Path(labels) if labels else None, ReadOptions(**options))
-    if not dataset.zero_is_unknown and dataset.task != REGRESSION:
+    if not dataset.zero_is_unknown and TASKS[dataset.task].has_classes:
         dataset.labels[dataset.labels == 0] = LABEL_OF_DIFFICULT[difficult]
     return inspect_dataset(dataset, skip_unreadable=skip_unreadable, threads=threads)
 
@@ -73,3 +76,44 @@ def check_data(
             write_names(file, f"table{position} columns", dataset.columns.get(name, []))
         for position, kernel in enumerate(dataset.kernels.values(), 1):
             write_array(file, f"given{position}", kernel.astype(np.float32))
+
+
+def measure(dataset: Dataset) -> Sizes:
+    """What the plan needs: counts, and digests that change only with the pixels or features."""
+    has_images = dataset.image_root is not None
+    tables = {"table": dataset.views, "given": dataset.kernels}
+    return {
+        "task": dataset.task,
+        "samples": len(dataset.names),
+        "classes": len(dataset.classes),
+        "has_missing": _has_missing(dataset.labels),
+        "own_split": dataset.parts is not None,
+        "images_digest": _digest("".join(dataset.checksums).encode()) if has_images else None,
+        "image_shapes": _some_shapes(dataset),
+        "tables": {
+            f"{prefix}{position}": {
+                "kind": prefix,
+                "name": name,
+                "columns": array.shape[1],
+                "digest": _digest(np.ascontiguousarray(array).data),
+            }
+            for prefix, arrays in tables.items()
+            for position, (name, array) in enumerate(arrays.items(), 1)
+        },
+    }
+
+
+def _has_missing(labels: np.ndarray) -> bool:
+    unknown = np.isnan(labels) if labels.dtype.kind == "f" else labels == 0
+    return bool((unknown.any(axis=1) & ~unknown.all(axis=1)).any())
+
+
+def _digest(content: bytes | memoryview) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _some_shapes(dataset: Dataset) -> list[tuple[int, ...]]:
+    if dataset.image_root is None:
+        return []
+    names = dataset.names[:: max(1, len(dataset.names) // IMAGES_MEASURED)]
+    return [load_image(dataset.image_root / name, max_side=1000).shape[:2] for name in names]

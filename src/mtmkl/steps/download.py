@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mtmkl.datasets.download import fetch
+from mtmkl.datasets.archives import fetch
 
 
 def download(out: Path, url: str, checksum: str) -> None:

@@ -12,18 +12,22 @@ import pandas as pd
 
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.files import kind_of
+from mtmkl.datasets.frames import same_levels
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.datasets.tables.reading import TABLE_SUFFIXES, read_table
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
+from mtmkl.evaluation.tasks import HeldOutPredictions, task_named
+from mtmkl.io.model.model import Model
+from mtmkl.io.model.prediction import read_tables, score_batches, warnings_of
+from mtmkl.io.model.tables import Tables
+from mtmkl.io.records import Labels
+from mtmkl.io.storage import refuse_to_replace
 from mtmkl.launch.ledger import Ledger
-from mtmkl.model.model import Model
-from mtmkl.model.prediction import read_tables, score_batches, warnings_of
-from mtmkl.model.tables import Tables
-from mtmkl.registry import MULTICLASS, REGRESSION
+from mtmkl.report.answers import Findings
 from mtmkl.report.evaluation import evaluate, evaluation_files
-from mtmkl.report.findings import Findings
+from mtmkl.tables.run import run_on_new_data
 
 # Not a run's ledger, so that a run and an evaluation refuse to replace each other's files.
 LEDGER = ".mtmkl-evaluation"
@@ -43,48 +47,50 @@ def evaluate_model(
         raise InputError("The model was trained on given kernels. Score them with mtmkl predict.")
     files = evaluation_files(model.task.name, has_images=model.max_side is not None)
     if out:
-        _check_output(out, files, data)
-    task = options.task or (REGRESSION if model.task.name == REGRESSION else None)
+        _check_output(out, files, data, [path, labels or data, *map(Path, options.features)])
+    task = options.task or model.task.read_as
     columns = options.label_columns or _label_columns(model, labels or data, options)
     dataset = read_dataset(data, labels, replace(options, task=task, label_columns=columns))
     if dataset.errors:
         raise InputError("\n".join(problem.message for problem in dataset.errors))
     root, truth = dataset.image_root, _truth(model, dataset)
     images = [root / name for name in dataset.names] if root else []
-    batches = list(score_batches(model, images, _tables(model, dataset, data, options), threads))
+    with warnings.catch_warnings(record=True) as told:
+        warnings.simplefilter("always", UserWarning)
+        tables = _tables(model, dataset, data, options)
+        batches = list(score_batches(model, images, tables, threads))
     cautions = [
         *(problem.message for problem in dataset.problems if problem.severity == "warning"),
         *(f"{error} It is left out." for batch in batches for error in batch.errors),
+        *(str(warning.message) for warning in told),
         *warnings_of(batches),
     ]
     for message in cautions:
         warnings.warn(message, stacklevel=1)
     scores = np.vstack([batch.scores for batch in batches])
-    kept = np.isfinite(scores).all(axis=1)
-    if model.task.name == MULTICLASS:
-        kept &= (truth == 1).any(axis=1)
+    kept = np.isfinite(scores).all(axis=1) & model.task.can_be_scored(truth)
     if not kept.any():
-        raise InputError("No item could be read that has a class of the model's.")
+        raise InputError("No sample could be read that has a class of the model's.")
+    names, scores = np.array(dataset.names)[kept].tolist(), scores[kept]
+    groups = None if dataset.groups is None else dataset.groups[kept]
+    run = run_on_new_data(
+        task_named(model.task.name, described.get("average_precision", "voc2009")),
+        Labels(names, model.classes, truth[kept], groups, task=model.task.name),
+        HeldOutPredictions(
+            described["method"], model.predictions(scores), scores, model.trained.thresholds
+        ),
+    )
+    run = replace(run, image_root=root, grey_ranges=described.get("grey_ranges"))
     with _replacing(out, files) if out else nullcontext() as drafts:
-        return evaluate(
-            drafts,
-            np.array(dataset.names)[kept].tolist(),
-            *(model.classes, model.task.name, truth[kept], model.predictions(scores[kept])),
-            scores=scores[kept],
-            method=described["method"],
-            groups=None if dataset.groups is None else dataset.groups[kept],
-            thresholds=model.trained.thresholds,
-            warnings=cautions,
-            image_root=root,
-            grey_ranges=described.get("grey_ranges"),
-            average_precision=described.get("average_precision", "voc2009"),
-        )
+        return evaluate(run, drafts, cautions)
 
 
-def _check_output(out: Path, files: list[str], data: Path) -> None:
+def _check_output(out: Path, files: list[str], data: Path, inputs: list[Path]) -> None:
     if out.resolve().is_relative_to(data.resolve()):
         raise InputError(f"--out is {out}, inside the data. Choose a folder beside it.")
     ledger = Ledger(out, LEDGER)
+    for name in {*files, *ledger.entries()}:
+        refuse_to_replace(out / name, [data, *inputs])
     if foreign := [name for name in files if (out / name).exists() and ledger.foreign_file(name)]:
         raise InputError(
             f"{out} holds {some(foreign)}, which no evaluation wrote. Choose another folder."
@@ -109,7 +115,7 @@ def _label_columns(model: Model, file: Path, options: ReadOptions) -> tuple[str,
     """The columns of a table that are called as the model's labels were."""
     if not file.is_file() or kind_of(file) not in TABLE_SUFFIXES:
         return ()
-    known = [] if model.task.name == MULTICLASS else model.classes
+    known = model.task.separate_columns(model.classes)
     known = list(dict.fromkeys([*known, *model.description.get("label_columns", [])]))
     # A number would be taken for a position.
     names = {name for name in read_table(file, options).names if not name.isdecimal()}
@@ -118,26 +124,15 @@ def _label_columns(model: Model, file: Path, options: ReadOptions) -> tuple[str,
 
 def _truth(model: Model, dataset: Dataset) -> np.ndarray:
     """The labels in the model's classes, which are matched by name."""
-    task, given = model.task.name, pd.DataFrame(dataset.labels, columns=dataset.classes)
-    if task == MULTICLASS and ((dataset.labels == 1).sum(axis=1) > 1).any():
-        raise InputError("The model gives each item one class, and some items here have several.")
-    if task == REGRESSION and len(model.classes) == len(dataset.classes) == 1:
-        if model.classes != dataset.classes:
-            message = f"Took {some(dataset.classes)} for the model's {some(model.classes)}."
-            warnings.warn(message, stacklevel=1)
-        return dataset.labels
-    if others := [name for name in dataset.classes if name not in model.classes]:
-        message = f"The model knows {some(model.classes)}, and not {some(others)}"
-        if len(others) == len(dataset.classes):
-            raise InputError(f"{message}.")
-        warnings.warn(f"{message}, which are left out.", stacklevel=1)
-    unnamed = {REGRESSION: np.nan, MULTICLASS: -1}.get(task, 0)
-    return given.reindex(columns=model.classes, fill_value=unnamed).to_numpy(dataset.labels.dtype)
+    meant = same_levels(dataset.classes, model.classes)
+    meant = {name: own for name, own in meant.items() if own == name or own not in dataset.classes}
+    given = pd.DataFrame(dataset.labels, columns=dataset.classes).rename(columns=meant)
+    return model.task.aligned(given, model.classes).astype(dataset.labels.dtype)
 
 
 def _tables(model: Model, dataset: Dataset, data: Path, options: ReadOptions) -> Tables:
     """The model's views, read as `predict` reads them."""
-    files = [Path(each) for each in options.features]
+    files = list(map(Path, options.features))
     if dataset.image_root is not None:
         return read_tables(model, files, options) if files else {}
     return {

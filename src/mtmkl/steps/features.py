@@ -11,8 +11,8 @@ from mtmkl.errors import InputError
 from mtmkl.features import vocabulary as k_means
 from mtmkl.features.extractor import Extractor, Feature, local_descriptors
 from mtmkl.features.fisher import SAMPLE_PER_GAUSSIAN, FisherEncoder, places
+from mtmkl.io.storage import Record, create_hdf5, create_rows, read_json
 from mtmkl.steps.runner import logger, progress
-from mtmkl.storage import Record, create_hdf5, create_rows, read_json
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Vocabulary(Record):
 def learn_vocabulary(
     images: Path, out: Path, feature: dict[str, Any], words: int, sample: dict[str, int]
 ) -> None:
-    """Words or Gaussians, from a seeded sample of the images; labels play no part."""
+    """Words or Gaussians, from a seeded subsample of the images; labels play no part."""
     settings, (paths, greys) = Feature(**feature), _image_paths(images)
     rng = np.random.default_rng(sample["seed"])
     chosen = np.sort(rng.permutation(len(paths))[: sample["images"]])

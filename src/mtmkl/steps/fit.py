@@ -1,21 +1,28 @@
-"""Search, fit and test some methods on one split."""
+"""The work on one split: the methods' fits, and closer looks at a second stage."""
 
 from pathlib import Path
 
-from mtmkl.methods.trial import run_trial
-from mtmkl.records import Split, save_fits
-from mtmkl.steps.experiment import Setup, open_experiment
+from mtmkl.io.records import Split, load_fits, save_fits
+from mtmkl.methods.experiment import Experiment
+from mtmkl.methods.fitting import fit_and_score
+from mtmkl.methods.paper import relations
 
 
 def fit_methods(
-    labels: Path,
-    tables: Path,
-    stores: list[Path],
-    parts: Path,
-    out: Path,
-    setup: Setup,
-    methods: list[str],
-    sizes: list[int | str],
+    run: Experiment, parts: Path, out: Path, methods: list[str], sizes: list[int | str]
 ) -> None:
-    run = open_experiment(labels, tables, stores, setup)
-    save_fits(out, list(run_trial(run, Split.load(parts), methods, sizes)))
+    save_fits(out, list(fit_and_score(run, Split.load(parts), methods, sizes)))
+
+
+def check_relations(
+    run: Experiment, parts: Path, fits: list[Path], out: Path, method: str, count: int
+) -> None:
+    """Every split checks the same edges."""
+    split = Split.load(parts)
+    by_split = {fit.split: fit for fit in load_fits(fits) if fit.method == method}
+    edges = relations.strongest_edges(list(by_split.values()), count)
+    relations.check_relations(run, run.subsampled(split), by_split[split.number], edges).save(out)
+
+
+def sweep_scales(run: Experiment, parts: Path, out: Path, scales: list[float]) -> None:
+    relations.sweep_scales(run, run.subsampled(Split.load(parts)), scales).save(out)

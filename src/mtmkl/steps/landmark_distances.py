@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
+from mtmkl.io.storage import create_hdf5, create_rows, open_hdf5, write_array
 from mtmkl.kernels.blocks import some_rows
 from mtmkl.kernels.distances import distances
-from mtmkl.kernels.landmark_store import write_shard
+from mtmkl.kernels.store import write_shard
 from mtmkl.steps.distances import VALUES_PER_BLOCK, read_vectors
-from mtmkl.storage import create_hdf5, create_rows, open_hdf5, write_array
 
 
-def gather(shards: list[Path], out: Path, items: int, count: int) -> None:
+def gather(shards: list[Path], out: Path, samples: int, count: int) -> None:
     """One feature's vectors of the landmarks, which are drawn without a look at the labels."""
-    landmarks = some_rows(items, count)
+    landmarks = some_rows(samples, count)
     with open_hdf5(shards[0], "features") as file:
         tilings = list(file)
     with create_hdf5(out, "features") as file:

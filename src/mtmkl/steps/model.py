@@ -1,4 +1,4 @@
-"""Fit the chosen method on all the labelled items, and write it with all that prediction needs."""
+"""Fit the chosen method on all labelled samples, and write it with all that prediction needs."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,63 +7,81 @@ from typing import Any
 import numpy as np
 
 from mtmkl.datasets.options import ReadOptions
+from mtmkl.datasets.wording import some
 from mtmkl.features.extractor import Feature
+from mtmkl.io.model.file import Description, Measured, Trained, write_model
+from mtmkl.io.records import Assessment
+from mtmkl.io.storage import read_json
+from mtmkl.kernels.missing_rows import MissingRows
 from mtmkl.launch.plan import Plan
-from mtmkl.model.file import Description, Measured, Trained, write_model
-from mtmkl.records import Assessment
-from mtmkl.steps.distances import read_vectors
-from mtmkl.steps.experiment import Setup, open_experiment
+from mtmkl.methods.auto.method import Auto
+from mtmkl.methods.experiment import Experiment
+from mtmkl.methods.model import Scorer
+from mtmkl.steps.distances import read_stored_table, read_vectors
 from mtmkl.steps.features import Vocabulary
-from mtmkl.steps.landmarks import recipe_of, take_up
+from mtmkl.steps.landmarks import gathered_fit
 from mtmkl.steps.runner import logger, progress
-from mtmkl.storage import read_json
 
 # They say what ids and labels mean, and not where things stand in one file.
 LASTING_OPTIONS = ("id_pattern", "keep_case", "keep_na", "label_separator", "unknown_value")
 
 
 def fit_model(
-    labels: Path,
+    run: Experiment,
     tables: Path,
-    stores: list[Path],
     assessment: Path,
     plan: Path,
     images: Path,
     vocabularies: list[Path],
     shards: list[Path],
     out: Path,
-    setup: Setup,
     reading: dict[str, Any],
     basis: Path | None = None,
     classes: list[Path] = [],  # noqa: B006 - the runner reads this annotation
 ) -> None:
-    run, chosen = open_experiment(labels, tables, stores, setup), Assessment.load(assessment)
-    data, planned = run.data, read_json(plan)
+    data, chosen, planned = run.data, Assessment.load(assessment), read_json(plan)
     training, rows = run.model_training()
-    if basis and (recipe := recipe_of(run, chosen.method)):
-        take_up(training, recipe, basis, classes)
-    scorer, views = run.method(chosen.method).fit(training, chosen.choice[0]), training.views
-    logger.info("Fitted %s on %d of %d items", chosen.method, len(rows), len(data.items))
+    method, views = run.method(chosen.method), training.views
+    if basis and isinstance(method, Auto):
+        scorer: Scorer = method.finish(gathered_fit(training, basis, classes))
+    else:
+        scorer = method.fit(training, chosen.choice[0])
+    logger.info("Fitted %s on %d of %d samples", chosen.method, len(rows), len(data.samples))
     if run.landmarks:
-        rows, views = run.kept_rows, run.everything.items(run.kept_rows).views
+        rows, views = run.kept_rows, run.everything.samples(run.kept_rows).views
+    given = {
+        key: own["name"] for key, own in planned["kernels"].items() if own.get("kind") == "given"
+    }
+    if keeps_ids := data.has_ids and bool(given):
+        logger.warning(
+            "Warning: model.h5 holds the ids of all %d samples, to match the columns of the "
+            "kernel %s by them.",
+            len(data.samples),
+            some(list(given.values())),
+        )
     description: Description = {
         "task": data.task,
         "method": chosen.method,
         "classes": data.classes,
-        "features": {name: each["settings"] for name, each in planned["features"].items()},
+        "features": {name: own["settings"] for name, own in planned["features"].items()},
         "views": _measured(planned),
-        "kernels": [
-            {"views": each.get("sum_of", [key])} for key, each in planned["kernels"].items()
-        ],
-        "ids": data.items if data.has_ids else None,
+        "kernels": [{"views": own.get("sum_of", [key])} for key, own in planned["kernels"].items()],
+        "ids": data.samples if keeps_ids else None,
         "grey_ranges": read_json(images)["grey_ranges"],
-        "average_precision": setup["config"]["average_precision"],
+        "average_precision": run.config["average_precision"],
         "label_columns": list(ReadOptions(**reading).label_columns),
         "reading": {key: reading[key] for key in LASTING_OPTIONS if key in reading},
     }
+    own_calibration = getattr(scorer, "calibration", None)
     trained = Trained(
-        *(scorer, views, rows, chosen.calibration),
-        *(chosen.thresholds, chosen.distance_units, chosen.far),
+        scorer,
+        views,
+        rows,
+        chosen.calibration if own_calibration is None else own_calibration,
+        chosen.thresholds,
+        chosen.distance_units,
+        chosen.far,
+        {key: MissingRows.learn(read_stored_table(tables, key), key)[0] for key in given},
     )
     words = {path.stem: Vocabulary.load(path).words for path in vocabularies}
     write_model(out, description, trained, words, _image_vectors(planned, shards, rows))

@@ -1,14 +1,16 @@
 """Decide which features and kernels a run has, and refuse one that cannot fit."""
 
 import re
+import shutil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from mtmkl import registry
 from mtmkl.errors import InputError
-from mtmkl.features.descriptors import DESCRIPTORS
+from mtmkl.features.extractor import DESCRIPTORS
 from mtmkl.features.pretrained import model_revision
-from mtmkl.launch.estimate import Estimate, estimate_run
+from mtmkl.io.storage import read_json, write_json
+from mtmkl.launch import Config
+from mtmkl.launch.costs import Costs
 from mtmkl.launch.plan import (
     Plan,
     PlannedFeature,
@@ -20,11 +22,31 @@ from mtmkl.launch.plan import (
     rows_of,
     stored_kernels,
 )
+from mtmkl.memory import memory_bytes
+from mtmkl.methods import registry
 from mtmkl.steps.runner import logger
-from mtmkl.storage import read_json, write_json
+from mtmkl.task_specs import TASKS
+
+FEWER_KERNELS = "use fewer kernels (features.colour_sets, features.tilings)"
 
 
-def plan_run(sizes: Path, out: Path, config: dict[str, Any]) -> None:
+class Estimate(NamedTuple):
+    cpu_minutes: float
+    memory_gb: float
+    """Of the largest job."""
+    disk_gb: float
+    obstacles: list[str]
+    remark: str
+
+    def describe(self) -> str:
+        return (
+            f"A full run is likely to take {self.cpu_minutes:,.1f} CPU-minutes "
+            f"(divide by the cores), {self.memory_gb:.1f} GB of memory for its largest job "
+            f"and {max(self.disk_gb, 0.1):.1f} GB of disk. {self.remark}"
+        ).strip()
+
+
+def plan_run(sizes: Path, out: Path, config: Config) -> None:
     plan, estimate = plan_that_fits(read_json(sizes), config, out.parent)
     logger.info("%s", estimate.describe())
     if estimate.obstacles:
@@ -36,37 +58,73 @@ def plan_run(sizes: Path, out: Path, config: dict[str, Any]) -> None:
     write_json(out, plan)
 
 
-def plan_that_fits(sizes: Sizes, config: dict[str, Any], folder: Path) -> tuple[Plan, Estimate]:
+def plan_that_fits(sizes: Sizes, config: Config, folder: Path) -> tuple[Plan, Estimate]:
     """The first of the choices for ``landmarks`` that is within the limits, or else the last."""
     exact = make_plan(sizes, config)
     for count in _landmark_choices(exact, config):
         plan = _on_landmarks(exact, config, count) if count else exact
-        if not (estimate := estimate_run(plan, as_run(plan, config), folder)).obstacles:
+        if not (estimate := _estimate(plan, config, folder)).obstacles:
             break
     return plan, estimate
 
 
-def _landmark_choices(exact: Plan, config: dict[str, Any]) -> list[int | None]:
-    wanted, items = config["landmarks"], exact["items"]
+def _estimate(plan: Plan, config: Config, folder: Path) -> Estimate:
+    """For a run that keeps its files in ``folder``, which may not exist yet."""
+    jobs = list(Costs(plan, as_run(plan, config)).of_all_jobs())
+    minutes = sum(job.job_seconds for job in jobs) / 60
+    memory = max(job.job_megabytes for job in jobs) / 1000
+    disk = sum(job.disk for job in jobs) / 1e9
+    memory_limit = config["limits"]["memory_gb"] or memory_bytes() / 1e9
+    disk_limit = config["limits"]["disk_gb"] or _disk_bytes(folder.absolute()) / 1e9
+    obstacles = []
+    if memory > memory_limit:
+        task = TASKS[plan["task"]]
+        setting = f"{task.section}.train_per_class" if task.has_class_sizes else "shares"
+        cure = f"Set landmarks, lower model.max_items or the training set ({setting})"
+        obstacles.append(
+            f"The largest job needs about {memory:.1f} GB of memory, and the limit is "
+            f"{memory_limit:.1f} GB. {'Lower landmarks' if plan['landmarks'] else cure}, "
+            f"or {FEWER_KERNELS}. If the jobs run on larger machines, set limits.memory_gb."
+        )
+    if disk > disk_limit:
+        obstacles.append(
+            f"The run needs about {disk:.1f} GB of disk, and the limit is {disk_limit:.1f} GB. "
+            f"Choose another output folder (out), or {FEWER_KERNELS}."
+        )
+    remark = registry.landmarks_remark(plan["landmarks"], plan["left_out"])
+    return Estimate(minutes, memory, disk, obstacles, remark)
+
+
+def _disk_bytes(folder: Path) -> int:
+    """The free space, with what an earlier run in this folder would give back or reuse."""
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    return shutil.disk_usage(existing).free + sum(f.stat().st_size for f in folder.rglob("*.h5"))
+
+
+def _landmark_choices(exact: Plan, config: Config) -> list[int | None]:
+    wanted, samples, has_missing = config["landmarks"], exact["samples"], exact["has_missing"]
+    memory = 1e9 * (config["limits"]["memory_gb"] or 0)
+    first = registry.landmark_count(wanted, samples, has_missing, memory)
     if wanted != "auto":
-        return [wanted and min(wanted, items)]
+        return [first]
     # The images' landmarks are drawn once for all splits, and a fit uses only its own.
-    usual = registry.usual_landmarks(exact["has_gaps"]) * (2 if exact["features"] else 1)
-    counts = [count for count in (usual, usual // 2, usual // 4, usual // 8) if count < items / 2]
+    usual = registry.usual_landmarks(has_missing) * (2 if exact["features"] else 1)
+    counts = [count for count in (usual, usual // 2, usual // 4, usual // 8) if count < samples / 2]
     # A run of the papers' methods alone would lose too many of them to switch for speed.
     families = {row.family for row in rows_of(compared(exact["task"], config), config)}
-    is_large = items > registry.EXACT_ITEMS and "auto" in families
-    return [*counts] if is_large else [None, *counts]
+    if first is None or "auto" not in families:
+        return [None, *counts]
+    return [*counts] if exact["features"] else [first, *(n for n in counts if n < first)]
 
 
-def _on_landmarks(exact: Plan, config: dict[str, Any], count: int) -> Plan:
+def _on_landmarks(exact: Plan, config: Config, count: int) -> Plan:
     task, own = exact["task"], config["estimators"]
     only_tables = not stored_kernels(exact)
 
     def can_run(name: str) -> bool:
         if name not in own:
             return registry.row(name).takes_landmarks
-        from mtmkl.methods.foreign import build  # slow to import
+        from mtmkl.methods.baselines.external import build  # slow to import
 
         return only_tables and not build(name, own[name], {}).__sklearn_tags__().input_tags.pairwise
 
@@ -74,7 +132,7 @@ def _on_landmarks(exact: Plan, config: dict[str, Any], count: int) -> Plan:
     return exact | {"landmarks": count, "left_out": [name for name in asked if not can_run(name)]}
 
 
-def make_plan(sizes: Sizes, config: dict[str, Any]) -> Plan:
+def make_plan(sizes: Sizes, config: Config) -> Plan:
     """An exact run: the sizes, ``features`` and ``kernels`` by id, and the ``shards``' rows."""
     for name in model_candidates(sizes["task"], config):
         registry.row(name, sizes["task"])  # only now is it known whether it suits the task
@@ -99,8 +157,8 @@ def make_plan(sizes: Sizes, config: dict[str, Any]) -> Plan:
             "There are no kernels: set colour_sets, fisher, descriptors or pretrained "
             "under features."
         )
-    items, per_job = sizes["items"], settings["images_per_job"]
-    shards = [[first, min(first + per_job, items)] for first in range(0, items, per_job)]
+    samples, per_job = sizes["samples"], settings["images_per_job"]
+    shards = [[first, min(first + per_job, samples)] for first in range(0, samples, per_job)]
     return {
         **sizes,
         "features": features,

@@ -7,11 +7,10 @@ from typing import Any
 from mtmkl.datasets.dataset import Problem
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
-from mtmkl.launch.config import Config
+from mtmkl.launch import Config
 from mtmkl.launch.source import data_source
-from mtmkl.steps.check import load_data
+from mtmkl.steps.check import load_data, measure
 from mtmkl.steps.plan import plan_that_fits
-from mtmkl.steps.sizes import measure
 
 
 def preview(config: Config, threads: int) -> tuple[dict[str, Any], str]:

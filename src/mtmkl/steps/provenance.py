@@ -4,14 +4,14 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from mtmkl.io.records import Labels
+from mtmkl.io.storage import read_json, write_json
 from mtmkl.launch.provenance import processor, versions
-from mtmkl.records import Labels
-from mtmkl.storage import read_json, write_json
 
 
 def record(labels: Path, sizes: Path, out: Path, config: dict[str, Any]) -> None:
     data, measured = Labels.load(labels), read_json(sizes)
-    named_labels = repr((data.items, data.classes, data.labels.tolist())).encode()
+    named_labels = repr((data.samples, data.classes, data.labels.tolist())).encode()
     checksums = {
         "images": measured["images_digest"],
         "labels": hashlib.sha256(named_labels).hexdigest(),

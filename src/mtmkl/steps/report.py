@@ -5,14 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from mtmkl.registry import landmarks_remark
+from mtmkl.io.storage import read_json, write_text
+from mtmkl.methods.registry import landmarks_remark
 from mtmkl.report import answers, run_record
-from mtmkl.report.blocks import Section
-from mtmkl.report.folder import Folder
-from mtmkl.report.page import render
+from mtmkl.report.page import Folder, render
 from mtmkl.report.parts import methods, model, second_stage, views
 from mtmkl.steps.runner import recorded_costs
-from mtmkl.storage import read_json, write_text
 
 
 def write_report(
@@ -28,22 +26,19 @@ def write_report(
     costs = _job_costs(findings.parent / "logs", [*results, model_file])
     could_be_pretrained = data["image_root"] and not made_with["settings"]["features"]["pretrained"]
     hints = [views.PRETRAINED_HINT] if could_be_pretrained else []
-    sections = [
-        Section(answers.QUALITY, model.quality(found, files)),
-        Section(answers.VIEWS, [*views.views(files), *hints]),
-        Section(answers.TRANSFER, second_stage.second_stage(found, files)),
-        Section(answers.ERRORS, model.errors(found, files)),
-        Section(answers.TRUST, model.trust(found, files)),
-        Section("Methods", methods.methods(found, files)),
-        run_record.data_section(data),
-        run_record.run_section(made_with, costs),
-    ]
+    sections = {
+        answers.QUALITY: model.quality(found, files),
+        answers.VIEWS: [*views.views(files), *hints],
+        answers.TRANSFER: second_stage.second_stage(found, files),
+        answers.ERRORS: model.errors(found, files),
+        answers.TRUST: model.trust(found, files),
+        "Methods": methods.methods(found, files),
+        "Data": run_record.data_section(data),
+        "The run": run_record.run_section(made_with, costs),
+    }
     notes = run_record.data_caveats(data)
     notes += filter(None, [landmarks_remark(found["landmarks"], found["left_out"])])
-    write_text(
-        page,
-        render(run_record.subject_of(data), found, files, sections, notes),
-    )
+    write_text(page, render(run_record.subject_of(data), found, files, sections, notes))
 
 
 def _job_costs(logs: Path, products: list[Path]) -> pd.DataFrame:

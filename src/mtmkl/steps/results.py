@@ -4,21 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mtmkl.records import (
-    Assessment,
-    Importance,
-    Labels,
-    RelationCheck,
-    ScaleSweep,
-    Split,
-    load_fits,
-)
-from mtmkl.registry import row
+from mtmkl.evaluation.tasks import HeldOutPredictions
+from mtmkl.io import records
+from mtmkl.io.storage import read_json, write_json
+from mtmkl.methods.registry import row
 from mtmkl.report.files import write_outputs
 from mtmkl.report.findings import findings
 from mtmkl.report.registry import OUTPUTS
-from mtmkl.results.run import HeldOut, Run, run_of
-from mtmkl.storage import read_json, write_json
+from mtmkl.tables.run import Run, run_of
 
 
 def tabulate(
@@ -31,9 +24,8 @@ def tabulate(
     config: dict[str, Any],
 ) -> None:
     """Write the early tables. ``files`` names the first file of each."""
-    write_outputs(
-        _load(labels, splits, fits, methods, config), map(OUTPUTS.__getitem__, files), made
-    )
+    run = _load(labels, splits, fits, methods, config)
+    write_outputs(run, [OUTPUTS[file] for file in files], made)
 
 
 def draw(
@@ -52,32 +44,32 @@ def draw(
     config: dict[str, Any],
 ) -> None:
     """Write the figures, the other tables and the findings."""
-    model, listing = Assessment.load(assessment), read_json(images)
+    model, listing = records.Assessment.load(assessment), read_json(images)
     run = _load(labels, splits, fits, methods, config)
     # The model may hold a faster solver of the problem that a listed method solves.
     saved = {row(name, None, config["estimators"]).saved_as: name for name in run.board.scores}
     tested = model.method if model.method in run.board.scores else saved[model.method]
     run = replace(
         run,
-        held_out=HeldOut(tested, model.predictions, model.scores, model.thresholds),
+        held_out=HeldOutPredictions(tested, model.predictions, model.scores, model.thresholds),
         image_root=listing["root"] and Path(listing["root"]),
         grey_ranges=listing.get("grey_ranges"),
         assessment=model,
-        importance=Importance.load(importance),
-        relation_checks=list(map(RelationCheck.load, checks)),
-        scale_sweeps=list(map(ScaleSweep.load, sweeps)),
+        importance=records.Importance.load(importance),
+        relation_checks=list(map(records.RelationCheck.load, checks)),
+        scale_sweeps=list(map(records.ScaleSweep.load, sweeps)),
     )
-    write_outputs(run, map(OUTPUTS.__getitem__, files), made)
+    write_outputs(run, [OUTPUTS[file] for file in files], made)
     write_json(answers, findings(run))
 
 
 def _load(
     labels: Path, splits: list[Path], fits: list[Path], methods: list[str], config: dict[str, Any]
 ) -> Run:
-    parts = {split.number: split for split in map(Split.load, splits)}
+    parts = {split.number: split for split in map(records.Split.load, splits)}
     tested = [
         replace(fit, scores=fit.scores[parts[fit.split].test])
-        for path in dict.fromkeys(fits)  # a file at a time: all items' scores take much room
-        for fit in load_fits([path])
+        for path in dict.fromkeys(fits)  # a file at a time: all samples' scores take much room
+        for fit in records.load_fits([path])
     ]
-    return run_of(Labels.load(labels), list(parts.values()), tested, methods, config)
+    return run_of(records.Labels.load(labels), list(parts.values()), tested, methods, config)

@@ -1,7 +1,8 @@
 """Run one step: ``python -m mtmkl.steps MODULE.FUNCTION --log FILE [--input NAME FILE ...] ...``.
 
 A step is a plain function. It gets the job's inputs, outputs and wildcards that it has parameters
-for, converted as its annotations say, and its other arguments from the JSON in ``--settings``.
+for, converted as its annotations say, and its other arguments from the JSON in ``--settings``. A
+parameter ``run`` gets what `open_experiment` makes of those.
 """
 
 import argparse
@@ -27,7 +28,7 @@ from mtmkl.launch.ledger import Ledger, replace_json
 from mtmkl.launch.lock import exit_when_taken_over, output_folder_of
 
 logger = logging.getLogger("mtmkl")
-Item = TypeVar("Item")
+Element = TypeVar("Element")
 
 SECONDS_BETWEEN_PROGRESS_LINES = 20
 # Set before numpy loads. Threaded BLAS would make the last digits depend on --cores.
@@ -47,7 +48,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--settings", type=json.loads, default={})
-    parser.add_argument("--code", help="a hash of the step's code, so that an edit reruns it")
+    parser.add_argument("--version", help="of the step, so that a new one reruns its rule")
     parser.add_argument("--memory", type=int, help="the MB asked for, to record beside the peak")
     for flag in ("--input", "--output", "--wildcard"):
         parser.add_argument(flag, nargs="+", action="append", default=[], metavar=("NAME", "VALUE"))
@@ -66,7 +67,7 @@ def main(arguments: list[str]) -> int:
             Ledger(folder).recording(job.reads, job.writes) if folder else nullcontext({})
         )
         with recording as places:
-            _call(job, places)
+            _call(load_step(job.step), job, places)
         _record_cost(job, started)
     except (InputError, OSError) as error:
         logger.error("Error: %s", re.sub(r"\.partial-[0-9a-f]{8}[/-]", "", str(error)))
@@ -79,14 +80,14 @@ def main(arguments: list[str]) -> int:
     return 1
 
 
-def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
-    """Yield the items, with a line now and then: jobs that share a terminal cannot share a bar."""
+def progress(work: Iterable[Element], what: str, total: int | None = None) -> Iterator[Element]:
+    """Yield the work, with a line now and then: jobs on one terminal cannot share a bar."""
     last_line = time.monotonic()
-    for done, item in enumerate(items):
+    for done, element in enumerate(work):
         if time.monotonic() - last_line > SECONDS_BETWEEN_PROGRESS_LINES:
-            logger.info("%s: %d of %d", what, done, total or length_hint(items))
+            logger.info("%s: %d of %d", what, done, total or length_hint(work))
             last_line = time.monotonic()
-        yield item
+        yield element
 
 
 def _start_logging(log: Path) -> None:
@@ -109,16 +110,18 @@ def load_step(name: str) -> Callable[..., None]:
         gc.enable()
 
 
-def _call(job: argparse.Namespace, places: dict[str, str]) -> None:
-    step = load_step(job.step)
-    parameters = inspect.signature(step, eval_str=True).parameters
+def _call(step: Callable[..., Any], job: argparse.Namespace, places: dict[str, str]) -> Any:
     outputs = ([name, *(places.get(file, file) for file in files)] for name, *files in job.output)
-    given = {
-        name: FROM_WORDS[parameters[name].annotation](words)
-        for name, *words in (*job.wildcard, *job.input, *outputs)
-        if name in parameters and name not in job.settings
-    }
-    step(**given, **job.settings, **({"threads": job.threads} if "threads" in parameters else {}))
+    words = {name: values for name, *values in (*job.wildcard, *job.input, *outputs)}
+    settings, given = job.settings | {"threads": job.threads}, {}
+    for name, parameter in inspect.signature(step, eval_str=True).parameters.items():
+        if name in settings:
+            given[name] = settings[name]
+        elif name in words:
+            given[name] = FROM_WORDS[parameter.annotation](words[name])
+        elif name == "run":
+            given[name] = _call(load_step("experiment.open_experiment"), job, places)
+    return step(**given)
 
 
 def _record_cost(job: argparse.Namespace, started: float) -> None:

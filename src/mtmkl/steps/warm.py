@@ -54,7 +54,7 @@ def serve(descriptor: int) -> int:
             with suppress(Exception):  # the job will meet the same error, and log it
                 _load(arguments[0])
             if job := os.fork():
-                jobs = {job, *(each for each in jobs if not os.waitpid(each, os.WNOHANG)[0])}
+                jobs = {job, *(other for other in jobs if not os.waitpid(other, os.WNOHANG)[0])}
             else:
                 listener.close()
                 _work_for(client, arguments)

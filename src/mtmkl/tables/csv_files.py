@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mtmkl.errors import InputError
-from mtmkl.storage import REBUILD, atomic
+from mtmkl.io.storage import REBUILD, atomic
 
 NAME_COLUMNS = (
     *("baseline", "class", "column", "given", "image", "item", "kernel", "method"),

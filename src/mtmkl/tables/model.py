@@ -1,8 +1,49 @@
-"""What the model leans on: its views, their columns, and near-copies among the items."""
+"""Tables on the model: its held-out predictions, its views, and the samples' near-duplicates."""
 
+from functools import cache
+
+import numpy as np
 import pandas as pd
 
-from mtmkl.results.run import Run
+from mtmkl.tables.run import Run
+
+MOST_MISTAKES = 1000
+
+
+def predictions(run: Run) -> pd.DataFrame:
+    return _cells(run, *np.indices(run.data.labels.shape).reshape(2, -1))
+
+
+@cache
+def suspects(run: Run) -> pd.DataFrame:
+    return _worst_first(run, run.task.suspects(run.data.labels, run.model.predictions))
+
+
+@cache
+def mistakes(run: Run) -> pd.DataFrame:
+    """The worst errors that are not suspects: there the model is likelier wrong than the label."""
+    is_suspect = run.task.suspects(run.data.labels, run.model.predictions)
+    is_mistake = run.task.mistakes(run.data.labels, run.model)
+    return _worst_first(run, is_mistake & ~is_suspect, MOST_MISTAKES)
+
+
+@cache
+def best_guesses(run: Run) -> pd.DataFrame:
+    """For samples of one class: that class, and the model's."""
+    classes = np.array(run.data.classes, dtype=object)
+    predicted = run.task.predicted_labels(run.model.scores, run.model.predictions)
+    columns = {
+        "item": run.data.samples,
+        "class": classes[run.data.labels.argmax(axis=1)],
+        "predicted": classes[predicted.argmax(axis=1)],
+        "probability": run.model.predictions[predicted],
+    }
+    return pd.DataFrame(columns)
+
+
+@cache
+def class_scores(run: Run) -> pd.DataFrame:
+    return run.task.column_scores(run.data, run.model)
 
 
 def importance(run: Run) -> pd.DataFrame:
@@ -17,8 +58,26 @@ def column_importance(run: Run) -> pd.DataFrame:
 
 
 def near_duplicates(run: Run) -> pd.DataFrame:
-    """The items that have a near-copy, with their clusters numbered from 1."""
-    table = pd.DataFrame({"item": run.data.items, "cluster": run.clusters}).dropna()
+    """The samples that have a near-duplicate, with their clusters numbered from 1."""
+    table = pd.DataFrame({"item": run.data.samples, "cluster": run.clusters}).dropna()
     table = table[table["cluster"].duplicated(keep=False)]
     numbered = table.assign(cluster=table["cluster"].factorize()[0] + 1)
     return numbered.sort_values("cluster", kind="stable")
+
+
+def _worst_first(run: Run, chosen: np.ndarray, most: int | None = None) -> pd.DataFrame:
+    errors = run.task.errors(run.data.labels, run.model.predictions)
+    samples, classes = np.nonzero(chosen & (errors > 0))
+    order = np.argsort(-errors[samples, classes], kind="stable")[:most]
+    return _cells(run, samples[order], classes[order])
+
+
+def _cells(run: Run, samples: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
+    """Indexed by the sample's number."""
+    columns = {
+        "item": pd.Categorical.from_codes(samples, run.data.samples),
+        "class": pd.Categorical.from_codes(classes, run.data.classes),
+        "truth": run.task.printable(run.data.labels[samples, classes]),
+        "prediction": run.model.predictions[samples, classes].astype(float),
+    }
+    return pd.DataFrame(columns, index=samples)

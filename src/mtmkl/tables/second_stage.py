@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from mtmkl.evaluation import bootstrap, comparison
+from mtmkl.evaluation import bootstrap
 from mtmkl.evaluation import relations as measures
-from mtmkl.evaluation.rank_shifts import Rankings, shift_shares
-from mtmkl.evaluation.reliability import judge_relations
+from mtmkl.evaluation.rank_shifts import Rankings, ranks_of, shift_summary
 from mtmkl.evaluation.significance import holm
-from mtmkl.results.run import Run
+from mtmkl.tables.by_split import paired_tests
+from mtmkl.tables.run import Run
 
 DEFAULT_PAIR_COUNT = 2
 
@@ -25,25 +25,25 @@ def relations(run: Run) -> pd.DataFrame:
 
 @cache
 def relation_checks(run: Run) -> pd.DataFrame:
-    return judge_relations(run.relation_checks, run.data.classes)
+    return measures.judge_relations(run.relation_checks, run.data.classes)
 
 
 def rank_shares(run: Run) -> pd.DataFrame:
-    return shift_shares(Rankings.pooled(rankings(run)), run.data.classes)
+    return shift_summary(rankings(run), run.data.classes)
 
 
 def class_tests(run: Run) -> pd.DataFrame:
     """Three tests of each class's gain, each also with Holm's correction for the classes."""
-    tests, gains = comparison.t_tests(pd.DataFrame(), [], 0), np.empty((0, 0))
-    if run.comparison.method:
-        tests = paired_tests(run).query("scope == 'class'")
-        gains = np.subtract(*map(run.board.resampled, run.pair))[:, : run.board.resamples]
+    pairs = [run.pair] if run.comparison.method else []
+    tests = paired_tests(run, pairs).query("scope == 'class'")
     table = tests[["class", "method", "baseline"]].assign(gain=tests["difference"])
-    by_class = list(zip(table["gain"], gains, strict=True))
-    intervals = np.reshape([bootstrap.interval(*each) for each in by_class], (-1, 2))
+    gains = (run.board.resampled[method] - run.board.resampled[other] for method, other in pairs)
+    resampled = [row[: run.board.resamples] for matrix in gains for row in matrix]
+    by_class = list(zip(table["gain"], resampled, strict=True))
+    intervals = np.reshape([bootstrap.interval(*gain) for gain in by_class], (-1, 2))
     table["gain_low"], table["gain_high"] = intervals.T
     p_values = {
-        "p_bootstrap": [bootstrap.p_value(*each) for each in by_class],
+        "p_bootstrap": [bootstrap.p_value(*gain) for gain in by_class],
         "p": tests["p"],
         "p_corrected": tests["p_corrected"],
     }
@@ -52,25 +52,13 @@ def class_tests(run: Run) -> pd.DataFrame:
     return table
 
 
-def paired_ap(run: Run) -> pd.DataFrame:
-    return run.by_class(run.pair, "ap")
-
-
 @cache
-def paired_tests(run: Run) -> pd.DataFrame:
-    return comparison.t_tests(paired_ap(run), [run.pair], run.test_to_train)
-
-
-@cache
-def rankings(run: Run) -> list[Rankings]:
-    items, (after, before) = (
-        np.array(run.data.items, object),
-        map(run.board.scores.__getitem__, run.pair),
-    )
-    return [
-        Rankings.from_scores(items[test], run.data.labels[test], *scores)
-        for test, *scores in zip(run.board.tests, before, after, strict=True)
-    ]
+def rankings(run: Run, split_count: int | None = None) -> Rankings:
+    """Of the first splits, or of all."""
+    tested = np.concatenate(run.board.tests[:split_count])
+    after, before = (ranks_of(run.board.scores[method][:split_count]) for method in run.pair)
+    samples = np.array(run.data.samples, object)[tested]
+    return Rankings(samples, run.data.labels[tested], before, after)
 
 
 @cache

@@ -5,9 +5,9 @@ from multiclass_problems import make_problem
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from mtmkl.solvers.multiclass.lp_beta import train_experts
-from mtmkl.solvers.multiclass.margin_lp import MarginProgramme
+from mtmkl.solvers.multiclass.lp_beta import Experts
 from mtmkl.solvers.multiclass.one_vs_rest import average_path
+from mtmkl.solvers.multiclass.programmes import MarginProgramme
 from mtmkl.solvers.multiclass.silp import silp_path
 
 
@@ -20,18 +20,16 @@ def libsvm_scores(kernel, labels, C, training, scored):
 def test_average_kernel_agrees_with_libsvm():
     problem, everything = make_problem(0), np.ones(36, bool)
     Cs = [10.0, 2.0]
-    for C, machine in zip(
-        Cs, average_path(problem.kernels, problem.labels, 4, Cs, 1e-6), strict=True
-    ):
+    for C, model in zip(Cs, average_path(problem.kernels, problem.signs, Cs, 1e-6), strict=True):
         theirs = libsvm_scores(problem.kernels.mean(0), problem.labels, C, everything, everything)
-        np.testing.assert_allclose(machine.scores(problem.kernels), theirs, atol=1e-3)
+        np.testing.assert_allclose(model.scores(problem.kernels), theirs, atol=1e-3)
 
 
 @pytest.mark.parametrize("stride", [0.5, 1])
 def test_silp_agrees_with_cvxpy(stride):
     problem, Cs = make_problem(1), [0.3, 5.0]
-    signs = 2 * np.eye(4)[problem.labels] - 1
-    path = silp_path(problem.kernels, problem.labels, 4, Cs, 1e-4, stride=stride)
+    signs = problem.signs
+    path = silp_path(problem.kernels, problem.signs, Cs, 1e-4, stride=stride)
     for C, found in zip(Cs, path, strict=True):
         blocks, intercepts = [cp.Variable((6, 4)) for _ in range(4)], cp.Variable((1, 4))
         scores = sum(view @ block for view, block in zip(problem.views, blocks, strict=True))
@@ -42,8 +40,8 @@ def test_silp_agrees_with_cvxpy(stride):
         assert found.gap <= 1e-4
         assert found.objective * (1 - found.gap) <= optimum * (1 + 1e-6)
         assert found.objective == pytest.approx(optimum, rel=1e-4)
-        shares = np.array([np.linalg.norm(block.value) for block in blocks]) / length.value
-        np.testing.assert_allclose(found.machine.weights, shares, atol=0.02)
+        weights = np.array([np.linalg.norm(block.value) for block in blocks]) / length.value
+        np.testing.assert_allclose(found.model.weights, weights, atol=0.02)
 
 
 def test_lazy_rows_give_the_full_programmes_optimum():
@@ -53,38 +51,35 @@ def test_lazy_rows_give_the_full_programmes_optimum():
     outputs = truth * rng.uniform(0, 2, (5, 60, 1)) + 0.5 * rng.normal(size=(5, 60, 8))
     programme = MarginProgramme(outputs, labels)
     for nu in (0.4, 0.01, 1.0):
-        weights, slacks, level = (
-            cp.Variable(5, nonneg=True),
-            cp.Variable(60, nonneg=True),
-            cp.Variable(),
-        )
-        items, rivals = np.nonzero(1 - truth)
-        margins = (outputs[:, items, labels[items]] - outputs[:, items, rivals]).T
-        rows = [margins @ weights + slacks[items] >= level, cp.sum(weights) == 1]
+        weights, slacks = cp.Variable(5, nonneg=True), cp.Variable(60, nonneg=True)
+        level = cp.Variable()
+        samples, wrong = np.nonzero(1 - truth)
+        margins = (outputs[:, samples, labels[samples]] - outputs[:, samples, wrong]).T
+        rows = [margins @ weights + slacks[samples] >= level, cp.sum(weights) == 1]
         optimum = cp.Problem(cp.Maximize(level - cp.sum(slacks) / (nu * 60)), rows).solve(
             cp.CLARABEL
         )
         found, margin = programme.solve(nu)
         assert margin == pytest.approx(optimum, abs=1e-6)
         np.testing.assert_allclose(found, weights.value, atol=1e-3)
-    assert programme.row_count < len(items) / 2
+    assert programme._has_row.sum() < len(samples) / 2
 
 
 def test_experts_are_libsvms_in_and_out_of_fold():
     problem, folds, Cs = make_problem(3), np.arange(36) % 3, np.array([3.0, 5.0, 10.0, 20.0])
     kernels, labels, everything = np.exp(problem.kernels - 1), problem.labels, folds >= 0
-    experts = train_experts(kernels, labels, 4, Cs, folds, tol=1e-6)
-    machine, _ = experts.mix(labels, 0.5)
+    experts = Experts(kernels, problem.signs, Cs, folds, tol=1e-6)
+    model, _ = experts.mix(0.5)
     mixed = 0
     for index, (kernel, C) in enumerate(zip(kernels, Cs, strict=True)):
         theirs = libsvm_scores(kernel, labels, C, folds != 1, folds == 1)
-        np.testing.assert_allclose(experts.held_out_outputs[index, folds == 1], theirs, atol=1e-3)
-        mixed += machine.weights[index] * libsvm_scores(kernel, labels, C, everything, everything)
-    np.testing.assert_allclose(machine.scores(kernels), mixed, atol=1e-3)
+        np.testing.assert_allclose(experts.outputs[index, folds == 1], theirs, atol=1e-3)
+        mixed += model.weights[index] * libsvm_scores(kernel, labels, C, everything, everything)
+    np.testing.assert_allclose(model.scores(kernels), mixed, atol=1e-3)
 
 
 def test_lp_beta_ignores_a_kernel_that_only_memorises():
     problem = make_problem(4, noises=(0.5,))
     kernels = np.array([problem.kernels[0], np.eye(36)])
-    experts = train_experts(kernels, problem.labels, 4, np.full(2, 10.0), np.arange(36) % 3)
-    assert experts.mix(problem.labels, 0.8)[0].weights[1] < 0.01
+    experts = Experts(kernels, problem.signs, [10.0, 10.0], np.arange(36) % 3, tol=1e-2)
+    assert experts.mix(0.8)[0].weights[1] < 0.01

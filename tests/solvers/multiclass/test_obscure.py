@@ -6,10 +6,10 @@ from multiclass_problems import make_problem
 from sklearn.svm import LinearSVC
 
 from mtmkl.errors import InputError
-from mtmkl.solvers.multiclass.dual import solve_dual
+from mtmkl.solvers.multiclass.dual import DualSolver
 from mtmkl.solvers.multiclass.losses import make_loss, tree_costs
-from mtmkl.solvers.multiclass.norms import block_norm_from_p, p_from_block_norm
 from mtmkl.solvers.multiclass.obscure import Obscure
+from mtmkl.solvers.weights import block_norm_from_p, p_from_block_norm
 
 TREE = {0: "pet", 1: "pet", 2: "bird", 3: "vehicle", "pet": "animal", "bird": "animal"}
 LOSSES = {
@@ -36,12 +36,12 @@ def test_dual_solver_agrees_with_cvxpy_and_its_gap_is_honest(name, C, p):
     problem, loss = make_problem(1), LOSSES[name]
     optimum, _ = problem.optimum(loss, C, p)
     for tol in (1e-1, 1e-4):
-        found = solve_dual(problem.kernels, problem.labels, loss, C, p, tol)
+        found = DualSolver(problem.kernels, problem.labels, loss, tol).solve(C, p)
         assert found.gap <= tol
-        assert problem.objective(found.machine, loss, C, p) == pytest.approx(found.objective)
+        assert problem.objective(found.model, loss, C, p) == pytest.approx(found.objective)
         assert found.objective * (1 - found.gap) <= optimum * (1 + 1e-6)
         assert optimum <= found.objective * (1 + 1e-6)
-        assert np.linalg.norm(found.machine.weights, p) == pytest.approx(1)
+        assert np.linalg.norm(found.model.weights, p) == pytest.approx(1)
 
 
 def test_plain_sum_is_liblinears_crammer_singer():
@@ -49,26 +49,27 @@ def test_plain_sum_is_liblinears_crammer_singer():
     features = np.hstack(problem.views)
     theirs = LinearSVC(multi_class="crammer_singer", fit_intercept=False, tol=1e-8, random_state=0)
     theirs.fit(features, problem.labels)
-    ours = solve_dual(problem.kernels, problem.labels, LOSSES["hinge"], 1.0, np.inf, 1e-9).machine
+    solver = DualSolver(problem.kernels, problem.labels, LOSSES["hinge"], 1e-9)
+    ours = solver.solve(1.0, np.inf).model
     np.testing.assert_allclose(ours.scores(problem.kernels), features @ theirs.coef_.T, atol=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_dual_solver_converges_with_awkward_kernels_from_any_start(seed):
     rng = np.random.default_rng(seed)
-    problem = make_problem(seed, items=rng.integers(4, 50), noises=rng.uniform(0.3, 3, 3))
+    problem = make_problem(seed, samples=rng.integers(4, 50), noises=rng.uniform(0.3, 3, 3))
     problem.views[0][0] = 0
     problem.views[1][1] = problem.views[1][2]
     problem.views += [problem.views[0], np.ones((len(problem.labels), 1)), 0 * problem.views[0]]
     start = None
     for _ in range(2):
         C, p = 10 ** rng.uniform(-2, 1.5), rng.choice([1, 1.02, 1.3, 4, np.inf])
-        found = solve_dual(problem.kernels, problem.labels, LOSSES["hinge"], C, p, start=start)
+        found = DualSolver(problem.kernels, problem.labels, LOSSES["hinge"]).solve(C, p, start)
         assert found.gap <= 1e-2
-        assert problem.objective(found.machine, LOSSES["hinge"], C, p) == pytest.approx(
+        assert problem.objective(found.model, LOSSES["hinge"], C, p) == pytest.approx(
             found.objective
         )
-        start = found.machine
+        start = found.model
 
 
 @pytest.mark.parametrize("p", [1.22, np.inf])
@@ -77,7 +78,7 @@ def test_obscure_agrees_with_cvxpy_and_its_ball_holds_the_optimum(name, p):
     problem, loss = make_problem(3), LOSSES[name]
     optimum, length = problem.optimum(loss, 0.5, p)
     solver, _ = run_obscure(problem, loss, 0.5, p, online_epochs=3, epochs=600)
-    reached = problem.objective(solver.machine(), loss, 0.5, p)
+    reached = problem.objective(solver.model(), loss, 0.5, p)
     assert reached == pytest.approx(solver.objective(problem.kernels, problem.labels, 0.5))
     assert optimum * (1 - 1e-6) <= reached <= optimum * 1.01
     assert length <= solver.radius
@@ -107,38 +108,38 @@ def test_descent_follows_the_published_steps():
         link = (np.linalg.norm(theta, axis=(1, 2)) / (length() or 1)) ** (q - 2) / q
         return np.einsum("j,jid,jdc->ic", link, features, theta)
 
-    def descent(item):
-        rival = np.argmax(scores()[item] + 1 - np.eye(4)[labels[item]])
-        return features[:, item, :, None] * (np.eye(4)[labels[item]] - np.eye(4)[rival])
+    def descent(sample):
+        worst = np.argmax(scores()[sample] + 1 - np.eye(4)[labels[sample]])
+        return features[:, sample, :, None] * (np.eye(4)[labels[sample]] - np.eye(4)[worst])
 
-    for item in rng.permutation(36):
-        theta += 4 ** (-2 / q) * descent(item)
+    for sample in rng.permutation(36):
+        theta += 4 ** (-2 / q) * descent(sample)
     lam, s = 1 / (C * 36), 0.0
     loss = LOSSES["hinge"].values(scores(), labels).mean()
     radius = np.sqrt(min(2 / lam, (length() / q) ** 2 + 2 * loss / lam))
-    for t, item in enumerate([*rng.permutation(36), *rng.permutation(36)], start=1):
-        step, d = descent(item), lam * t + s
+    for t, sample in enumerate([*rng.permutation(36), *rng.permutation(36)], start=1):
+        step, d = descent(sample), lam * t + s
         slope = lam * length() / q + np.sqrt(2) * 4 ** (1 / q) * step.any()
         s += (np.sqrt(d**2 + q * slope**2 / radius**2) - d) / 2
         theta = (1 - lam / (lam * t + s)) * theta + q / (lam * t + s) * step
         theta *= min(1, q * radius / length())
     assert solver.radius == pytest.approx(radius)
-    np.testing.assert_allclose(solver.machine().scores(problem.kernels), scores(), atol=1e-9)
+    np.testing.assert_allclose(solver.model().scores(problem.kernels), scores(), atol=1e-9)
 
 
 def test_a_stream_gives_the_same_model_however_it_is_cut():
     problem = make_problem(6)
-    machines = []
+    models = []
     for cuts in ([0, 36], [0, 1, 20, 36]):
         solver = Obscure(LOSSES["hinge"], 2)
         for first, end in pairwise(cuts):
             solver.learn_online(
                 problem.kernels[:, first:end, :end].copy(), problem.labels[first:end]
             )
-        machines.append(solver.machine())
-    assert machines[0].coefficients.any()
-    np.testing.assert_allclose(machines[0].coefficients, machines[1].coefficients)
-    np.testing.assert_allclose(machines[0].weights, machines[1].weights)
+        models.append(solver.model())
+    assert models[0].coefficients.any()
+    np.testing.assert_allclose(models[0].coefficients, models[1].coefficients)
+    np.testing.assert_allclose(models[0].weights, models[1].weights)
 
 
 def test_the_two_exponents_convert():

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mtmkl.datasets.collecting import ABSENT, PRESENT
-from mtmkl.datasets.files import kind_of, parsing, read_json, read_text
+from mtmkl.datasets.files import kind_of, load_json, parsing, read_text
 from mtmkl.datasets.formats.labels import ImageLabels
 from mtmkl.datasets.tables.table import as_text
 from mtmkl.datasets.wording import some
@@ -27,36 +27,38 @@ def read(files: list[Path], labels: ImageLabels) -> None:
     described: dict[str, tuple[Path, dict[str, int]]] = {}
     for path in files:
         with parsing(path, "COCO, for it lacks or misuses a key"):
-            classes_of = _classes_of_images(path, read_json(path, labels.options.encoding), labels)
-        for item, classes in classes_of.items():
-            other, other_classes = described.setdefault(item, (path, classes))
+            classes_of = _classes_of_images(path, load_json(path, labels.options.encoding), labels)
+        for sample, classes in classes_of.items():
+            other, other_classes = described.setdefault(sample, (path, classes))
             if other_classes != classes:
-                raise InputError(f"{path} and {other} disagree on {item!r}. Choose with --labels.")
-            labels.imply_part(item, path.relative_to(common))
+                raise InputError(
+                    f"{path} and {other} disagree on {sample!r}. Choose with --labels."
+                )
+            labels.imply_part(sample, path.relative_to(common))
             for class_name, value in classes.items():
-                labels.add(item, class_name, value)
+                labels.add(sample, class_name, value)
 
 
 def _classes_of_images(path: Path, document: Any, labels: ImageLabels) -> dict[str, dict[str, int]]:
     categories = _by_id(path, document["categories"], "name")
     names = _by_id(path, document["images"], "file_name")
-    items = {key: labels.locate(name, path, f", image {key}") for key, name in names.items()}
-    classes: dict[str, dict[str, int]] = {item: {} for item in items.values()}
+    samples = {key: labels.locate(name, path, f", image {key}") for key, name in names.items()}
+    classes: dict[str, dict[str, int]] = {sample: {} for sample in samples.values()}
     for number, annotation in enumerate(document["annotations"], start=1):
         # Panoptic files keep an image's categories in its segments.
         for part in annotation.get("segments_info", [annotation]):
             image, category = as_text(annotation["image_id"]), as_text(part["category_id"])
-            if image not in items or category not in categories:
-                what = f"category {category!r}" if image in items else f"image {image!r}"
+            if image not in samples or category not in categories:
+                what = f"category {category!r}" if image in samples else f"image {image!r}"
                 raise InputError(f"{path}, annotation {number}: there is no {what}.")
-            classes[items[image]][categories[category]] = PRESENT
+            classes[samples[image]][categories[category]] = PRESENT
     if unused := set(categories.values()).difference(*classes.values()):
         labels.notice(f"{path}: no annotation uses the categories {some(sorted(unused))}.")
     if verified := [image for image in document["images"] if "neg_category_ids" in image]:
         labels.only_verified(path)
     for image in verified:
         for name in {categories[as_text(key)] for key in image["neg_category_ids"]} - unused:
-            classes[items[as_text(image["id"])]].setdefault(name, ABSENT)
+            classes[samples[as_text(image["id"])]].setdefault(name, ABSENT)
     return classes
 
 

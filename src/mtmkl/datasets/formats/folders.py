@@ -44,22 +44,19 @@ def class_folders(names: Iterable[str]) -> dict[str, tuple[str, int | None]]:
     return classes
 
 
-def find(files: list[Path], labels: ImageLabels) -> list[Path]:
-    """Lists that give the folders' classes to images in no such folder, as Tiny ImageNet's does."""
-    return [path for path in files if path.name.endswith("_annotations.txt")]
-
-
 def read(files: list[Path], labels: ImageLabels) -> None:
     classes = class_folders(labels.index.names)
     if len(known := {class_name for class_name, _ in classes.values()}) < 2:
         raise InputError(f"{labels.root} has no folder for each class. Give --labels.")
     for name, (class_name, part) in classes.items():
         labels.add(name, class_name)
-        labels.items[name], labels.implied_parts[name] = None, part
-    if deep := [n for n, (each, _) in classes.items() if PurePosixPath(n).parent.name != each]:
+        labels.samples[name], labels.implied_parts[name] = None, part
+    if deep := [n for n, (top, _) in classes.items() if PurePosixPath(n).parent.name != top]:
         example = f"{deep[0]!r} is {classes[deep[0]][0]!r}"
         labels.notice(f"The classes are the outer folders {some(sorted(known))}: {example}.")
-    for path in files:
+    # Lists give the folders' classes to images in no such folder, as in Tiny ImageNet.
+    for path in (path for path in files if path.name.endswith("_annotations.txt")):
+        labels.used.add(path)
         for cells in map(str.split, read_text(path, labels.options.encoding).splitlines()):
             for class_name in known.intersection(cells[1:2]):
                 labels.add(labels.locate(cells[0], path), class_name)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from mtmkl.datasets.collecting import Labels
+from mtmkl.datasets.collecting import LabelCollector
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.files import kind_of, read_text, start_of
 from mtmkl.datasets.matching import NameIndex, path_parts
@@ -20,12 +20,12 @@ class NoLabelsError(InputError):
     """Nothing says anything about the images."""
 
 
-class ImageLabels(Labels):
+class ImageLabels(LabelCollector):
     def __init__(self, root: Path, images: list[Path], options: ReadOptions) -> None:
         super().__init__(options)
         self.root = root.absolute()
         self.index = NameIndex(image.relative_to(root).as_posix() for image in images)
-        self.items: dict[str, None] = {}
+        self.samples: dict[str, None] = {}
         """The images that the labels mention, in their order."""
         self.files: list[Path] = []
         """The other files where the labels lie."""
@@ -35,28 +35,28 @@ class ImageLabels(Labels):
         self._matched = ("", "")
         """A reference and its image, which show where a missing image should be."""
 
-    def include(self, item: str) -> None:
-        self.items[item] = None
-        self.implied_parts.setdefault(item, part_in_path(Path(item).parent))
+    def include(self, sample: str) -> None:
+        self.samples[sample] = None
+        self.implied_parts.setdefault(sample, part_in_path(Path(sample).parent))
 
-    def imply_part(self, item: str, source: Path) -> None:
+    def imply_part(self, sample: str, source: Path) -> None:
         if (part := part_in_path(source)) is not None:
-            self.implied_parts[item] = part
+            self.implied_parts[sample] = part
 
     def locate(self, reference: str, label_file: Path, place: str = "") -> str:
-        """Add the item that a label file means. A missing image stays in, to be listed later."""
+        """Add the sample that a label file means. A missing image stays in, to be listed later."""
         fits, path = self.index.candidates(reference), "/".join(path_parts(reference))
         if len(fits) > 1:  # '1.jpg' may occur in every part; the label file's own part settles it.
             folder = label_file.absolute().parent
             part = part_in_path(Path(label_file.name, folder.name))
             near = [name for name in fits if (self.root / name).is_relative_to(folder)]
             alike = [name for name in fits if part_in_path(Path(name).parent) == part is not None]
-            reference = next((each[0] for each in (near, alike) if len(each) == 1), reference)
-        if not (item := self.index.find(reference, f"{label_file}{place}") or path):
+            reference = next((own[0] for own in (near, alike) if len(own) == 1), reference)
+        if not (sample := self.index.find(reference, f"{label_file}{place}") or path):
             raise InputError(f"{label_file}{place}: {reference!r} is not the name of an image.")
-        self._matched = (path, item) if fits else self._matched
-        self.include(item)
-        return item
+        self._matched = (path, sample) if fits else self._matched
+        self.include(sample)
+        return sample
 
     def find_each(self, files: list[Path], suffix: str, signature: str) -> list[Path]:
         """One file an image. A damaged one that is named like an image must not be passed over."""
@@ -78,12 +78,12 @@ class ImageLabels(Labels):
                 reference = next(filter(self.index.candidates, names), stated or path.stem)
                 if reference not in names[:3] and self.index.candidates(stated):
                     self.notice("Where no image is named like a label file, the name in it counts.")
-                item = self.locate(reference, path)
-                if source_of.setdefault(item, path) != path:
-                    raise InputError(f"{path} and {source_of[item]} both describe {item!r}.")
-                self.imply_part(item, own.parent)
+                sample = self.locate(reference, path)
+                if source_of.setdefault(sample, path) != path:
+                    raise InputError(f"{path} and {source_of[sample]} both describe {sample!r}.")
+                self.imply_part(sample, own.parent)
                 for class_name, value in pairs:
-                    self.add(item, class_name, value)
+                    self.add(sample, class_name, value)
             except InputError as error:
                 failures.append(str(error))
         if failures:
@@ -95,23 +95,23 @@ class ImageLabels(Labels):
         lists = [p for p in files if part_in_name(p.stem) is not None or p.name in settings]
         for path in sorted(lists, key=lambda path: path.stem != "trainval"):
             lines = read_text(path, self.options.encoding).splitlines()
-            for item in [fits[0] for fits in map(self.index.candidates, lines) if len(fits) == 1]:
-                self._listed.add(item)
-                self.imply_part(item, Path(path.name))
+            for sample in [fits[0] for fits in map(self.index.candidates, lines) if len(fits) == 1]:
+                self._listed.add(sample)
+                self.imply_part(sample, Path(path.name))
                 self.used.add(path)
         if self._listed and (others := sorted(self.index.names.keys() - self._listed)):
             self.notice(f"Passed over images that {some(lists)} do not list: {some(others, 3)}.")
         return self._listed
 
     def to_images(self, format_name: str) -> Dataset:
-        if self.index.names.keys().isdisjoint(self.items):
+        if self.index.names.keys().isdisjoint(self.samples):
             raise InputError(
-                f"None of the labelled images, such as {some(self.items, 3)}, is in {self.root}, "
+                f"None of the labelled images, such as {some(self.samples, 3)}, is in {self.root}, "
                 f"which holds {some(self.index.names, 3)}."
             )
         unlisted, on_disk = self._settle_unlisted(), self.index.names.keys()
         is_cut = self._listed and on_disk - self._listed
-        names = sorted(self._listed.intersection(self.items) if is_cut else self.items)
+        names = sorted(self._listed.intersection(self.samples) if is_cut else self.samples)
         dataset = self.to_dataset(format_name, names)
         common = posixpath.commonpath([*map(posixpath.dirname, on_disk & names)] or [""]) or "."
         paths = (name if name in on_disk else self._expected(name) for name in dataset.names)
@@ -129,12 +129,12 @@ class ImageLabels(Labels):
 
     def _settle_unlisted(self) -> list[str]:
         """Make negatives of the images that no label mentions, or return them as left out."""
-        unlisted = sorted((self._listed or self.index.names.keys()) - self.items.keys())
+        unlisted = sorted((self._listed or self.index.names.keys()) - self.samples.keys())
         if self.options.unlisted == "negative":
-            self.items |= dict.fromkeys(unlisted)
+            self.samples |= dict.fromkeys(unlisted)
             return []
         # Other folders hold other things: masks, thumbnails, an unlabelled test set.
-        used = set(map(posixpath.dirname, self.items))
+        used = set(map(posixpath.dirname, self.samples))
         if others := sorted(set(map(posixpath.dirname, unlisted)) - used):
             folders = some(self.root / folder for folder in others)
             self.notice(f"Passed over the images in {folders}, which have no labels.")

@@ -11,12 +11,12 @@ from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.tables import roles, words
 from mtmkl.datasets.tables.labels import add_groups, add_labels, add_parts
 from mtmkl.datasets.tables.reading import TABLE_SUFFIXES, read_table
-from mtmkl.datasets.tables.table import Table
+from mtmkl.datasets.tables.table import RawTable
 from mtmkl.errors import InputError
 
 USUAL_NAMES = r"(?i)(labels|tags)\.(txt|json)"
 MOST_FILES_TRIED = 20
-SAMPLE_CELLS = 500
+CELLS_TRIED = 500
 
 
 def find(files: list[Path], labels: ImageLabels) -> list[Path]:
@@ -46,9 +46,11 @@ def read(files: list[Path], labels: ImageLabels) -> None:
     for path in files:
         roles.state_roles(table := read_table(path, labels.options), labels.options)
         column = _file_column(table, labels.index) if table.file is None else table.file
-        table.take([column, *roles.index_columns(table)])
+        _, *indexes = table.take([column, *roles.index_columns(table)])
         if not table.labels and labels.options.format != "folders":
-            table.labels = table.take(roles.label_columns(table, table.rest, labels.options.task))
+            table.labels = table.take(roles.label_columns(table, table.rest, labels.options))
+        if unnamed := [column for column in table.labels if not table.names[column]]:
+            table.tell(f"the label column {unnamed[0] + 1} has no name; see --header-line.")
         located = {}
         for row, cell in enumerate(table[column]):
             if not cell:
@@ -56,23 +58,26 @@ def read(files: list[Path], labels: ImageLabels) -> None:
             if cell not in located:
                 located[cell] = labels.locate(cell, path, f", {table.place(row)}")
                 labels.imply_part(located[cell], Path(path.name, path.parent.name))
-        items = [located[cell] for cell in table[column]]
+        samples = [located[cell] for cell in table[column]]
         if table.labels:
-            add_labels(table, items, labels)
+            add_labels(table, samples, labels)
         for role, add in ((table.group, add_groups), (table.split, add_parts)):
             if role is not None:
-                add(table, role, items, labels)
-        roles.name_unused(table, table.rest)
+                add(table, role, samples, labels)
+        # A column without a name whose numbers recur may be a class, and no index.
+        roles.name_unused(
+            table, table.rest + [c for c in indexes if not roles.could_be_ids(table, c)]
+        )
         labels.problems += table.problems
 
 
-def _matches(table: Table, column: int, index: NameIndex) -> int:
+def _matches(table: RawTable, column: int, index: NameIndex) -> int:
     """Images may be named 0.jpg and 1.jpg, so a column of marks would match too."""
-    cells = set(table[column][:: 1 + len(table) // SAMPLE_CELLS]) - {""}
+    cells = set(table[column][:: 1 + len(table) // CELLS_TRIED]) - {""}
     return 0 if table.holds_marks(column) else sum(bool(index.candidates(c)) for c in cells)
 
 
-def _file_column(table: Table, index: NameIndex) -> int:
+def _file_column(table: RawTable, index: NameIndex) -> int:
     matches = {column: _matches(table, column, index) for column in table.rest}
     if not (most := max(matches.values(), default=0)):
         raise NoLabelsError(
@@ -85,7 +90,7 @@ def _file_column(table: Table, index: NameIndex) -> int:
     likely = [column for column in likely if names_an_image(table[column][0])] or likely
     likely = table.named(words.FILE_NAMES, likely) or likely
     # A name and a path may mean the same images; the path is then the more exact.
-    found = {c: [set(index.candidates(cell)) for cell in table[c][:SAMPLE_CELLS]] for c in likely}
+    found = {c: [set(index.candidates(cell)) for cell in table[c][:CELLS_TRIED]] for c in likely}
     best = min(likely, key=lambda column: sum(len(names) != 1 for names in found[column]))
     if not all(all(map(set.issubset, found[best], other)) for other in found.values()):
         raise table.error(f"{table.titles(likely)} all name images. Give --file-column.")

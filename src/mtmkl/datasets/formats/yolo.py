@@ -10,11 +10,11 @@ import yaml
 from mtmkl.datasets.collecting import PRESENT
 from mtmkl.datasets.files import parsing, read_text, start_of
 from mtmkl.datasets.formats.labels import ImageLabels
-from mtmkl.datasets.tables.words import is_number
 from mtmkl.datasets.wording import counted
 from mtmkl.errors import InputError
 
 NAME_FILES = r"(?i)(_?classes|labels|names)\.txt|_darknet\.labels|.*\.(names|ya?ml)"
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
 def find(files: list[Path], labels: ImageLabels) -> list[Path]:
@@ -33,14 +33,14 @@ def read(files: list[Path], labels: ImageLabels) -> None:
     labels.read_each(texts, lambda path: ("", _boxes(path, names, labels)))
     # By YOLO's convention an image without a file is background, but a whole folder of such
     # images is more likely an unlabelled test set.
-    folders = set(map(posixpath.dirname, labels.items))
+    folders = set(map(posixpath.dirname, labels.samples))
     settings = " ".join(map(start_of, labels.used))
     listed = labels.keep_listed(sorted(set(_texts(labels.files)).difference(texts)), settings)
     listed = listed or {name for name in labels.index.names if posixpath.dirname(name) in folders}
-    if background := listed.difference(labels.items):
+    if background := listed.difference(labels.samples):
         labels.notice(f"Took {counted(len(background), 'image')} without a .txt to show no class.")
-    for item in background:
-        labels.include(item)
+    for sample in background:
+        labels.include(sample)
 
 
 def _texts(files: list[Path]) -> list[Path]:
@@ -51,7 +51,7 @@ def _boxes(path: Path, names: dict[int, str], labels: ImageLabels) -> Iterator[t
     for line, text in enumerate(read_text(path, labels.options.encoding).splitlines(), start=1):
         if values := text.partition("#")[0].split():
             match = re.fullmatch(r"([0-9]{1,9})(\.0+)?", values[0])
-            if not match or len(values) < 5 or not all(map(is_number, values)):
+            if not match or len(values) < 5 or not all(map(NUMBER.fullmatch, values)):
                 raise InputError(f"{path}, line {line}: {text[:80]!r} is not a class and a box.")
             if (number := int(match[1])) not in names and names:
                 raise InputError(f"{path}, line {line}: the class {number} has no name.")

@@ -10,31 +10,48 @@ from mtmkl.datasets import limits
 from mtmkl.datasets.files import read_text, read_xml, start_of
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.tables import words
-from mtmkl.datasets.tables.table import Table, as_column
+from mtmkl.datasets.tables.table import RawTable, of_cells
 
-# liac-arff knows no dates and no ranges, and wants a space before a list of values.
-NAMED = r"""(?im)^([ \t]*@attribute\s+(?:'[^']*'|"[^"]*"|[^\s{]+))\s*"""
-ODD_TYPE = r"(?:(date)\b.*|(\w+)\s*[\[(].*)?"
+QUOTED = r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\""""
+COMMENT = re.compile(rf"({QUOTED})|[ \t]*%.*")
+INSTANCE_WEIGHT = re.compile(r"(?m),[ \t]*\{[ \t]*[0-9.eE+-]+[ \t]*\}[ \t]*$")
+ATTRIBUTE = re.compile(rf"(?im)^[ \t]*@attribute\s+({QUOTED}|[^\s{{]+)\s*(\{{.*|\w+).*")
+# liac-arff knows no dates, and cuts the fraction off an integer, which for Weka is any number.
+READ_AS = {"date": "string", "integer": "numeric"}
+# MEKA's options follow a colon. Weka appends those of each filter that the data went through.
+MEKA_LABELS = re.compile(r":(?:.*\s)?-[Cc] +(-?[0-9]+)(?![0-9.])")
 
 
-def read(path: Path, options: ReadOptions) -> Table:
-    text = read_text(path, options.encoding)
-    text = re.sub(NAMED + ODD_TYPE, lambda m: f"{m[1]} {'string' if m[2] else m[3] or ''}", text)
+def read(path: Path, options: ReadOptions) -> RawTable:
+    text = COMMENT.sub(r"\1", read_text(path, options.encoding))
+    text, weighted = INSTANCE_WEIGHT.subn("", text)
+    text = ATTRIBUTE.sub(lambda m: f"@attribute {m[1]} {READ_AS.get(m[2].lower(), m[2])}", text)
+    text = re.sub(r"(?im)^([ \t]*@relation)\s+", r"\1 ", text)
     document = arff.loads(text, return_type=arff.DENSE_GEN)
     names, types = map(list, zip(*document["attributes"], strict=True))
     limits.check_size(path, len(names) * (text.count("\n") - len(names)), "cells")
-    table = Table(path, names, list(map(as_column, zip(*document["data"], strict=True))))
+    table = of_cells(path, names, list(zip(*document["data"], strict=True)))
+    if weighted:
+        table.tell("its instance weights are not used.", severity="warning")
+
     places = list(range(len(names)))
-    if meka := re.search(r"[:\s]-[Cc] +(-?[0-9]+)", document["relation"]):
+    is_flag = [sorted(own) == ["0", "1"] for own in types]
+    for place, own in enumerate(types):
+        if own != "STRING" and not is_flag[place]:
+            table.types[place] = "nominal" if isinstance(own, list) else "numeric"
+    if meka := MEKA_LABELS.search(re.split(r"\bweka\.filters", document["relation"])[0]):
         table.labels = places[: int(meka[1])] if int(meka[1]) > 0 else places[int(meka[1]) :]
     for xml in path.parent.glob("*.xml"):
         if "<labels" in start_of(xml) and (listed := set(mulan_labels(xml))) <= set(names):
             table.labels, table.read_with = [at for at in places if names[at] in listed], [xml]
-    if not table.labels and not table.named(words.LABEL_NAMES, places):
-        # Weka's class is the last attribute, and Mulan's labels are usually the last few.
-        last = list(takewhile(lambda place: sorted(types[place]) == ["0", "1"], places[::-1]))
-        nominal = places[-1:] if isinstance(types[-1], list) else []
-        table.labels = sorted(last or nominal) if len(last) < len(names) else []
+    if table.labels or types[-1] == "STRING":
+        return table
+    if types[-1] in ("NUMERIC", "REAL") or table.named(words.LABEL_NAMES, places[:-1]):
+        table.last_attribute = places[-1]
+    elif table.named(words.LABEL_NAMES, places) or all(is_flag):
+        table.labels = places[-1:]
+    else:  # Without its XML file, Mulan's labels are the last few attributes.
+        table.labels = sorted(takewhile(is_flag.__getitem__, places[::-1])) or places[-1:]
     return table
 
 

@@ -12,29 +12,30 @@ import numpy as np
 from mtmkl.datasets import limits
 from mtmkl.datasets.matching import names_an_image
 from mtmkl.datasets.tables import words
-from mtmkl.datasets.tables.table import TEXT, Table
+from mtmkl.datasets.tables.table import TEXT, RawTable
 from mtmkl.errors import InputError
 
-Row = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 """A row's line number, from 1, and its cells."""
 
-SAMPLE_ROWS = 200
+TOP_ROWS = 200
 MOST_TITLE_ROWS = 20
 KNOWN_NAMES = words.FILE_NAMES | words.FEATURE_NAMES | words.LABEL_NAMES - {"y"}
 
 
-def table_of_rows(path: Path, rows: Iterable[Row], header_line: int | None) -> Table:
-    rows = (row for row in rows if _trim(row[1]))
-    head = list(islice(rows, SAMPLE_ROWS + (header_line or 0)))
-    sample = [[cell.strip() for cell in cells] for _, cells in head]
+def table_of_rows(path: Path, rows: Iterable[NumberedRow], header_line: int | None) -> RawTable:
+    empty: dict[int, int] = {}
+    rows = _without_empty(rows, empty)
+    head = list(islice(rows, TOP_ROWS + (header_line or 0)))
+    top = [[cell.strip() for cell in cells] for _, cells in head]
     if not head:
         raise InputError(f"{path} is empty.")
     if header_line not in (None, 0, *(lines := [line for line, _ in head])):
         raise InputError(f"{path} has nothing on line {header_line}, which --header-line names.")
     start, has_header = lines.index(header_line) if header_line else 0, bool(header_line)
     if header_line is None:
-        start, has_header = _locate_header(sample)
-    header, below = sample[start] if has_header else [], sample[start + 1 :]
+        start, has_header = _locate_header(top)
+    header, below = top[start] if has_header else [], top[start + 1 :]
     if header[:1] == ["#"] and set(map(len, below)) == {len(header) - 1}:  # As NumPy writes.
         header = header[1:]
     is_key = len({cells[0] for cells in below}) == len(below)
@@ -45,20 +46,42 @@ def table_of_rows(path: Path, rows: Iterable[Row], header_line: int | None) -> T
     body = (row for row in chain(head[start + has_header :], rows) if row[1] != again)
     table = _packed(path, names, body)
     table.names[:1] = [name.removeprefix("#").strip() for name in table.names[:1]]
+    first = lines[start] + has_header if start or has_header else 1
+    # A blank line is a row only where it cannot have a delimiter, and is not the file's end.
+    last = table.lines[-1] if len(table.columns) == 1 else 0
+    table.empty_lines = [
+        line
+        for line, width in empty.items()
+        if line >= first and (width > (len(table.columns) > 1) or line < last)
+    ]
+    if lacks_corner:
+        table.tell("its header is one cell short, so its rows start with their names, as in R.")
     if start:
         table.tell(f"what stands above line {lines[start]} is taken for a title (--header-line).")
     return table
 
 
-def _packed(path: Path, names: list[str], rows: Iterator[Row]) -> Table:
+def _without_empty(rows: Iterable[NumberedRow], empty: dict[int, int]) -> Iterator[NumberedRow]:
+    """Notes in ``empty`` how many cells each empty row has, by its line."""
+    for line, cells in rows:
+        width = len(cells)
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield line, cells
+        else:
+            empty[line] = width
+
+
+def _packed(path: Path, names: list[str], rows: Iterator[NumberedRow]) -> RawTable:
     """A block of rows at a time, as Python's strings take four times the room."""
     lines, pieces = list[int](), list[list[np.ndarray]]()
-    table = Table(path, names, [], lines)
+    table = RawTable(path, names, [], lines)
     # Unquoted lists run on into further cells, and are read so.
     most = len(names) if names and words.plain(names[-1]) not in words.LIST_NAMES else math.inf
-    block = list(islice(rows, SAMPLE_ROWS))
+    block = list(islice(rows, TOP_ROWS))
     while block:
-        if len(following := list(islice(rows, SAMPLE_ROWS))) < SAMPLE_ROWS:
+        if len(following := list(islice(rows, TOP_ROWS))) < TOP_ROWS:
             block, following = block + following, []
         while not following and block[1:] and _is_footer(block[-1][1]):
             table.tell(f"line {block.pop()[0]} is taken for a total or a note.")
@@ -80,12 +103,6 @@ def _packed(path: Path, names: list[str], rows: Iterator[Row]) -> Table:
     return table
 
 
-def _trim(cells: list[str]) -> list[str]:
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return cells
-
-
 def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
@@ -100,24 +117,26 @@ def _is_footer(cells: list[str]) -> bool:
     return is_note or first.casefold().rstrip(":") in ("total", "totals", "sum", "grand total")
 
 
-def _locate_header(sample: list[list[str]]) -> tuple[int, bool]:
+def _locate_header(top: list[list[str]]) -> tuple[int, bool]:
     """The table's first row, and whether that row holds the names of the columns."""
-    usual, start = median_low(map(_filled, sample)), None
-    for place, cells in enumerate(sample[:MOST_TITLE_ROWS]):
-        after = sample[place + 1] if sample[place + 1 :] else []
+    usual, start = median_low(map(_filled, top)), None
+    for place, cells in enumerate(top[:MOST_TITLE_ROWS]):
+        after = top[place + 1] if top[place + 1 :] else []
         if any(map(names_an_image, cells)):
             start = place if start is None else start
             break
         is_outdone = _filled(after) > _filled(cells) + 1 or _has_known_name(after)
-        if is_outdone and _names_its_columns(after, sample[place + 2 :]):
+        if is_outdone and _names_its_columns(after, top[place + 2 :]):
             continue  # A title, though it has a comma or a word such as 'labels'.
         if _has_known_name(cells) and _filled(cells) >= min(2, usual):
-            is_widest = start is None or _filled(cells) >= _filled(sample[start])
-            if is_widest or _names_its_columns(cells, sample[place + 1 :]):
+            if start is not None and _names_its_columns(top[start], top[start + 1 :]):
+                break  # The name is a value, such as the state 'ID'.
+            is_widest = start is None or _filled(cells) >= _filled(top[start])
+            if is_widest or _names_its_columns(cells, top[place + 1 :]):
                 return place, True
         elif start is None and (len(cells) == usual or _filled(cells) >= max(2, usual // 2)):
             start = place
-    return start or 0, _is_header(sample[start or 0], sample[(start or 0) + 1 :])
+    return start or 0, _is_header(top[start or 0], top[(start or 0) + 1 :])
 
 
 def _under(first: list[str], below: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
@@ -139,6 +158,8 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool:
     if images := sum(map(names_an_image, first)):
         # A kernel's columns are named after the images.
         return images > 2 and bool(below) and sum(map(names_an_image, below[0])) <= 1
+    if first[1:] and not any(map(words.is_filled, first)):
+        return False  # A sample without values.
     numbered, are_distinct = first[1:] if not first[0] else first, len(set(first)) == len(first)
     if len(first) > 2 and numbered == [str(number) for number in range(len(numbered))]:
         return True  # The names that pandas gives when there are none.

@@ -4,49 +4,50 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mtmkl.datasets.collecting import ABSENT, LEFT_OUT, PRESENT, Labels
+from mtmkl.datasets.collecting import ABSENT, LEFT_OUT, PRESENT, LabelCollector
 from mtmkl.datasets.parts import PART_NAMES, PART_OF_WORD, TEST, TRAIN, part_in_name
 from mtmkl.datasets.tables import words
 from mtmkl.datasets.tables.lists import split_labels
 from mtmkl.datasets.tables.numbers import to_numbers
 from mtmkl.datasets.tables.roles import is_continuous, refuse_survival
-from mtmkl.datasets.tables.table import QUOTED_NA, Table
+from mtmkl.datasets.tables.table import QUOTED_NA, RawTable
 from mtmkl.datasets.wording import counted
 from mtmkl.errors import InputError
+from mtmkl.task_specs import TASKS
 
 
-def add_labels(table: Table, items: list[str], labels: Labels) -> None:
-    """Record the labels in a table. ``items`` has a name for each of its rows."""
+def add_labels(table: RawTable, samples: list[str], labels: LabelCollector) -> None:
+    """Record the labels in a table. ``samples`` has a name for each of its rows."""
     columns, task = table.labels, labels.options.task
-    filled = [column for column in columns if table.sample(column)]
+    filled = [column for column in columns if table.head(column)]
     if len(columns) == 2:
         refuse_survival(table, columns)
-    is_open = task is None and len(set(items)) == len(items)
+    is_open = task is None and len(set(samples)) == len(samples)
     continuous = [column for column in filled if is_open and is_continuous(table, column)]
-    if task == "regression" or 2 * len(continuous) > len(filled):
-        _add_targets(table, items, labels)
+    if labels.options.wants_numbers or 2 * len(continuous) > len(filled):
+        _add_targets(table, samples, labels)
     elif len(columns) > 1 and 2 * sum(table.holds_marks(c, 0.5) for c in filled) > len(filled):
         for column in columns:
             name = table.names[column] or f"column {column + 1}"
-            labels.add_column(items, name, _marks(table, column, items, labels))
+            labels.add_column(samples, name, _marks(table, column, samples, labels))
     elif len(columns) == 1 and _is_yes_or_no(table, columns[0]):
-        for item, value in zip(items, _marks(table, columns[0], items, labels), strict=True):
+        for sample, value in zip(samples, _marks(table, columns[0], samples, labels), strict=True):
             if value == LEFT_OUT:
-                labels.unlabelled.add(item)
+                labels.unlabelled.add(sample)
             else:
-                labels.add(item, ("not " if value == ABSENT else "") + table.names[columns[0]])
+                labels.add(sample, ("not " if value == ABSENT else "") + table.names[columns[0]])
     else:
-        _add_long(table, items, labels)
+        _add_long(table, samples, labels)
 
 
-def add_groups(table: Table, column: int, items: list[str], labels: Labels) -> None:
+def add_groups(table: RawTable, column: int, samples: list[str], labels: LabelCollector) -> None:
     cells = [cell.casefold() for cell in table[column]]
     if "" in cells:
         raise table.error("its group is empty. Give it one, if need be its own.", cells.index(""))
-    labels.groups |= _one_each(table, column, items, cells)
+    labels.groups |= _one_each(table, column, samples, cells)
 
 
-def add_parts(table: Table, column: int, items: list[str], labels: Labels) -> None:
+def add_parts(table: RawTable, column: int, samples: list[str], labels: LabelCollector) -> None:
     cells, title, part_of = table[column], table.title(column), PART_OF_WORD
     marked = part_in_name(table.names[column])
     if marked is not None and table.holds_marks(column):  # A column such as 'is_test'.
@@ -57,36 +58,36 @@ def add_parts(table: Table, column: int, items: list[str], labels: Labels) -> No
         cause = f"{cells[parts.index(-1)]!r} in {title!r} is not train, validation or test."
         raise table.error(f"{cause} Correct it, or give --ignore-columns.", parts.index(-1))
     if len(set(parts)) > 1 or labels.options.split_column:
-        labels.parts |= _one_each(table, column, items, parts)
+        labels.parts |= _one_each(table, column, samples, parts)
         sizes = ", ".join(f"{name} {parts.count(part):,}" for part, name in enumerate(PART_NAMES))
         table.tell(f"{title!r} gives the split ({sizes}), unless --ignore-columns names it.")
 
 
-def _one_each(table: Table, column: int, items: list[str], values: list) -> Iterator[tuple]:
-    """Each item with its value, on which its rows must agree."""
+def _one_each(table: RawTable, column: int, samples: list[str], values: list) -> Iterator[tuple]:
+    """Each sample with its value, on which its rows must agree."""
     first_of: dict[str, int] = {}
-    for row, item in enumerate(items if len(set(items)) < len(items) else ()):
-        if values[first_of.setdefault(item, row)] != values[row] == values[row]:  # Unless NaN.
-            others = f"{table.place(row)} disagree about {item!r} in {table.title(column)!r}"
-            raise InputError(f"{table.where(first_of[item])} and {others}. Correct one of them.")
-    return zip(items, values, strict=True)
+    for row, sample in enumerate(samples if len(set(samples)) < len(samples) else ()):
+        if values[first_of.setdefault(sample, row)] != values[row] == values[row]:  # Unless NaN.
+            others = f"{table.place(row)} disagree about {sample!r} in {table.title(column)!r}"
+            raise InputError(f"{table.where(first_of[sample])} and {others}. Correct one of them.")
+    return zip(samples, values, strict=True)
 
 
-def _add_targets(table: Table, items: list[str], labels: Labels) -> None:
+def _add_targets(table: RawTable, samples: list[str], labels: LabelCollector) -> None:
     labels.unstated, labels.zero_is_unknown = np.nan, True
     to_numbers(table, table.labels, labels.options.decimal)
     targets = np.column_stack([table.columns[column] for column in table.labels])
     if words.is_number(unknown := labels.options.unknown_value or ""):
         targets[targets == float(unknown)] = np.nan
     for (name, column), values in zip(table.by_title(table.labels).items(), targets.T, strict=True):
-        _one_each(table, column, items, values.tolist())
-        labels.add_column(items, name, values.tolist())
-    labels.unlabelled.update(items[row] for row in np.flatnonzero(np.isnan(targets).all(axis=1)))
+        _one_each(table, column, samples, values.tolist())
+        labels.add_column(samples, name, values.tolist())
+    labels.unlabelled.update(samples[row] for row in np.flatnonzero(np.isnan(targets).all(axis=1)))
     if labels.options.task is None:
         table.tell("its labels are continuous, so the task is regression. --task chooses another.")
 
 
-def _marks(table: Table, column: int, items: list[str], labels: Labels) -> list[int]:
+def _marks(table: RawTable, column: int, samples: list[str], labels: LabelCollector) -> list[int]:
     cells, title = table[column], table.title(column)
     marks = {cell: words.mark(cell) for cell in dict.fromkeys(cells)}
     unknown = labels.options.unknown_value and words.mark(labels.options.unknown_value)
@@ -104,7 +105,7 @@ def _marks(table: Table, column: int, items: list[str], labels: Labels) -> list[
             cure = "Write 1 or 0; if the column is no class, name it with --ignore-columns."
             raise table.error(f"{cell!r} in {title!r} is not yes or no. {cure}", cells.index(cell))
     values = [value_of[cell] for cell in cells]
-    _one_each(table, column, items, values)
+    _one_each(table, column, samples, values)
     if LEFT_OUT in values and unknown is None and not labels.zero_is_unknown:
         cause = f"{title!r} says neither yes nor no, so it is not known, like other such cells."
         table.tell(f"{cause} Write 0 for no.", values.index(LEFT_OUT), "warning")
@@ -112,14 +113,17 @@ def _marks(table: Table, column: int, items: list[str], labels: Labels) -> list[
     return values
 
 
-def _is_yes_or_no(table: Table, column: int) -> bool:
+def _is_yes_or_no(table: RawTable, column: int) -> bool:
     """Whether a lone label column is named after a class, like 'smiling'. R writes 'x'."""
     is_class = words.plain(table.names[column]) not in {"", "0", "x", *words.LABEL_NAMES}
-    marks = {words.mark(cell) for cell in set(table[column])} - words.UNKNOWN
-    return is_class and len(marks) <= 2 and bool(marks & words.YES) and table.holds_marks(column)
+    unknown = words.UNKNOWN if table.missing_words(column) else {""}
+    marks = {words.mark(cell) for cell in set(table[column])} - unknown
+    return (
+        is_class and len(marks) <= 2 and bool(marks & words.YES) and all(map(words.is_mark, marks))
+    )
 
 
-def _row_values(table: Table, labels: Labels) -> list[int]:
+def _row_values(table: RawTable, labels: LabelCollector) -> list[int]:
     """Whether each row's label holds. Open Images lists absent classes, with confidence 0."""
     values = np.full(len(table), PRESENT)
     for column in table.take(table.named({"difficult"})):
@@ -130,43 +134,43 @@ def _row_values(table: Table, labels: Labels) -> list[int]:
             values[[words.mark(cell) in words.NO for cell in table[column]]] = ABSENT
             if not table.holds_marks(column):
                 to_numbers(table, [column], labels.options.decimal)
-                doubts = (table.columns[column] > 0) & (table.columns[column] < 0.5)
-                values[doubts] = LEFT_OUT
-                labels.zero_is_unknown |= bool(doubts.any())
+                is_unsure = (table.columns[column] > 0) & (table.columns[column] < 0.5)
+                values[is_unsure] = LEFT_OUT
+                labels.zero_is_unknown |= bool(is_unsure.any())
             if is_confidence and ABSENT in values:
                 labels.only_verified(table.path)
             table.take([column])
     return values.tolist()
 
 
-def _add_long(table: Table, items: list[str], labels: Labels) -> None:
+def _add_long(table: RawTable, samples: list[str], labels: LabelCollector) -> None:
     """The cells name the classes: one in each row, or a list."""
     options, first = labels.options, table.labels[0]
-    classes, *more = (split_labels(table, each, options.label_separator) for each in table.labels)
+    classes, *more = (split_labels(table, c, options.label_separator) for c in table.labels)
     for further in more:
         classes = [own + added for own, added in zip(classes, further, strict=True)]
-    one_each = not more and len(set(items)) == len(items) and max(map(len, classes)) == 1
-    one_each &= not any(cell.startswith("[") for cell in table.sample(first))
+    one_each = not more and len(set(samples)) == len(samples) and max(map(len, classes)) == 1
+    one_each &= not any(cell.startswith("[") for cell in table.head(first))
     is_list = table.ending(words.LIST_NAMES, table.labels) and not all(classes)
     is_open = not (is_list or options.task or table.named(words.BOX_NAMES))
-    gaps = {options.unknown_value}
-    if one_each and (is_open or options.task == "multiclass"):
-        gaps |= set() if options.keep_na else words.GAPS
-        gaps |= set() if options.unlisted == "negative" else {""}
+    missing = {options.unknown_value}
+    if one_each and (is_open or (options.task and TASKS[options.task].is_exclusive)):
+        missing |= set() if options.keep_na else table.missing_words(first)
+        missing |= set() if options.unlisted == "negative" else {""}
     values, merged, written, first_of = _row_values(table, labels), [], [], dict[str, int]()
-    for row, (item, names) in enumerate(zip(items, classes, strict=True)):
-        if (cell := " ".join(names)) in gaps and table.columns[first][row] != QUOTED_NA:
-            labels.unlabelled.add(item)
-            written += [row] if cell in words.GAPS else []
+    for row, (sample, names) in enumerate(zip(samples, classes, strict=True)):
+        if (cell := " ".join(names)) in missing and table.columns[first][row] != QUOTED_NA:
+            labels.unlabelled.add(sample)
+            written += [row] if cell in words.MISSING_WORDS else []
             continue
         for name in names:
-            labels.add(item, name, values[row])
-        if set(classes[first_of.setdefault(item, row)]) != set(names):
+            labels.add(sample, name, values[row])
+        if set(classes[first_of.setdefault(sample, row)]) != set(names):
             merged.append(row)
     for row in written[:1]:
         message = f"{classes[row][0]!r} is taken for a class that is not known."
         table.tell(f"{message} If it is a class, give --keep-na.", row, "warning")
     for row in merged[:1]:
-        count, item = counted(len({items[each] for each in merged}), "item"), items[row]
-        message = f"{item!r} has more labels in {table.place(row)}; merged for {count}."
-        table.tell(message, first_of[item])
+        count, sample = counted(len({samples[at] for at in merged}), "sample"), samples[row]
+        message = f"{sample!r} has more labels in {table.place(row)}; merged for {count}."
+        table.tell(message, first_of[sample])

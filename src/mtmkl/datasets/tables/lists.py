@@ -8,14 +8,14 @@ from contextlib import suppress
 from typing import Any
 
 from mtmkl.datasets.tables import words
-from mtmkl.datasets.tables.table import Table, as_text
+from mtmkl.datasets.tables.table import RawTable, as_text
 
 NAMED_SEPARATORS = {"space": " ", "none": None}
 LABEL_KEYS = words.LABEL_NAMES - {"y", "labelid", "classid", "categoryid"} | {"choices", "name"}
 MEASURES = {"x", "y", "rating", "number"}
 
 
-def split_labels(table: Table, column: int, chosen: str | None) -> list[list[str]]:
+def split_labels(table: RawTable, column: int, chosen: str | None) -> list[list[str]]:
     """The labels in each cell of a column."""
     cells = table[column]
     separator = NAMED_SEPARATORS.get(chosen, chosen) if chosen else _separator(table, column)
@@ -28,6 +28,10 @@ def split_labels(table: Table, column: int, chosen: str | None) -> list[list[str
             cure = "Choose other --label-columns, or give --label-separator none."
             raise table.error(f"{error}. {cure}", cells.index(cell)) from error
         lists[cell] = [_whole_number(piece.strip()) for piece in pieces if piece.strip()]
+    plain = {cell for cell in lists if words.is_filled(cell) and not _is_bracketed(cell)}
+    rows = [row for row, cell in enumerate(cells) if cell in plain]
+    if rows and 2 * len(rows) < sum(map(bool, cells)) and any(map(_is_bracketed, lists)):
+        table.tell(f"{cells[rows[0]]!r} is no list in brackets, as most are.", rows[0], "warning")
     return [lists[cell] for cell in cells]
 
 
@@ -70,7 +74,7 @@ def _is_bracketed(cell: str) -> bool:
     return is_closed or cell == "set()" or bool(re.match(r"""[\[{]+["']""", cell))
 
 
-def _separator(table: Table, column: int) -> str | None:
+def _separator(table: RawTable, column: int) -> str | None:
     cells = table[column]
     distinct = {cell for cell in set(cells) if not _is_bracketed(cell)} - {""}
     is_plural = bool(table.ending(words.LIST_NAMES, [column]))

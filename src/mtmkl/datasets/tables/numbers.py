@@ -8,13 +8,13 @@ from functools import lru_cache
 import numpy as np
 
 from mtmkl.datasets.tables import words
-from mtmkl.datasets.tables.table import TEXT, Table
+from mtmkl.datasets.tables.table import TEXT, RawTable
 
 GROUPED = r"[-+]?[1-9][0-9]{{0,2}}([{}][0-9]{{3}})+"
 
 
-def to_numbers(table: Table, columns: list[int], decimal: str | None) -> None:
-    """Replace columns of text by floats, with NaN for a gap. Any other cell is refused."""
+def to_numbers(table: RawTable, columns: list[int], decimal: str | None) -> None:
+    """Replace columns of text by floats. A missing value is NaN, and any other text is refused."""
     columns = [column for column in columns if table.columns[column].dtype == TEXT]
     has_comma = (decimal or _decimal_mark(table, columns)) == "comma"
     for column in columns:
@@ -25,17 +25,17 @@ def to_numbers(table: Table, columns: list[int], decimal: str | None) -> None:
         table.columns[column] = values
 
 
-def _decimal_mark(table: Table, columns: list[int]) -> str:
+def _decimal_mark(table: RawTable, columns: list[int]) -> str:
     """'1,5' or '1.5' anywhere settles it; '1,234' alone does not."""
     texts = (table[c] for c in columns if np.strings.find(table.columns[c], ",").max() >= 0)
     commas = ((row, cell) for own in texts for row, cell in enumerate(own) if "," in cell)
-    row, example = next((each for each in commas if words.is_number(each[1])), (0, ""))
+    row, example = next((pair for pair in commas if words.is_number(pair[1])), (0, ""))
     if not example:
         return "point"
     marks = []
     for name, mark, other in (("point", ".", ","), ("comma", ",", ".")):
         thousands = re.compile(GROUPED.format(mark) + f"([{other}][0-9]*)?")
-        if any(mark in c and not thousands.fullmatch(c) for each in columns for c in table[each]):
+        if any(mark in c and not thousands.fullmatch(c) for at in columns for c in table[at]):
             marks.append(name)
     if len(marks) != 1:
         cause = f"the comma in {example!r} may mark decimals or thousands."

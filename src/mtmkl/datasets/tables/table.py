@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,17 +18,26 @@ from mtmkl.errors import InputError
 TEXT = np.dtypes.StringDType()
 QUOTED_NA = "NA\xa0"
 """How a column holds "NA" in quotation marks, which is text. Reading a cell strips the space."""
-SAMPLE_CELLS = 40
+HEAD_CELLS = 40
+Declared = Literal["numeric", "nominal", "text"]
 
 
 @dataclass(eq=False)
-class Table:
+class RawTable:
     path: Path
     names: list[str] = field(default_factory=list)
     """Empty where a column has no name."""
     columns: list[np.ndarray] = field(default_factory=list)
-    lines: Sequence[object] = ()
+    lines: Sequence[Any] = ()
     """Where each row stands in a text file or sheet."""
+    empty_lines: list[int] = field(default_factory=list)
+    """Of the rows of empty cells. The columns lack them; in a file without ids they are samples."""
+    types: dict[int, Declared] = field(default_factory=dict)
+    """What the format itself says of a column. In declared text, no word means a missing value."""
+    index: int | None = None
+    """The column that pandas stored as the index."""
+    last_attribute: int | None = None
+    """ARFF's target, if it may as well be a feature: it is one when other labels are given."""
     is_sparse: bool = False
     """Whether a column that is not there is all zeros."""
     read_with: list[Path] = field(default_factory=list)
@@ -90,29 +99,34 @@ class Table:
         names = {column: words.in_name(self.names[column]) for column in among}
         return [column for column, own in names.items() if own[-1] in last_words and len(own) < 3]
 
-    def sample(self, column: int) -> list[str]:
-        """The first cells of a column that are not gaps."""
+    def head(self, column: int) -> list[str]:
+        """The first cells of a column that are not missing."""
         cells = list(filter(words.is_filled, _texts(self.columns[column][:64])))
-        if len(cells) < SAMPLE_CELLS and len(self) > 64:
+        if len(cells) < HEAD_CELLS and len(self) > 64:
             values = self.columns[column]
-            if values.dtype == TEXT:  # Most gaps are spelt alike, and go faster so.
-                gap = next(cell for cell in values[:64] if not words.is_filled(cell.strip()))
-                values = values[values != gap]
+            if values.dtype == TEXT:  # Most missing values are spelt alike, and go faster so.
+                word = next(cell for cell in values[:64] if not words.is_filled(cell.strip()))
+                values = values[values != word]
             filled = set(filter(words.is_filled, set(cells := _texts(values))))
             cells = list(filter(filled.__contains__, cells))
-        return cells[:SAMPLE_CELLS]
+        return cells[:HEAD_CELLS]
 
     def holds_numbers(self, column: int) -> bool:
-        sample = self.sample(column)
-        return 2 * sum(map(words.is_number, sample)) > len(sample)
+        cells = [] if self.types.get(column) == "nominal" else self.head(column)
+        return 2 * sum(map(words.is_number, cells)) > len(cells)
 
-    def holds_marks(self, column: int, share: float = 1.0) -> bool:
-        """Whether at least a share of a column's filled cells says yes or no."""
-        sample = self.sample(column)
-        if not sample or sum(map(words.is_mark, sample)) < share * len(sample):
+    def missing_words(self, column: int) -> set[str]:
+        """The cells, other than an empty one, that are no class and no level."""
+        return set() if self.types.get(column) in ("nominal", "text") else words.MISSING_WORDS
+
+    def holds_marks(self, column: int, fraction: float = 1.0) -> bool:
+        """Whether at least a fraction of a column's filled cells says yes or no."""
+        cells = self.head(column)
+        if not cells or sum(map(words.is_mark, cells)) < fraction * len(cells):
             return False
         counts = {cell: n for cell, n in Counter(self[column]).items() if words.is_filled(cell)}
-        return sum(n for c, n in counts.items() if words.is_mark(c)) >= share * sum(counts.values())
+        marks = sum(count for cell, count in counts.items() if words.is_mark(cell))
+        return marks >= fraction * sum(counts.values())
 
     def find(self, choice: str) -> list[int]:
         """The columns meant by a name, a number from 1, FIRST:LAST, or such choices with commas."""
@@ -125,10 +139,11 @@ class Table:
             found = [self.find(piece.strip()) for piece in choice.split(",")]
             return [column for columns in found for column in columns] if all(found) else []
         choice = re.sub(r"^([0-9]+)-([0-9]+)$", r"\1:\2", choice)
+        end = len(self.names) - 1 - (self.index == len(self.names) - 1)
         for colon in (match.start() for match in re.finditer(":", choice)):  # Names have them too.
             first, last = choice[:colon], choice[colon + 1 :]
             start = self.find(first) if first else [0]
-            if start and (stop := self.find(last) if last else [len(self.names) - 1]):
+            if start and (stop := self.find(last) if last else [end]):
                 return list(range(start[0], stop[-1] + 1))
         return []
 
@@ -143,14 +158,16 @@ class Table:
         return list(dict.fromkeys(column for columns in found.values() for column in columns))
 
 
-def stacked(pieces: Sequence[tuple[Table, list[int], list[int]]]) -> Table:
+def stack_rows(pieces: Sequence[tuple[RawTable, list[int], list[int]]]) -> RawTable:
     """Some columns and rows of each of several tables, one below the other, as text."""
     first, columns, _ = pieces[0]
-    table = Table(first.path.parent if pieces[1:] else first.path, problems=first.problems)
+    table = RawTable(first.path.parent if pieces[1:] else first.path, problems=first.problems)
     for place, column in enumerate(columns):
         parts = [own.columns[its[place]][rows] for own, its, rows in pieces]
         parts = [part if part.dtype == TEXT else as_column(_texts(part)) for part in parts]
         table.names.append(first.names[column])
+        if column in first.types:
+            table.types[place] = first.types[column]
         table.columns.append(np.concatenate([part for part in parts if len(part)]))
     if all(own.lines for own, _, _ in pieces):
         ends = {own: f" of {own.path.name}" if pieces[1:] else "" for own, _, _ in pieces}
@@ -174,6 +191,13 @@ def as_column(values: Any) -> np.ndarray:
     if set(map(type, values)) <= {float, type(None)}:
         return np.array(values, dtype=float)
     return np.array([as_text(value) for value in values], dtype=TEXT)
+
+
+def of_cells(path: Path, names: list[str], cells: list[Any]) -> RawTable:
+    """From the typed cells of each column, in a format that has its own mark for a missing one."""
+    are_text = (any(isinstance(cell, str) for cell in column) for column in cells)
+    types: dict[int, Declared] = {at: "text" for at, is_text in enumerate(are_text) if is_text}
+    return RawTable(path, names, list(map(as_column, cells)), types=types)
 
 
 def _texts(values: np.ndarray) -> list[str]:

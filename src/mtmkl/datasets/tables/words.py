@@ -39,7 +39,7 @@ NO = {"0", "-1", "false", "f", "no", "n", "-", "–", "☐", "absent", "negative
 NO |= {"falsch", "nein", "faux", "non", "falso", "否"}
 TRUTHS = {"true", "false", "yes", "no"}
 UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
-GAPS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"}
+MISSING_WORDS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"}
 """Among classes. 'None' is often one."""
 
 NUMBER = re.compile(r"[-+−]?[.,]?[0-9]([0-9.,]|[ \xa0\u202f](?=[0-9]{3}[.,]))*([eE][-+]?[0-9]+)?")

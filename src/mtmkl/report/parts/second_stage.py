@@ -2,14 +2,13 @@
 
 import pandas as pd
 
-from mtmkl.evaluation.significance import format_p
+from mtmkl.evaluation.formatting import Headings, format_p, listed, named, signed
 from mtmkl.report.answers import Findings
-from mtmkl.report.blocks import Block, Columns, Folded, Table
-from mtmkl.report.folder import Folder
 from mtmkl.report.graph import WEIGHT, Graph
-from mtmkl.report.wording import listed, named, signed
+from mtmkl.report.page import Block, Folded, Folder, Grid
 
-CLASS_TEST_COLUMNS: Columns = {
+CLASS_TEST_HEADINGS: Headings = {
+    "class": "Class",
     "gain": ("Gain in AP", signed),
     "gain_low": ("From", signed),
     "gain_high": ("To", signed),
@@ -17,8 +16,10 @@ CLASS_TEST_COLUMNS: Columns = {
     "p_holm": ("t-test p", format_p),
     "p_corrected_holm": ("Corrected p", format_p),
 }
-RELATION_COLUMNS: Columns = {
-    "weight": ("Weight β", WEIGHT),
+RELATION_HEADINGS: Headings = {
+    "source": "Source",
+    "target": "Target",
+    "weight": WEIGHT,
     "splits_appearing": ("Appears", str),
     "splits_above_control": ("Above control", str),
     "effect": ("Effect", "{:+z.2f}".format),
@@ -32,10 +33,8 @@ def second_stage(found: Findings, files: Folder) -> list[Block]:
     stage = found["second_stage"]
     # A second stage that finds nothing to learn may leave the first one's scores as they are.
     changes = ["rank_shift", "rank_gallery"] if stage and stage["gain"]["value"] else []
-    details = [
-        *_relations(found, files),
-        *files.pictures("beta", "cooccurrence", "kendall", *changes),
-    ]
+    pictures = files.pictures("beta", "cooccurrence", "kendall", *changes)
+    details = [*_relations(found, files), *pictures]
     if not stage:
         return details
     if details and not (found["classes_help"] or stage["is_papers_comparison"]):
@@ -48,13 +47,14 @@ def _evidence(stage: Findings, files: Folder) -> str:
     method, baseline, gain = stage["method"], stage["baseline"], stage["gain"]
     text = f"This compares {method}, which has that second stage, with {baseline}. "
     if stage["is_papers_comparison"]:
-        text += "As in the paper, the two may also differ in how they weigh the features. "
+        text += "As in the paper, the two may also differ in how they weight the features. "
     text += (
         f"They score {stage['score']:.4f} and {stage['baseline_score']:.4f}: a change of "
         f"{signed(gain['value'])}"
     )
     if gain["value"] and gain["low"] is not None:
-        text += f", with a 95% interval from {signed(gain['low'])} to {signed(gain['high'])}"
+        low, high = signed(gain["low"]), signed(gain["high"])
+        text += f", with a 95% confidence interval of {low} to {high}"
     text += "."
     scores = files.table("methods").set_index("method")["score"]
     if (control := f"{method}_shuffled") in scores:
@@ -75,12 +75,11 @@ def _class_tests(files: Folder) -> list[Block]:
     if not files.has("class_tests"):
         return []
     caption = (
-        "Each class's gain with its 95% bootstrap interval. All three p-values have Holm's "
-        "correction for the number of classes."
+        "Each class's gain with its 95% bootstrap confidence interval. All three p-values have "
+        "Holm's correction for the number of classes."
     )
-    tests = files.table("class_tests")
-    table = Table.of_columns(caption, tests[["class"]], tests, CLASS_TEST_COLUMNS)
-    return [Folded("Intervals and tests for each class", [table])]
+    grid = Grid(caption, files.table("class_tests"), CLASS_TEST_HEADINGS)
+    return [Folded("Confidence intervals and tests for each class", [grid])]
 
 
 def _relations(found: Findings, files: Folder) -> list[Block]:
@@ -89,7 +88,7 @@ def _relations(found: Findings, files: Folder) -> list[Block]:
     if not files.has("relation_graph"):
         return ["No class uses the output of another."]
     relations, drawn = files.table("relations"), files.table("relation_graph")
-    graph = Graph.of(relations, drawn)
+    graph = Graph(relations, drawn)
     legend = (
         f"An arrow from A to B means that, in {found['second_stage']['related']}, B uses the score "
         "of A; the thicker, the more. Only the strongest are drawn. Click a class to see what it "
@@ -102,7 +101,7 @@ def _relations(found: Findings, files: Folder) -> list[Block]:
         "A pointed head means that A raises B's score, and a flat one that it lowers it. A dashed "
         "arrow is not reliable: its effect is tiny or changes sign between splits, or else it "
         "neither outweighs shuffled scores nor clearly adds to AP. About one in twenty passes by "
-        "luck."
+        "chance."
     )
     # The checks have weights of their own, from refits. One page shows one weight a relation.
     checks = files.table("relation_checks").drop(columns="weight").merge(relations)
@@ -110,13 +109,10 @@ def _relations(found: Findings, files: Folder) -> list[Block]:
         f"The strongest relations, in {checks['splits'].iloc[0]} splits. Appears: splits in which "
         "it is among the strongest. Above control: splits in which it outweighs all shuffled "
         "scores. Effect: how far the source moves the target's score, in standard deviations. AP "
-        "lost: by the target, when refitted without the source, and its 95% interval's low end."
+        "lost: by the target, when refitted without the source, and the low end of its 95% CI."
     )
-    remarks = checks["reliable"].map({True: "reliable", False: ""})
-    table = Table.of_columns(
-        caption, checks[["source", "target"]], checks, RELATION_COLUMNS, remarks
-    )
-    return [_reliable(drawn), legend, graph, table]
+    notes = checks["reliable"].map({True: "reliable", False: ""})
+    return [_reliable(drawn), legend, graph, Grid(caption, checks, RELATION_HEADINGS, notes)]
 
 
 def _reliable(drawn: pd.DataFrame) -> str:

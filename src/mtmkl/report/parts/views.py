@@ -1,14 +1,12 @@
 """Which views matter, and which columns within them."""
 
-import pandas as pd
-
-from mtmkl.report.blocks import Block, Columns, Folded, Table
-from mtmkl.report.folder import Folder
-from mtmkl.report.wording import listed
-from mtmkl.tables.names import label
+from mtmkl.evaluation.formatting import Headings, listed, short_name
+from mtmkl.report.page import Block, Folded, Folder, Grid, wide_grid
+from mtmkl.tables.fits import learnt_weights
 
 FINE = "{:z.3f}".format
-VIEW_COLUMNS: Columns = {
+VIEW_HEADINGS: Headings = {
+    "view": "View",
     "drop": ("Score lost without it", FINE),
     "drop_low": ("From", FINE),
     "drop_high": ("To", FINE),
@@ -27,13 +25,12 @@ def views(files: Folder) -> list[Block]:
     table = files.table("importance")
     caption = (
         "The automatic method was cross-validated with all views, without each, and on each alone. "
-        "The intervals hold for all views together."
+        "The 95% confidence intervals hold for all views together."
     )
-    remarks = table["matters"].map({True: "matters", False: ""})
-    numbers = Table.of_columns(caption, table[["view"]], table, VIEW_COLUMNS, remarks)
+    notes = table["matters"].map({True: "matters", False: ""})
     return [
         *files.pictures("importance"),
-        Folded("As a table", [numbers]),
+        Folded("As a table", [Grid(caption, table, VIEW_HEADINGS, notes)]),
         *_columns(files),
         *_kernel_weights(files),
     ]
@@ -43,22 +40,19 @@ def _columns(files: Folder) -> list[Block]:
     if not files.has("column_importance"):
         return []
     columns = files.table("column_importance").groupby("view", sort=False)["column"]
-    best = columns.agg(lambda names: listed(map(label, names[:SHOWN_COLUMNS]), SHOWN_COLUMNS))
+    best = columns.agg(lambda names: listed(map(short_name, names[:SHOWN_COLUMNS]), SHOWN_COLUMNS))
     frame = best.rename_axis("View").reset_index(name="Columns")
     caption = "The columns that count most, best first, from tables/column_importance.csv."
-    return [Table.of(caption, frame)]
+    return [Grid(caption, frame)]
 
 
 def _kernel_weights(files: Folder) -> list[Block]:
-    table = files.table("kernel_shares")
-    shares = table.pivot_table("share", "kernel", "method", sort=False)
-    learnt = shares.loc[:, shares.max() - shares.min() > 1e-6]
+    learnt = learnt_weights(files.table("kernel_shares"))
     if learnt.empty:
         return []
     caption = (
-        "Each feature kernel's share of the weight that a method learnt, on average. A weight is "
-        "no measure of importance: a kernel of noise can get a large one."
+        "The kernel weights that each method learnt, on average, as a fraction of their sum. A "
+        "weight is no measure of importance: a kernel of noise can get a large one."
     )
-    frame = pd.concat([learnt.index.to_frame(name="Kernel"), learnt], axis=1)
-    numbers = Table.of(caption, frame, dict.fromkeys(learnt, "{:.1%}".format))
-    return [Folded("The kernels' weights", [numbers, *files.pictures("kernel_weights")])]
+    numbers = wide_grid(caption, learnt, "Kernel", "{:.1%}".format)
+    return [Folded("Kernel weights", [numbers, *files.pictures("kernel_weights")])]

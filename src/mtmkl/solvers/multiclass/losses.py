@@ -1,4 +1,4 @@
-"""Losses on an item's class scores, given the cost of each kind of mistake.
+"""Losses on a sample's class scores, given the cost of each kind of mistake.
 
 With ``raised = scores + costs[label]``, the hinge loss is max(raised) − scores[label] and the
 logistic loss is log Σ exp(raised) − scores[label]. By default a mistake costs 1 in the hinge
@@ -17,7 +17,7 @@ from mtmkl.jit import compiled
 
 
 @dataclass(frozen=True)
-class Loss:
+class MulticlassLoss:
     costs: np.ndarray
     """float64 (classes, classes): the cost of predicting the column when the row is true."""
     logistic: bool = False
@@ -29,12 +29,12 @@ class Loss:
         return highest - scores[np.arange(len(labels)), labels]
 
 
-def make_loss(name: str, class_count: int, costs: Any = None) -> Loss:
+def make_loss(name: str, class_count: int, costs: Any = None) -> MulticlassLoss:
     if name not in ("hinge", "logistic"):
         raise InputError(f"loss must be 'hinge' or 'logistic', not {name!r}.")
     logistic = name == "logistic"
     if costs is None:
-        return Loss((1 - np.eye(class_count)) * (not logistic), logistic)
+        return MulticlassLoss((1 - np.eye(class_count)) * (not logistic), logistic)
     matrix = np.array(costs, dtype=np.float64, order="C")
     if matrix.shape != (class_count, class_count):
         raise InputError(
@@ -45,7 +45,7 @@ def make_loss(name: str, class_count: int, costs: Any = None) -> Loss:
         raise InputError("costs must be finite and not negative, with zeros on the diagonal.")
     if not matrix.any():
         raise InputError("All costs are zero, which leaves nothing to learn.")
-    return Loss(matrix, logistic)
+    return MulticlassLoss(matrix, logistic)
 
 
 def tree_costs(parents: Mapping[Any, Hashable], classes: Sequence[Hashable]) -> np.ndarray:
@@ -76,20 +76,20 @@ def _lineage(parents: Mapping[Any, Hashable], node: Hashable) -> set[Hashable]:
 def descent_direction(
     scores: np.ndarray, label: int, costs: np.ndarray, logistic: bool
 ) -> np.ndarray:
-    """Minus a subgradient of one item's loss with respect to its scores."""
-    rival = label
+    """Minus a subgradient of one sample's loss with respect to its scores."""
+    worst = label
     for other in range(len(scores)):
-        if scores[other] + costs[label, other] > scores[rival] + costs[label, rival]:
-            rival = other
+        if scores[other] + costs[label, other] > scores[worst] + costs[label, worst]:
+            worst = other
     direction = np.zeros(len(scores))
     if logistic:
-        highest, total = scores[rival] + costs[label, rival], 0.0
+        highest, total = scores[worst] + costs[label, worst], 0.0
         for other in range(len(scores)):
             direction[other] = np.exp(scores[other] + costs[label, other] - highest)
             total += direction[other]
         for other in range(len(scores)):
             direction[other] /= -total
     else:
-        direction[rival] = -1
+        direction[worst] = -1
     direction[label] += 1
     return direction

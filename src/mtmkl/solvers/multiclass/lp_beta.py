@@ -1,80 +1,60 @@
 """LP-β (Gehler and Nowozin, 2009): SVMs on each kernel alone, mixed by a linear programme.
 
-The programme sees out-of-fold outputs. On their own training items, the kernels that overfit
+The programme sees out-of-fold outputs. On their own training samples, the kernels that overfit
 most would look best.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from mtmkl.solvers.multiclass.machine import KernelMachine
-from mtmkl.solvers.multiclass.margin_lp import MarginProgramme
+from mtmkl.solvers.multiclass.kernel_lists import KernelList
+from mtmkl.solvers.multiclass.model import MulticlassModel
 from mtmkl.solvers.multiclass.one_vs_rest import OneVsRest
-from mtmkl.solvers.multiclass.passes import Blocks
+from mtmkl.solvers.multiclass.programmes import MarginProgramme
 
 
-@dataclass(frozen=True)
 class Experts:
-    """The one-vs-rest SVMs of each kernel."""
+    """The one-vs-rest SVMs of each kernel, at its own C. ``folds`` has the fold of each sample."""
 
-    coefficients: np.ndarray
-    """(m, n, classes)"""
-    intercepts: np.ndarray
-    """(m, classes)"""
-    held_out_outputs: np.ndarray
-    """(m, n, classes): from SVMs that never saw the item's fold."""
+    def __init__(
+        self, kernels: KernelList, signs: np.ndarray, Cs: list[float], folds: np.ndarray, tol: float
+    ) -> None:
+        self.labels = signs.argmax(axis=1)
+        self.intercepts = np.empty((len(kernels), signs.shape[1]))
+        self.coefficients = np.empty((len(kernels), *signs.shape))
+        self.outputs = np.empty_like(self.coefficients)
+        """(m, n, classes): from SVMs that never saw the sample's fold."""
+        for at, (kernel, C) in enumerate(zip(kernels, Cs, strict=True)):
+            expert = OneVsRest(signs).model(kernel, C, tol)
+            self.coefficients[at], self.intercepts[at] = expert.coefficients, expert.intercepts
+            for held_out in folds == np.unique(folds)[:, None]:
+                (self.outputs[at, held_out],) = held_out_scores(
+                    kernel, signs, held_out, [C], tol, start=expert.coefficients
+                )
 
-    def mix(self, labels: np.ndarray, nu: float) -> tuple[KernelMachine, float]:
+    def mix(self, nu: float) -> tuple[MulticlassModel, float]:
         """The mixture with the widest soft margin, and that margin."""
-        weights, margin = MarginProgramme(self.held_out_outputs, labels).solve(nu)
-        return KernelMachine(weights, self.coefficients, weights @ self.intercepts), margin
+        weights, margin = MarginProgramme(self.outputs, self.labels).solve(nu)
+        return MulticlassModel(weights, self.coefficients, weights @ self.intercepts), margin
 
-
-def train_experts(
-    kernels: Blocks,
-    labels: np.ndarray,
-    class_count: int,
-    Cs: np.ndarray,
-    folds: np.ndarray,
-    tol: float = 1e-2,
-) -> Experts:
-    """``Cs`` holds one C a kernel, and ``folds`` the fold of each item."""
-    coefficients, outputs = np.empty((2, len(kernels), len(labels), class_count))
-    intercepts = np.empty((len(kernels), class_count))
-    for index, (kernel, C) in enumerate(zip(kernels, Cs, strict=True)):
-        expert = OneVsRest(labels, class_count).machine(kernel, C, tol)
-        coefficients[index], intercepts[index] = expert.coefficients, expert.intercepts
-        for fold in np.unique(folds):
-            held_out = folds == fold
-            (outputs[index, held_out],) = held_out_scores(
-                kernel, labels, class_count, held_out, [C], tol, start=expert.coefficients
-            )
-    return Experts(coefficients, intercepts, outputs)
+    def scores_for_each_nu(self, held_out: np.ndarray, nus: list[float]) -> np.ndarray:
+        """Of the samples in the mask ``held_out``, under mixtures learnt without them."""
+        programme = MarginProgramme(self.outputs[:, ~held_out], self.labels[~held_out])
+        weights = [programme.solve(nu)[0] for nu in nus]
+        return np.tensordot(weights, self.outputs[:, held_out], axes=1)
 
 
 def held_out_scores(
     kernel: np.ndarray,
-    labels: np.ndarray,
-    class_count: int,
+    signs: np.ndarray,
     held_out: np.ndarray,
     Cs: list[float],
     tol: float,
     start: np.ndarray | None = None,
 ) -> np.ndarray:
-    """For each C, the scores of the items in the mask ``held_out`` from SVMs on the others."""
-    svms = OneVsRest(labels[~held_out], class_count)
+    """For each C, the scores of the samples in the mask ``held_out`` from SVMs on the others."""
+    svms = OneVsRest(signs[~held_out])
     if start is not None:
         svms.coefficients = start[~held_out]
     columns = kernel.compress(~held_out, axis=1)
     training, scored = columns[~held_out], columns[held_out]
-    return np.array([svms.machine(training, C, tol).scores([scored]) for C in Cs])
-
-
-def scores_for_each_nu(
-    outputs: np.ndarray, labels: np.ndarray, held_out: np.ndarray, nus: list[float]
-) -> np.ndarray:
-    """For each ν, the scores of the items in ``held_out`` under a mixture learnt without them."""
-    programme = MarginProgramme(outputs[:, ~held_out], labels[~held_out])
-    weights = [programme.solve(nu)[0] for nu in nus]
-    return np.tensordot(weights, outputs[:, held_out], axes=1)
+    return np.array([svms.model(training, C, tol).scores([scored]) for C in Cs])

@@ -1,9 +1,9 @@
 """The inner loops of OBSCURE (Orabona, Luo and Caputo, 2010).
 
 The method moves a mirror variable θ, with θ_{j,c} = scale · Σ_i coefficients[c, i] φ_j(x_i) for
-kernel j and class c, and the classifier is w_j = link_j · θ_j. Scores are computed afresh from an
-item's kernel rows, with no table of them: a step then costs O(n·(m + classes)) for any loss,
-and items can arrive as a stream. Loops are spelt out because array expressions compile slowly.
+kernel j and class c, and the classifier is w_j = link_j · θ_j. Scores are computed afresh from a
+sample's kernel rows, with no table of them: a step then costs O(n·(m + classes)) for any loss,
+and samples can arrive as a stream. Loops are spelt out because array expressions compile slowly.
 """
 
 from typing import NamedTuple
@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mtmkl.jit import compiled, compiled_fast
+from mtmkl.solvers.multiclass.kernel_lists import add_multiple
 from mtmkl.solvers.multiclass.losses import descent_direction
 
 SMALLEST_SCALE = 1e-4
-# Near p = 1 most kernels have less than this share of the largest weight, and need not be read.
-NEGLIGIBLE_SHARE = 1e-12
+# Near p = 1 most kernels have less than this fraction of the largest weight, and need not be read.
+NEGLIGIBLE = 1e-12
 
 
 class Mirror(NamedTuple):
@@ -44,8 +45,8 @@ def kernel_weights(squared_norms: np.ndarray, q: float) -> np.ndarray:
     squared_length = q_norm(squared_norms, q) ** 2
     weights = np.empty(len(squared_norms))
     for kernel, square in enumerate(squared_norms):
-        share = square / squared_length if squared_length > 0 else len(weights) ** (-2 / q)
-        weights[kernel] = share ** (q / 2 - 1)
+        ratio = square / squared_length if squared_length > 0 else len(weights) ** (-2 / q)
+        weights[kernel] = ratio ** (q / 2 - 1)
     return weights
 
 
@@ -62,15 +63,15 @@ def online_steps(
 ) -> int:
     """Stage 1: constant steps with no regulariser. Returns the number of updates.
 
-    ``kernels`` (m, rows, n) and ``labels`` (rows,) are those of the last ``rows`` of the n items.
+    ``kernels`` (m, rows, n) and ``labels`` (rows,) are those of the last ``rows`` of the n samples.
     """
-    first_item = kernels.shape[2] - kernels.shape[1]
+    first_sample = kernels.shape[2] - kernels.shape[1]
     updates = 0
     for row in order:
         scores = _scores(mirror, kernels, row, q)
         direction = descent_direction(scores, labels[row], costs, logistic)
         if direction[labels[row]] > 0:
-            _add(mirror, kernels, row, first_item + row, direction, step)
+            _add(mirror, kernels, row, first_sample + row, direction, step)
             updates += 1
     return updates
 
@@ -83,7 +84,7 @@ def descent_steps(
     costs: np.ndarray,
     logistic: bool,
     q: float,
-    item_lengths: np.ndarray,
+    sample_lengths: np.ndarray,
     regularisation: float,
     radius: float,
     curvature: float,
@@ -93,16 +94,16 @@ def descent_steps(
 
     ``curvature`` is the paper's λt + s, which sets the step. Returns its new value.
     """
-    for item in order:
-        scores = _scores(mirror, kernels, item, q)
-        direction = descent_direction(scores, labels[item], costs, logistic)
+    for sample in order:
+        scores = _scores(mirror, kernels, sample, q)
+        direction = descent_direction(scores, labels[sample], costs, logistic)
         slope = regularisation * q_norm(mirror.squared_norms, q) / q
-        slope += item_lengths[item] * _dot(direction, direction) ** 0.5
+        slope += sample_lengths[sample] * _dot(direction, direction) ** 0.5
         curvature += regularisation
         curvature = (curvature + (curvature**2 + q * (slope / radius) ** 2) ** 0.5) / 2
         _shrink(mirror, 1 - regularisation / curvature)
-        if direction[labels[item]] > 0:
-            _add(mirror, kernels, item, item, direction, q / curvature)
+        if direction[labels[sample]] > 0:
+            _add(mirror, kernels, sample, sample, direction, q / curvature)
         length = q_norm(mirror.squared_norms, q) / q
         if length > radius:
             _shrink(mirror, radius / length)
@@ -113,8 +114,8 @@ def descent_steps(
 def _scores(mirror: Mirror, kernels: np.ndarray, row: int, q: float) -> np.ndarray:
     combined = np.zeros(kernels.shape[2], kernels.dtype)
     for kernel, weight in enumerate(kernel_weights(mirror.squared_norms, q)):
-        if weight > NEGLIGIBLE_SHARE:
-            _add_multiple(combined, weight, kernels[kernel, row])
+        if weight > NEGLIGIBLE:
+            add_multiple(combined, weight, kernels[kernel, row])
     scores = np.empty(len(mirror.coefficients))
     for label in range(len(scores)):
         scores[label] = mirror.scale[0] / q * _dot(mirror.coefficients[label], combined)
@@ -123,19 +124,19 @@ def _scores(mirror: Mirror, kernels: np.ndarray, row: int, q: float) -> np.ndarr
 
 @compiled
 def _add(
-    mirror: Mirror, kernels: np.ndarray, row: int, item: int, direction: np.ndarray, step: float
+    mirror: Mirror, kernels: np.ndarray, row: int, sample: int, direction: np.ndarray, step: float
 ) -> None:
-    """θ_{j,c} += step · direction[c] · φ_j(x_item), for every kernel and class."""
+    """θ_{j,c} += step · direction[c] · φ_j(x_sample), for every kernel and class."""
     scale = mirror.scale[0]
     along = np.zeros(kernels.shape[2], kernels.dtype)
-    for label, share in enumerate(direction):
-        if abs(share) > NEGLIGIBLE_SHARE:
-            _add_multiple(along, share, mirror.coefficients[label])
-            mirror.coefficients[label, item] += step * share / scale
+    for label, slope in enumerate(direction):
+        if abs(slope) > NEGLIGIBLE:
+            add_multiple(along, slope, mirror.coefficients[label])
+            mirror.coefficients[label, sample] += step * slope / scale
     squared_step = step**2 * _dot(direction, direction)
     for kernel in range(len(kernels)):
         values = kernels[kernel, row]
-        growth = 2 * step * scale * _dot(values, along) + squared_step * values[item]
+        growth = 2 * step * scale * _dot(values, along) + squared_step * values[sample]
         mirror.squared_norms[kernel] = max(mirror.squared_norms[kernel] + growth, 0.0)
 
 
@@ -146,8 +147,8 @@ def _shrink(mirror: Mirror, factor: float) -> None:
         mirror.squared_norms[kernel] *= factor**2
     if mirror.scale[0] < SMALLEST_SCALE:
         for values in mirror.coefficients:
-            for item in range(len(values)):
-                values[item] *= mirror.scale[0]
+            for sample in range(len(values)):
+                values[sample] *= mirror.scale[0]
         mirror.scale[0] = 1.0
 
 
@@ -157,10 +158,3 @@ def _dot(first: np.ndarray, second: np.ndarray) -> float:
     for index in range(len(first)):
         total += first[index] * second[index]
     return total
-
-
-@compiled_fast
-def _add_multiple(total: np.ndarray, factor: float, values: np.ndarray) -> None:
-    rounded = total.dtype.type(factor)
-    for index in range(len(total)):
-        total[index] += rounded * values[index]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mtmkl.solvers.multiclass.machine import KernelMachine
-from mtmkl.solvers.multiclass.passes import Blocks, combine
+from mtmkl.solvers.multiclass.kernel_lists import KernelList, combine
+from mtmkl.solvers.multiclass.model import MulticlassModel
 from mtmkl.solvers.stack import KernelStack
 from mtmkl.solvers.svm import Objective, SVMs, Tasks
 
@@ -17,11 +17,9 @@ MAX_ATTEMPTS = 12
 class OneVsRest:
     """Each solve goes on from the last one's coefficients, whatever its kernel and C."""
 
-    def __init__(self, labels: np.ndarray, class_count: int) -> None:
-        self._tasks = Tasks.classification(
-            np.where(np.arange(class_count)[:, None] == labels, 1, -1)
-        )
-        self.coefficients: np.ndarray = np.zeros((len(labels), class_count))
+    def __init__(self, signs: np.ndarray) -> None:
+        self._tasks = Tasks.classification(np.where(signs.T > 0, 1, -1))
+        self.coefficients: np.ndarray = np.zeros(signs.shape)
 
     def solve(self, kernel: np.ndarray, C: float, tol: float) -> Objective:
         """Until the relative duality gap, summed over the classes, is within ``tol``."""
@@ -36,18 +34,18 @@ class OneVsRest:
         self.coefficients = svms.dual_coef.T
         return objective
 
-    def machine(self, kernel: np.ndarray, C: float, tol: float) -> KernelMachine:
+    def model(self, kernel: np.ndarray, C: float, tol: float) -> MulticlassModel:
         intercepts = self.solve(kernel, C, tol).intercepts
-        return KernelMachine(ONE_KERNEL, self.coefficients, intercepts)
+        return MulticlassModel(ONE_KERNEL, self.coefficients, intercepts)
 
 
 def average_path(
-    kernels: Blocks, labels: np.ndarray, class_count: int, Cs: list[float], tol: float = 1e-2
-) -> list[KernelMachine]:
+    kernels: KernelList, signs: np.ndarray, Cs: list[float], tol: float = 1e-2
+) -> list[MulticlassModel]:
     """SVMs on the mean of the kernels, for each C."""
     weights = np.full(len(kernels), 1 / len(kernels))
-    mean, svms = combine(kernels, weights), OneVsRest(labels, class_count)
-    return [replace(svms.machine(mean, C, tol), weights=weights) for C in Cs]
+    mean, svms = combine(kernels, weights), OneVsRest(signs)
+    return [replace(svms.model(mean, C, tol), weights=weights) for C in Cs]
 
 
 def _feasible(coefficients: np.ndarray, C: float) -> np.ndarray:

@@ -13,23 +13,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mtmkl.solvers.multiclass import simplex_lp
-from mtmkl.solvers.multiclass.machine import KernelMachine, Solution
+from mtmkl.solvers.multiclass.kernel_lists import KernelList, combine, squared_norms
+from mtmkl.solvers.multiclass.model import MulticlassModel, Solution
 from mtmkl.solvers.multiclass.one_vs_rest import OneVsRest
-from mtmkl.solvers.multiclass.passes import Blocks, combine, squared_norms
+from mtmkl.solvers.multiclass.programmes import SimplexProgramme
 
-STRIDE = 0.5
-SVM_SHARE_OF_GAP = 0.3
+MAX_ROUNDS = 500
+_SVM_PART_OF_GAP = 0.3
 
 
 def silp_path(
-    kernels: Blocks,
-    labels: np.ndarray,
-    class_count: int,
-    Cs: list[float],
-    tol: float = 1e-2,
-    max_rounds: int = 500,
-    stride: float = STRIDE,
+    kernels: KernelList, signs: np.ndarray, Cs: list[float], tol: float = 1e-2, stride: float = 0.5
 ) -> Iterator[Solution]:
     """A solution for each C, in rising order: planes stay valid as C grows, so all are kept.
 
@@ -38,20 +32,20 @@ def silp_path(
     if sorted(Cs) != list(Cs):
         raise ValueError(f"Cs must rise, but they are {Cs}.")
     count = len(kernels)
-    svms, planes = OneVsRest(labels, class_count), simplex_lp.start(count)
+    svms, planes = OneVsRest(signs), SimplexProgramme(count)
     centre, unit = np.full(count, 1 / count), 0.0
     for C in Cs:
         weights, upper, gap = centre, np.inf, 1.0
-        for rounds in range(1, max_rounds + 1):  # noqa: B007
-            svm = svms.solve(combine(kernels, weights), C, SVM_SHARE_OF_GAP * min(gap, 0.3))
+        for rounds in range(1, MAX_ROUNDS + 1):  # noqa: B007
+            svm = svms.solve(combine(kernels, weights), C, _SVM_PART_OF_GAP * min(gap, 0.3))
             if svm.primal < upper:
                 upper, centre = svm.primal, weights
-                best = KernelMachine(weights, svms.coefficients, svm.intercepts)
+                best = MulticlassModel(weights, svms.coefficients, svm.intercepts)
             # HiGHS's tolerances are absolute, so the planes are scaled to heights near 1.
             unit = unit or svm.primal
             heights = (svm.linear - squared_norms(kernels, svms.coefficients) / 2) / unit
-            planes.addRow(-np.inf, 0, count + 1, np.arange(count + 1), np.append(heights, 1))
-            lowest, level, _ = simplex_lp.solve(planes, count)
+            planes.highs.addRow(-np.inf, 0, count + 1, np.arange(count + 1), np.append(heights, 1))
+            lowest, level, _ = planes.optimum()
             gap = max(1 + level * unit / upper, 0.0)
             if gap <= tol:
                 break

@@ -1,1 +1,0 @@
-"""Feature tables and precomputed kernels, alone or beside images."""

@@ -1,0 +1,1 @@
+"""Stored files: how they are written, what their parts are called, and their migrations."""

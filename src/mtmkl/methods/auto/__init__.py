@@ -1,0 +1,1 @@
+"""The automatic method; docs/auto.md has its formulas."""

@@ -1,0 +1,107 @@
+"""The exact back end: kernel ridge regression against all the training samples."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from mtmkl.evaluation.splitting import rows_for_a_link
+from mtmkl.methods.auto.bank import WeightedBank
+from mtmkl.methods.auto.duplicates import without_duplicates
+from mtmkl.methods.auto.kernel_weights import bank_of, learn_bank_weights
+from mtmkl.methods.model import KernelModel
+from mtmkl.methods.training import TrainingSet
+from mtmkl.solvers.held_out import RidgeFit, fit_held_out
+from mtmkl.solvers.losses import fit_link
+
+_FLOAT32_CONDITION = 1e5
+_LEAST_SLOPE = 0.1
+_FINE_STEPS_UP_TO = 2000  # samples; with more the penalty matters less, and each one costs more
+_FINE_STEP, _COARSE_STEP = np.log(4), np.log(32)
+_NOISY_PENALTY = 3  # suits a target that is mostly noise
+
+
+class Fitted(NamedTuple):
+    model: KernelModel
+    held_out: np.ndarray
+    """The training samples' scores, each from a ridge regression without its group. They chose the
+    weights, so they may calibrate, but no figure of merit should come from them."""
+    training: TrainingSet
+
+    @property
+    def is_low_rank(self) -> bool:
+        return self.model.coefficients.shape[-1] < len(self.held_out)
+
+
+def fit_exact(training: TrainingSet, is_linear: bool) -> Fitted:
+    training = without_duplicates(training)
+    bank = bank_of(training, is_linear)
+    weights = learn_bank_weights(bank, training, is_linear)
+    kernel = WeightedBank(bank, weights.kernels, weights.products)
+    fit = fit_task(kernel.training_block(), weights.penalty, training)
+    return Fitted(kernel.model(fit), fit.scores, training)
+
+
+def fit_task(
+    kernel: np.ndarray, penalty: float, training: TrainingSet, coarse_grid: bool = False
+) -> RidgeFit:
+    targets, task = training.targets, training.task
+    if not task.has_classes and targets.shape[1] > 1:
+        # One target without noise pulls the shared penalty far below what the others need.
+        rise = max(np.log(_NOISY_PENALTY / penalty), 0)
+        if coarse_grid or len(kernel) > _FINE_STEPS_UP_TO:
+            steps = _COARSE_STEP * np.arange(1 + np.ceil(rise / _COARSE_STEP))
+        else:
+            steps = _FINE_STEP * np.arange(-2, 1 + max(np.ceil(rise / _FINE_STEP), 3))
+        return _with_own_penalties(kernel, penalty, steps, training)
+    fit = _ridge_on(kernel, penalty, training, targets)
+    return balanced(fit, training) if task.is_exclusive else fit
+
+
+def _ridge_on(
+    kernel: np.ndarray, penalty: float, training: TrainingSet, targets: np.ndarray
+) -> RidgeFit:
+    weights = training.task.ridge_weights(targets, training.sample_weights)
+    if len(kernel) * weights.max() / penalty > _FLOAT32_CONDITION:
+        kernel = kernel.astype(np.float64, copy=False)
+    try:
+        return fit_held_out(kernel, penalty / weights, targets, training.group_numbers)
+    except np.linalg.LinAlgError:  # a user's kernel may be indefinite
+        return _ridge_on(kernel, 4 * penalty, training, targets)
+
+
+def balanced(fit: RidgeFit, training: TrainingSet) -> RidgeFit:
+    """Least squares shrinks a rare class most. These scores are the log odds that would hold if
+    all classes were equally common, so the highest gives the best balanced accuracy."""
+    rows = rows_for_a_link(training.y)
+    targets = training.targets[rows]
+    costs = training.task.costs(targets, training.sample_weights[rows])
+    link = fit_link(fit.scores[rows].T[None], targets.T[None] > 0, costs.T[:1])
+    slope, offsets = link.slopes[0], link.biases[0]
+    if slope < _LEAST_SLOPE:  # nothing held out was recognised, as when each class has one sample
+        slope, offsets = _LEAST_SLOPE, offsets - _LEAST_SLOPE * fit.scores.mean(axis=0)
+    return RidgeFit(
+        slope * fit.coefficients, slope * fit.intercepts + offsets, slope * fit.scores + offsets
+    )
+
+
+def _with_own_penalties(
+    kernel: np.ndarray, penalty: float, steps: np.ndarray, training: TrainingSet
+) -> RidgeFit:
+    """Model averaging: each target's mean over a few penalties, by their held-out likelihood.
+
+    How far a target may stray from the shared penalty is learnt from them all (empirical Bayes).
+    """
+    targets, costs = training.targets, training.costs
+    fits = [_ridge_on(kernel, penalty * np.exp(step), training, targets) for step in steps]
+    errors = np.array([np.nansum(costs * (fit.scores - targets) ** 2, axis=0) for fit in fits])
+    likelihoods = -np.log(errors + 1e-300).T * costs.sum(axis=0)[:, None] / 2
+    priors = [-((steps / spread) ** 2) / 2 for spread in (0.25, 0.5, 1, 2, 4, 8)]
+    joint = [likelihoods + prior - logsumexp(prior) for prior in priors]
+    posterior = softmax(max(joint, key=lambda logs: logsumexp(logs, axis=1).sum()), axis=1).T
+    coefficients, intercepts, scores = map(np.array, zip(*fits, strict=True))
+    return RidgeFit(
+        (posterior[:, :, None] * coefficients).sum(axis=0),
+        (posterior * intercepts).sum(axis=0),
+        (posterior[:, None] * scores).sum(axis=0),
+    )

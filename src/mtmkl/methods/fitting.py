@@ -1,0 +1,125 @@
+"""Methods on samples that they never saw: on a split's test part, or in cross-validation."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mtmkl.evaluation.neighbours import far_distance
+from mtmkl.io.records import Assessment, Fit, Split
+from mtmkl.methods import registry
+from mtmkl.methods.experiment import Experiment, score_in_batches
+from mtmkl.methods.method import Method, Search, select
+from mtmkl.methods.model import KernelModel, Scorer, score_each
+from mtmkl.methods.training import TrainingSet
+
+logger = logging.getLogger("mtmkl")
+
+NEGLIGIBLE = 0.005  # of the samples; on landmarks, so few are not worth a second cross-validation
+
+
+def fit_and_score(
+    run: Experiment, split: Split, methods: Sequence[str], sizes: Sequence[int | str]
+) -> Iterator[Fit]:
+    """A `Fit` for each method and, if the task is multiclass, each training size."""
+    for size, per_class, is_largest in run.training_sizes(split, sizes):
+        training = run.training(split, size)
+        for name in methods:
+            if registry.row(name, estimators=run.config["estimators"]).family == "obscure":
+                training.kernels()  # these methods are timed with their kernels ready
+            yield _fit(run, split, training, run.method(name), per_class, is_largest)
+
+
+def _fit(
+    run: Experiment,
+    split: Split,
+    training: TrainingSet,
+    method: Method,
+    size: int,
+    is_largest: bool,
+) -> Fit:
+    chosen, (views, y) = select(method, training), run.everything.samples(split.test)
+    choice, class_count = method.choice(chosen.search), y.shape[1]
+    scores = np.full(run.data.labels.shape, np.nan)
+    if registry.row(method.name, estimators=run.config["estimators"]).is_control:
+        scores[split.test] = chosen.fit.score(views)  # it shuffles all the samples together
+    else:
+        scores[split.test] = score_in_batches(chosen.fit, run.views, split.test, len(training.y))
+    studies = []
+    if others := method.studies(training, chosen.search, chosen.fit, is_largest):
+        test_scores = training.task.score_candidates(
+            y, score_each([fit for _, fit in others], views)
+        )
+        pairs = zip(others, test_scores[0].tolist(), strict=True)
+        studies = [row | {"accuracy": accuracy} for (row, _), accuracy in pairs]
+    seconds, count = chosen.search_seconds + chosen.fit_seconds, len(training.y)
+    logger.info("Split %d, %s on %d samples: %.1f s", split.number, method.name, count, seconds)
+    return Fit(
+        split=split.number,
+        method=method.name,
+        scores=scores,
+        cv_scores=chosen.search.cv_scores,
+        C=np.full(class_count, choice.get("C", np.nan), float),
+        **_weights(chosen.fit, class_count, training),
+        choice=method.describe(choice),
+        candidates=chosen.search.candidates,
+        learnt=[chosen.search.learnt],
+        seconds=chosen.fit_seconds or chosen.search_seconds,
+        search_seconds=chosen.search_seconds,
+        train_samples=len(training.y),
+        train_per_class=size,
+        is_largest=is_largest,
+        studies=studies,
+    )
+
+
+def _weights(fit: Scorer, class_count: int, training: TrainingSet) -> dict[str, Any]:
+    """The fields of `Fit` that say what a fit is made of, if it has a model to show."""
+    model = getattr(fit, "model", fit)
+    gap = np.full(class_count, np.nan)
+    if not isinstance(model, KernelModel):
+        return {"gap": gap, "feature_kernels": [], "feature_weights": np.zeros((class_count, 0))}
+    gap = gap if model.gaps is None else model.gaps
+    if (gap > training.settings.tol * (10 if training.settings.landmarks else 1)).any():
+        logger.warning("A solver stopped at a duality gap of %.2g. Lower C.", np.nanmax(gap))
+    weights = model.class_weights
+    start = weights.shape[1] - len(model.outputs or ())
+    features, outputs, joint = np.hsplit(weights, [start, start + class_count])
+    return {
+        "gap": gap,
+        "feature_kernels": model.kernels.names,
+        "feature_weights": np.array(model.kernels.named_weights(features)),
+        "output_weights": np.array(outputs) if outputs.shape[1] == class_count else None,
+        "joint_weights": np.array(joint[:, 0]) if joint.size else None,
+    }
+
+
+def assess(run: Experiment, searches: Mapping[str, Sequence[Search]]) -> Assessment:
+    """Choose the model's method, and cross-validate it."""
+    (method, choice, cv_score), data = run.choose(searches), run.data
+    out_of_fold = run.cross_fit(method, choice, data.held_out_groups)
+    kept = run.kept_rows if run.landmarks else np.arange(len(data.samples))
+    distance_units, far = far_distance(run.views, kept, data.units)
+    return Assessment(
+        method=method.name,
+        choice=[choice],
+        cv_score=cv_score,
+        **out_of_fold._asdict(),
+        distance_units=distance_units,
+        far=far,
+        thresholds=run.everything.task.thresholds(data.labels, out_of_fold.predictions),
+        clusters=data.clusters,
+        scores_apart=run.cross_fit(method, choice, data.groups).scores if _may_leak(run) else None,
+        landmarks=run.landmarks,
+    )
+
+
+def _may_leak(run: Experiment) -> bool:
+    """Whether the splits may cut near-duplicates: a user's own split may, and the papers' do."""
+    data = run.data
+    if run.config["group_near_duplicates"] and data.parts is None:
+        return False
+    given = len(data.samples) if data.groups is None else len(np.unique(data.groups))
+    merged = given - len(np.unique(data.units))
+    return merged > (NEGLIGIBLE * given / 2 if run.landmarks else 0)

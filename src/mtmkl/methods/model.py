@@ -1,0 +1,126 @@
+"""What fitting a method gives."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from mtmkl.kernels.kernels import Kernels
+from mtmkl.kernels.output import OutputKernels
+from mtmkl.kernels.views import View
+from mtmkl.solvers.multiclass.model import MulticlassModel
+from mtmkl.solvers.scoring import combine_blocks
+
+_MOST_ROWS = 8192  # that are scored at once
+
+
+class Scorer(Protocol):
+    def score(self, views: Sequence[View]) -> np.ndarray:
+        """(samples, classes). Higher is likelier; a regression's scores are its values."""
+
+
+@dataclass(frozen=True, eq=False)
+class KernelModel:
+    """A class's score is Σ_j weights[j] · K_j · coefficients + intercept.
+
+    The K_j are the blocks of ``kernels`` and then, if there is a first stage, the ``outputs``:
+    kernels on that stage's scores.
+    """
+
+    kernels: Kernels
+    weights: np.ndarray
+    """(classes, kernels), or (kernels,) if the classes share them."""
+    coefficients: np.ndarray
+    """(classes, n), or (kernels, classes, n) where each kernel has its own."""
+    intercepts: np.ndarray
+    first: "KernelModel | None" = None
+    """On the same ``kernels``."""
+    outputs: OutputKernels | None = None
+    gaps: np.ndarray | None = None
+    """(classes,): the relative duality gap, where the solver has one."""
+    rounds: int = 0
+    calibration: np.ndarray | None = None
+    """The slopes and offsets that the task's `predictions` need, if the fit has learnt them."""
+
+    @classmethod
+    def of(cls, kernels: Kernels, solved: MulticlassModel, gap: float | None = None) -> Self:
+        """From a multiclass solver's result."""
+        gaps = None if gap is None else np.full(len(solved.intercepts), gap)
+        coefficients = solved.coefficients.swapaxes(-1, -2)
+        return cls(kernels, solved.weights, coefficients, solved.intercepts, gaps=gaps)
+
+    @property
+    def class_weights(self) -> np.ndarray:
+        """(classes, kernels), whether or not the classes share them."""
+        return np.broadcast_to(self.weights, (len(self.intercepts), self.weights.shape[-1]))
+
+    def score(self, views: Sequence[View]) -> np.ndarray:
+        return self.score_blocks(self.kernels.blocks(views))
+
+    def score_blocks(
+        self, blocks: Iterable[np.ndarray], first_scores: np.ndarray | None = None
+    ) -> np.ndarray:
+        """From the blocks of ``kernels``. ``first_scores`` stand in for the first stage's own."""
+        if self.first is not None:
+            blocks = self._with_outputs(blocks, first_scores)
+        return combine_blocks(self.weights, self.coefficients, self.intercepts, blocks)
+
+    def _with_outputs(
+        self, blocks: Iterable[np.ndarray], given: np.ndarray | None
+    ) -> Iterator[np.ndarray]:
+        """Both stages read each block while it is there, so that none is computed twice."""
+        assert self.first is not None and self.outputs is not None
+        first, dtype = self.first, np.dtype(np.float32)
+        scores = first.intercepts
+        own = np.broadcast_to(
+            first.coefficients,
+            (len(self.weights.T) - len(self.outputs), *first.coefficients.shape[-2:]),
+        )
+        for weights, coefficients, block in zip(first.class_weights.T, own, blocks, strict=True):
+            dtype = block.dtype
+            if given is None:
+                scores = scores + (block @ coefficients.T.astype(dtype)) * weights
+            yield block
+        yield from self.outputs.blocks(scores if given is None else given, dtype)
+
+    def only(self, columns: np.ndarray) -> Self:
+        """The model that gives these columns of the scores."""
+        return replace(
+            self,
+            weights=self.class_weights[columns],
+            coefficients=self.coefficients[..., columns, :],
+            intercepts=self.intercepts[columns],
+            gaps=None if self.gaps is None else self.gaps[columns],
+        )
+
+
+def side_by_side(models: Sequence[KernelModel]) -> KernelModel:
+    """One model with the columns of several, which share their kernels and first stage."""
+    gaps = [
+        np.full(len(fit.intercepts), np.nan if fit.gaps is None else fit.gaps) for fit in models
+    ]
+    return replace(
+        models[0],
+        weights=np.vstack([fit.class_weights for fit in models]),
+        coefficients=np.concatenate([fit.coefficients for fit in models], axis=-2),
+        intercepts=np.concatenate([fit.intercepts for fit in models]),
+        gaps=np.concatenate(gaps),
+    )
+
+
+def score_each(scorers: Sequence[Scorer], views: Sequence[View]) -> np.ndarray:
+    """(scorers, samples, classes). Models on the same kernels compute each block once."""
+    if len(views[0]) > _MOST_ROWS:
+        halves = slice(len(views[0]) // 2), slice(len(views[0]) // 2, None)
+        return np.hstack([score_each(scorers, [view[half] for view in views]) for half in halves])
+    models = [scorer for scorer in scorers if isinstance(scorer, KernelModel)]
+    parts = {(id(model.kernels), id(model.first), id(model.outputs)) for model in models}
+    if len(scorers) == 1 or len(models) < len(scorers) or len(parts) > 1:
+        return np.array([scorer.score(views) for scorer in scorers])
+    if models[0].weights.ndim == 2:
+        return np.array(np.hsplit(side_by_side(models).score(views), len(models)))
+    blocks = models[0].kernels.blocks(views)
+    shape = (len(views[0]), models[0].coefficients.shape[-1])
+    held = np.fromiter(blocks, np.dtype((np.float32, shape)), len(models[0].weights))
+    return np.array([model.score_blocks(held) for model in models])

@@ -1,0 +1,1 @@
+"""OBSCURE, and the multiclass methods that its slides compare it with."""

@@ -1,0 +1,1 @@
+"""The multi-task paper's lp-norm MKL in two stages, and our tuned form of it."""

@@ -1,1 +1,0 @@
-"""The trained model: its file, and scoring new items with it."""
