@@ -14,10 +14,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from mtmkl.evaluation.significance import paired_test
 from mtmkl.tables.by_split import PAPER_MEAN_AP
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+VOC_PARTS = {"train": 1764, "validation": 1763, "test": 3527}
+SCENE_PARTS = {"train": 602, "validation": 602, "test": 1203}
 NOT_A_RESULT = "<!-- not from results/ -->"
 NAMES_THE_DATA = re.compile(r"VOC|voc7054|Caltech|DINOv2|\b[BM]_\w")
 LINKS_TO_RESULTS = re.compile(r"\]\((\.\./)?results/\w+(?![\w.]*\.md)")
@@ -68,6 +71,12 @@ def accuracy(folder, column="accuracy"):
     """(training size, method), in percent."""
     means = table(folder, "mean_accuracy").set_index(["train_per_class", "method"])
     return means[column].unstack(sort=False) * (1 if column == "seconds" else 100)
+
+
+def gains_by_class(folder, method):
+    """Over B_ave, with a row for each split."""
+    scores = table(folder, "ap").pivot(index="split", columns=["method", "class"], values="ap")
+    return scores[method] - scores["B_ave"]
 
 
 def t_test(folder, method, baseline):
@@ -128,11 +137,20 @@ def is_committed(folder):
 def paper_phrases():
     folder = "voc7054"
     yield row("Here, `voc7054`", *(f"{value:.4f}" for value in ap(folder)))
-    best = t_test(folder, "M_2mkl", "B_ave")
+    differences = gains_by_class(folder, "M_2mkl")
+    best = paired_test(differences.mean(axis=1), **VOC_PARTS)
     assert best.splits_won == 10 and best.p < 0.001
     yield f"In all ten, by {best.difference:.4f}"
     yield f"t = {best.t:.2f} and p < 0.001"
-    yield f"t = {best.t_corrected:.2f} and p = {best.p_corrected:.3f}"
+    assert best.p_corrected < 0.05 < best.p_corrected_train_only, (
+        "The page says that they disagree."
+    )
+    yield f"p = {best.p_corrected:.3f}, or p = {best.p_corrected_train_only:.3f} by a stricter"
+    yield row(
+        f"t = {best.t:.2f}, p < 0.001",
+        f"t = {best.t_corrected:.2f}, p = {best.p_corrected:.3f}",
+        f"t = {best.t_corrected_train_only:.2f}, p = {best.p_corrected_train_only:.3f}",
+    )
     other = t_test(folder, "M_2mkl", "M_ave")
     yield f"M_ave gains {ap(folder)['M_ave'] - ap(folder)['B_ave']:.4f}"
     yield f"ahead of M_2mkl in {10 - other.splits_won} splits (p = {other.p:.2f})"
@@ -144,7 +162,7 @@ def paper_phrases():
     gains = table(folder, "class_gain").set_index("class")
     most = gains["gain_percent"].nlargest(6).index
     yield f"{', '.join(most[:-1]).capitalize()} and {most[-1]} do"
-    assert (gains["p_corrected"] > 0.05).all()
+    assert all(paired_test(gain, **VOC_PARTS).p_corrected > 0.05 for _, gain in differences.items())
     yield f"| {((gains['p'] < 0.05) & (gains['gain_percent'] > 0)).sum()} do,"
     together = table(folder, "cooccurrence").set_index(["class", "given"])["probability"]
     tau = table(folder, "kendall").set_index(["source", "target"])["tau"]
@@ -155,10 +173,14 @@ def paper_phrases():
     yield f"of {rising.min():+.0f} to {rising.max():+.0f}, and of {shifts['cat', 100]:.0f}"
     yield f"In the top {(shifts['chair'] > 0).idxmin() - 100}"
     ranks = table(folder, "rank_shares").set_index(["class", "truth", "given"])
-    rose = (ranks.loc[name, "present", ""] for name in ("dog", "diningtable"))
-    yield " and ".join(f"{one.share_rose:.0%} ({one.median_shift:+.0f})" for one in rose)
-    fell = ranks.loc["diningtable", "absent", "cat"]
-    yield f"{fell.share_fell:.0%} ({fell.median_shift:+.0f})"
+    dog, diningtable = (ranks.loc[name, "present", ""] for name in ("dog", "diningtable"))
+    cat = ranks.loc["diningtable", "absent", "cat"]
+    yield row(f"{dog.share_rose:.0%} and {diningtable.share_rose:.0%}")
+    yield row(f"{cat.share_fell:.0%}")
+    of_all = [f"{images.median_shift:+.0f}" for images in (dog, diningtable, cat)]
+    moved = [f"{by:+.0f}" for by in (dog.median_rise, diningtable.median_rise, cat.median_fall)]
+    yield "{}, {} and {}, or {}, {} and {}".format(*of_all, *moved)
+    yield from map(row, ("+36", "+14", "-139"), of_all, moved)
 
 
 def fisher_phrases():
@@ -182,7 +204,9 @@ def extended_phrases():
         interval = f"{found.ap_low:.3f} to {found.ap_high:.3f}"
         cells = (f"{found.ap:.4f}", interval, *(gain if found.gain else ("", "")))
         yield row(found.method, *cells, f"{found.seconds:.1f}")
-    yield f"overlapping splits (p = {t_test(folder, 'M_tuned', 'B_ave').p_corrected:.3f})"
+    test = paired_test(gains_by_class(folder, "M_tuned").mean(axis=1), **VOC_PARTS)
+    assert test.p_corrected < 0.001
+    yield f"(p < 0.001, or {test.p_corrected_train_only:.3f} by the stricter count)"
     assert (table(folder, "mean_ap").iloc[:10, 1:].idxmax(axis=1) == "M_tuned").all()
     classes = table(folder, "class_tests").set_index("class")
     (baseline,) = set(classes["baseline"])
@@ -203,7 +227,8 @@ def extended_phrases():
     yield f"cat → dog is worth {checks['ap_lost']['cat', 'dog']:.3f}"
     scene = table("scene", "method_comparison").set_index("method").loc["M_tuned"]
     yield f"{scene.gain:+.4f} over `B_ave` ({interval_of(scene, 3)}"
-    yield f"corrected p = {t_test('scene', 'M_tuned', 'B_ave').p_corrected:.2f}"
+    test = paired_test(gains_by_class("scene", "M_tuned").mean(axis=1), **SCENE_PARTS)
+    yield f"corrected p = {test.p_corrected:.2f}, or {test.p_corrected_train_only:.2f} by the"
 
 
 def pretrained_phrases():

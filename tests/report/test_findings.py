@@ -8,6 +8,7 @@ import pytest
 from made_up_runs import MadeUpRun
 from PIL import Image
 
+from mtmkl.datasets.parts import VALIDATION
 from mtmkl.evaluation.metrics import Metric
 from mtmkl.evaluation.tasks import HeldOutPredictions, Regression, regression, task_named
 from mtmkl.io.records import Labels
@@ -33,6 +34,24 @@ def test_what_weighting_gains_is_no_credit_to_the_second_stage(tmp_path, as_in_p
     assert {*run.table("class_gain")["baseline"], *run.table("class_tests")["baseline"]} == {
         baseline
     }
+
+
+@pytest.mark.parametrize(("validation", "disagree"), [(0, False), (90, True)])
+def test_the_page_says_when_the_verdict_hangs_on_the_validation_samples(
+    tmp_path, validation, disagree
+):
+    run = MadeUpRun(tmp_path, {"M_2mkl": 1, "B_ave": 2}, splits=5)
+    for split in run.splits:
+        split.parts[split.train[:validation]] = VALIDATION
+    run.write(*TABLES, "rank_shift", paper_comparison=True)
+    (test,) = run.table("t_tests").query("scope == 'overall'").itertuples()
+    assert test.t_corrected == pytest.approx(test.t / (1 + 5 * 100 / 100) ** 0.5)
+    train_only = test.t / (1 + 5 * 100 / (100 - validation)) ** 0.5
+    assert test.t_corrected_train_only == pytest.approx(train_only)
+    page = run.report().read_text(encoding="utf-8")
+    assert f"it gives {test.p_corrected_train_only:.3f}." in page
+    assert test.corrections_disagree == ("the verdict hangs on that" in page) == disagree
+    assert "Median of all" in page and "Median rise" in page
 
 
 def test_an_ablation_that_is_not_listed_is_compared_with_but_not_tabulated(tmp_path):

@@ -32,8 +32,8 @@ def draw_all(n_classes, n_splits=3):
     weights = relations.relations([rng.random((n_classes, n_classes)) ** 4], classes)
     gains = pd.DataFrame({"class": classes, "method": "M", "baseline": "B"})
     gains["gain_percent"] = rng.normal(0, 10, n_classes)
-    tests = rng.random((n_classes, 3)) if n_splits > 1 else np.nan
-    gains[["standard_error", "p", "p_corrected"]] = tests
+    tests = rng.random((n_classes, 4)) if n_splits > 1 else np.nan
+    gains[["standard_error", *rows.P_VALUE_TITLES]] = tests
     pairs = relations.strongest_pairs(weights, 2)
     return {
         "cooccurrence": heatmaps.draw_cooccurrence(relations.cooccurrence(labels, classes)),

@@ -21,14 +21,18 @@ class PairedTest(NamedTuple):
     t_corrected: float | None = None
     p_corrected: float | None = None
     note: str | None = None
+    t_corrected_train_only: float | None = None
+    p_corrected_train_only: float | None = None
 
 
-def paired_test(differences: ArrayLike, test_to_train: float) -> PairedTest:
+def paired_test(differences: ArrayLike, train: float, validation: float, test: float) -> PairedTest:
     """Test whether one method's score minus another's, one value a split, has mean zero.
 
-    Random splits of one data set share most of their samples, so the plain test is too sure of
-    itself. Nadeau and Bengio's correction widens the variance of the mean from s²/n to
-    s²(1/n + ``test_to_train``), the ratio of test samples to training samples.
+    Random splits of one data set, here with parts of these sizes, share most of their samples, so
+    the plain test is too sure of itself. Nadeau and Bengio's correction widens the variance of the
+    mean from s²/n to s²(1/n + n₂/n₁), for a method that is given n₁ samples and tested on n₂
+    others. Ours choose their settings on the validation samples, so n₁ includes those. Leaving them
+    out is the stricter reading, which is given beside it.
     """
     differences = np.asarray(differences, dtype=float)
     n_splits, mean = len(differences), float(differences.mean())
@@ -39,10 +43,17 @@ def paired_test(differences: ArrayLike, test_to_train: float) -> PairedTest:
     if spread < ROUNDING_NOISE:
         return PairedTest(n_splits, won, mean, note="the difference is the same in every split")
 
-    t = mean / (spread * (1 / n_splits) ** 0.5)
-    t_corrected = mean / (spread * (1 / n_splits + test_to_train) ** 0.5)
-    p, p_corrected = (2 * float(stdtr(n_splits - 1, -abs(value))) for value in (t, t_corrected))
-    return PairedTest(n_splits, won, mean, t, p, t_corrected, p_corrected)
+    def t_and_p(overlap: float) -> tuple[float, float]:
+        t = mean / (spread * (1 / n_splits + overlap) ** 0.5)
+        return t, 2 * float(stdtr(n_splits - 1, -abs(t)))
+
+    corrected, train_only = t_and_p(test / (train + validation)), t_and_p(test / train)
+    return PairedTest(n_splits, won, mean, *t_and_p(0), *corrected, None, *train_only)
+
+
+def disagree(p: ArrayLike, other_p: ArrayLike) -> np.ndarray:
+    """Where one p-value is significant and the other is not."""
+    return np.less(p, SIGNIFICANCE_LEVEL) != np.less(other_p, SIGNIFICANCE_LEVEL)
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:

@@ -64,7 +64,8 @@ _ROWS = [
         "by_split.t_tests",
         "run ap",
         "Paired t-tests between methods, overall and for each class. Each is given plain, and with "
-        "Nadeau and Bengio's correction for the overlap between splits.",
+        "Nadeau and Bengio's correction for the overlap between splits, which counts the training "
+        "and validation samples as learnt from, or the training samples only.",
     ),
     _table("by_split.method_comparison", "ap resamples", kinds=("csv", "md")),
     _table("second_stage.class_tests", "ap resamples"),
@@ -144,7 +145,9 @@ _ROWS = [
         "The gain of each class from the second stage. A bar is the relative change in average "
         "precision, averaged over splits. With several splits, a whisker is one standard error, "
         "and the columns give the p-value of a paired t-test, plain and corrected for the overlap "
-        "between splits. Neither allows for the number of classes tested.",
+        "between splits. The correction counts the training and validation samples as learnt from, "
+        "or in the last column the training samples only. Bold is below 0.05; none allows for the "
+        "number of classes tested.",
     ),
     _figure(
         "relation_graph.relation_graph",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mtmkl.evaluation import bootstrap
-from mtmkl.evaluation.significance import PairedTest, paired_test
+from mtmkl.evaluation.significance import PairedTest, disagree, paired_test
 from mtmkl.tables.markup import ForReading, best_of_each_row
 from mtmkl.tables.run import Run
 
@@ -68,14 +68,18 @@ def t_tests(run: Run) -> pd.DataFrame:
 
 def paired_tests(run: Run, pairs: list[tuple[str, str]]) -> pd.DataFrame:
     """Test each (method, baseline) pair on the mean over classes, then on each class."""
-    test_to_train = float(np.mean([len(split.test) / len(split.train) for split in run.splits]))
+    parts = [(split.train, split.validation, split.test) for split in run.splits]
+    sizes = np.mean([list(map(len, split)) for split in parts], axis=0)
     rows = []
     for method, baseline in pairs:
         differences = run.by_class(method) - run.by_class(baseline)
         for name, values in [(None, differences.mean(axis=1)), *differences.items()]:
             scope = "overall" if name is None else "class"
-            rows.append((scope, name, method, baseline, *paired_test(values, test_to_train)))
-    return pd.DataFrame(rows, columns=["scope", "class", "method", "baseline", *PairedTest._fields])
+            rows.append((scope, name, method, baseline, *paired_test(values, *sizes)))
+    columns = ["scope", "class", "method", "baseline", *PairedTest._fields]
+    table = pd.DataFrame(rows, columns=columns)
+    corrected = table[["p_corrected", "p_corrected_train_only"]].to_numpy(float)
+    return table.assign(corrections_disagree=disagree(*corrected.T))
 
 
 @cache

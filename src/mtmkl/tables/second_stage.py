@@ -33,7 +33,7 @@ def rank_shares(run: Run) -> pd.DataFrame:
 
 
 def class_tests(run: Run) -> pd.DataFrame:
-    """Three tests of each class's gain, each also with Holm's correction for the classes."""
+    """Four tests of each class's gain, each also with Holm's correction for the classes."""
     pairs = [run.pair] if run.comparison.method else []
     tests = paired_tests(run, pairs).query("scope == 'class'")
     table = tests[["class", "method", "baseline"]].assign(gain=tests["difference"])
@@ -46,6 +46,7 @@ def class_tests(run: Run) -> pd.DataFrame:
         "p_bootstrap": [bootstrap.p_value(*gain) for gain in by_class],
         "p": tests["p"],
         "p_corrected": tests["p_corrected"],
+        "p_corrected_train_only": tests["p_corrected_train_only"],
     }
     for name, p in p_values.items():
         table[name], table[f"{name}_holm"] = p, holm(p)

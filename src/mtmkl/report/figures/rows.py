@@ -18,6 +18,7 @@ from mtmkl.tables.run import LINEAR, Run, method_title
 
 MODEL, TOGETHER = "The model", "With near-duplicates kept together"
 BAR_COLOURS = {MODEL: BLUE, TOGETHER: VERMILION, "A linear model": SKY, "Chance": GREY}
+P_VALUE_TITLES = {"p": "p", "p_corrected": "corrected", "p_corrected_train_only": "train only"}
 
 
 def performance(run: Run) -> pd.DataFrame:
@@ -78,7 +79,7 @@ def class_gain(run: Run) -> pd.DataFrame:
         "standard_error": change.sem(),
     }
     table = tests[["class", "method", "baseline"]].join(pd.DataFrame(gains), on="class")
-    return table.join(tests[["p", "p_corrected"]])
+    return table.join(tests[list(P_VALUE_TITLES)])
 
 
 def draw_class_gain(table: pd.DataFrame) -> Figure:
@@ -97,7 +98,7 @@ def draw_class_gain(table: pd.DataFrame) -> Figure:
 
     if table["p"].notna().any():
         beside = axes.get_yaxis_transform()
-        for column, title, x in (("p", "p", 1.09), ("p_corrected", "corrected", 1.25)):
+        for (column, title), x in zip(P_VALUE_TITLES.items(), (1.09, 1.26, 1.46), strict=True):
             axes.text(x, 1, title, transform=axes.transAxes, ha="center", va="bottom")
             for row, p in enumerate(table[column]):
                 weight = "bold" if p < SIGNIFICANCE_LEVEL else "normal"

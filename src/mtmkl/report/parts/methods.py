@@ -8,6 +8,11 @@ from mtmkl.tables.by_size import SIZE_TITLE
 from mtmkl.tables.run import method_title
 
 ACCURACY = "{:.1%}".format
+CORRECTIONS = (
+    "Nadeau and Bengio's correction for the overlap between splits counts the training and "
+    "validation samples as learnt from. “Training only” is its p-value without the latter."
+)
+DISAGREEMENT = {True: "the two corrections disagree at 0.05", False: ""}
 TEST_HEADINGS: Headings = {
     "method": "Method",
     "baseline": "Baseline",
@@ -17,6 +22,7 @@ TEST_HEADINGS: Headings = {
     "p": ("p", format_p),
     "t_corrected": ("Corrected t", DECIMAL),
     "p_corrected": ("Corrected p", format_p),
+    "p_corrected_train_only": ("Training only", format_p),
 }
 FIT_HEADINGS: Headings = {
     "method": "Method",
@@ -76,6 +82,6 @@ def _by_split(files: Folder) -> list[Block]:
         ]
     if files.has("t_tests"):
         tests = files.table("t_tests").query("scope == 'overall'")
-        caption = "Two-sided paired t-tests, plain and with Nadeau and Bengio's correction."
-        grids.append(Grid(caption, tests, TEST_HEADINGS))
+        notes = tests["corrections_disagree"].map(DISAGREEMENT)
+        grids.append(Grid(f"Two-sided paired t-tests. {CORRECTIONS}", tests, TEST_HEADINGS, notes))
     return [Folded("The numbers in detail", grids)]

@@ -2,11 +2,14 @@
 
 import pandas as pd
 
-from mtmkl.evaluation.formatting import Headings, format_p, listed, named, signed
+from mtmkl.evaluation.formatting import PERCENT, WHOLE, Headings, format_p, listed, named, signed
+from mtmkl.evaluation.significance import disagree
 from mtmkl.report.answers import Findings
 from mtmkl.report.graph import WEIGHT, Graph
 from mtmkl.report.page import Block, Folded, Folder, Grid
+from mtmkl.report.parts.methods import CORRECTIONS, DISAGREEMENT
 
+PLACES = "{:+z,.0f}".format
 CLASS_TEST_HEADINGS: Headings = {
     "class": "Class",
     "gain": ("Gain in AP", signed),
@@ -15,6 +18,18 @@ CLASS_TEST_HEADINGS: Headings = {
     "p_bootstrap_holm": ("Bootstrap p", format_p),
     "p_holm": ("t-test p", format_p),
     "p_corrected_holm": ("Corrected p", format_p),
+    "p_corrected_train_only_holm": ("Training only", format_p),
+}
+SHIFT_HEADINGS: Headings = {
+    "class": "Ranking for",
+    "truth": "That class is",
+    "given": "Samples with",
+    "items": ("Samples", WHOLE),
+    "median_shift": ("Median of all", PLACES),
+    "share_rose": ("Rose", PERCENT),
+    "median_rise": ("Median rise", PLACES),
+    "share_fell": ("Fell", PERCENT),
+    "median_fall": ("Median fall", PLACES),
 }
 RELATION_HEADINGS: Headings = {
     "source": "Source",
@@ -34,7 +49,7 @@ def second_stage(found: Findings, files: Folder) -> list[Block]:
     # A second stage that finds nothing to learn may leave the first one's scores as they are.
     changes = ["rank_shift", "rank_gallery"] if stage and stage["gain"]["value"] else []
     pictures = files.pictures("beta", "cooccurrence", "kendall", *changes)
-    details = [*_relations(found, files), *pictures]
+    details = [*_relations(found, files), *pictures, *(_shifts(files) if changes else [])]
     if not stage:
         return details
     if details and not (found["classes_help"] or stage["is_papers_comparison"]):
@@ -66,8 +81,14 @@ def _evidence(stage: Findings, files: Folder) -> str:
             text += (
                 f" The score rose in {test.splits_won} of {test.splits} splits. The paper's paired "
                 f"t-test gives a p-value of {format_p(test.p)}; corrected for the overlap between "
-                f"splits, {format_p(test.p_corrected)}."
+                f"splits, {format_p(test.p_corrected)}. If the correction counts only the training "
+                "samples as learnt from, and not the validation samples, it gives "
+                f"{format_p(test.p_corrected_train_only)}."
             )
+            if test.corrections_disagree:
+                text += (
+                    " These two lie on different sides of 0.05: the verdict hangs on that choice."
+                )
     return text
 
 
@@ -75,11 +96,26 @@ def _class_tests(files: Folder) -> list[Block]:
     if not files.has("class_tests"):
         return []
     caption = (
-        "Each class's gain with its 95% bootstrap confidence interval. All three p-values have "
-        "Holm's correction for the number of classes."
+        "Each class's gain with its 95% bootstrap confidence interval. All p-values have Holm's "
+        f"correction for the number of classes. {CORRECTIONS}"
     )
-    grid = Grid(caption, files.table("class_tests"), CLASS_TEST_HEADINGS)
+    tests = files.table("class_tests")
+    differ = pd.Series(disagree(tests["p_corrected_holm"], tests["p_corrected_train_only_holm"]))
+    grid = Grid(caption, tests, CLASS_TEST_HEADINGS, differ.map(DISAGREEMENT))
     return [Folded("Confidence intervals and tests for each class", [grid])]
+
+
+def _shifts(files: Folder) -> list[Block]:
+    """For the classes of the figure of rank shifts."""
+    if not (files.has("rank_shift") and files.has("rank_shares")):
+        return []
+    pairs, shifts = files.table("rank_shift"), files.table("rank_shares")
+    is_given = shifts["given"].isna() | shifts["given"].isin(pairs["source"])
+    caption = (
+        "How many places the test samples moved, splits pooled. A median can be taken over all of "
+        "them, or over only those that rose or fell."
+    )
+    return [Grid(caption, shifts[shifts["class"].isin(pairs["target"]) & is_given], SHIFT_HEADINGS)]
 
 
 def _relations(found: Findings, files: Folder) -> list[Block]:
