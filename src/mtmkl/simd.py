@@ -2,7 +2,7 @@
 
 A vector is a fixed number of lanes of one type. LLVM maps it onto whatever registers the
 processor has, so the arithmetic, and with it the result, is the same everywhere. Vectors
-support ``+ - * / >>`` and the functions below, in compiled code only. A scalar operand is
+support ``+ - * / >> &`` and the functions below, in compiled code only. A scalar operand is
 spread over all lanes. Offsets count elements from the start of a C-contiguous array, unchecked.
 """
 
@@ -13,11 +13,15 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending
-from numba.core import cgutils, types
+from numba.core import cgutils, codegen, config, types
 from numba.extending import models, overload, register_model
 
 # Untyped, because callers leave out an intrinsic's first parameter, which mypy cannot know.
 intrinsic: Any = extending.intrinsic
+# Those that Numba compiles for, and keys its cache by.
+FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+REGISTER_BYTES = 64 if "+avx512bw" in FEATURES else 32
+"""For loops whose sums must fit the registers. No result may depend on it."""
 
 
 class Vector(types.Type):
@@ -114,12 +118,14 @@ def reinterpret(_: Any, vector: Any, dtype: Any) -> Any:
 
 @intrinsic
 def convert(_: Any, vector: Any, dtype: Any) -> Any:
-    """``convert(vector, np.int32)``: floats to integers towards zero, or integers to integers."""
+    """``convert(vector, np.int32)``: floats to integers towards zero, or integers to any type."""
     result = Vector(dtype.instance_type, vector.lanes)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         if vector.is_float:
             cast = builder.fptosi
+        elif result.is_float:
+            cast = builder.sitofp if vector.dtype.signed else builder.uitofp
         elif result.dtype.bitwidth < vector.dtype.bitwidth:
             cast = builder.trunc
         else:
@@ -127,6 +133,17 @@ def convert(_: Any, vector: Any, dtype: Any) -> Any:
         return cast(values[0], context.get_value_type(result))
 
     return result(vector, dtype), emit
+
+
+@intrinsic
+def interleave(_: Any, first: Any, second: Any) -> Any:
+    """``first[0], second[0], first[1], second[1], …``"""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        lanes = np.arange(2 * first.lanes).reshape(2, -1).T.ravel().tolist()
+        return shuffle(builder, values[0], values[1], lanes)
+
+    return Vector(first.dtype, 2 * first.lanes)(first, second), emit
 
 
 def _arithmetic(on_floats: str, on_integers: str) -> Callable[..., Any]:
@@ -232,3 +249,4 @@ _define_operator((operator.sub, operator.isub), _arithmetic("fsub", "sub"))
 _define_operator((operator.mul, operator.imul), _arithmetic("fmul", "mul"))
 _define_operator((operator.truediv,), lambda builder, _, left, right: builder.fdiv(left, right))
 _define_operator((operator.rshift,), lambda builder, _, left, right: builder.ashr(left, right))
+_define_operator((operator.and_,), lambda builder, _, left, right: builder.and_(left, right))

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba.core import types
 
 from mtmkl.jit import compiled
-from mtmkl.simd import Vector, call_llvm, intrinsic, load, shuffle, store
+from mtmkl.simd import FEATURES, Vector, call_llvm, intrinsic, load, shuffle, store
 
 # Processor feature: register bits, and the instruction for each width of input lane.
 INSTRUCTIONS = {
@@ -24,7 +24,7 @@ INSTRUCTIONS = {
 
 @intrinsic
 def multiply_pairs(_: Any, left: Any, right: Any) -> Any:
-    """``left[2i] * right[2i] + left[2i + 1] * right[2i + 1]``, for vectors of 512 bits.
+    """``left[2i] * right[2i] + left[2i + 1] * right[2i + 1]``, for 512 or 1024 bits.
 
     uint8 times int8 gives int16, saturated. int16 times int16 gives int32.
     """
@@ -32,9 +32,8 @@ def multiply_pairs(_: Any, left: Any, right: Any) -> Any:
     result = Vector(result_lane[left.dtype, right.dtype], left.lanes // 2)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        _, _, features = context.codegen().magic_tuple()
         for feature, (bits, names) in INSTRUCTIONS.items():
-            if f"+{feature}" in features.split(","):
+            if f"+{feature}" in FEATURES.split(","):
                 return _by_instruction(builder, names[left.dtype.bitwidth], bits, *values)
         return _portably(builder, *values)
 

@@ -16,8 +16,8 @@ COLOUR_UNIT = 4 * 255
 def colour_sift(image: np.ndarray, step: int, bin_sizes: Sequence[int], colours: str) -> np.ndarray:
     """The descriptors of an RGB image, with those of the colour set's channels side by side."""
     planes = colour_planes(image)
-    channels = (CHANNELS[name](*planes) for name in COLOUR_SETS[colours])
-    return np.hstack([sift.describe(channel, step, bin_sizes) for channel in channels])
+    channels = [CHANNELS[name](*planes) for name in COLOUR_SETS[colours]]
+    return sift.describe(channels, step, bin_sizes)
 
 
 def root_sift(image: np.ndarray, step: int, bin_sizes: Sequence[int]) -> np.ndarray:

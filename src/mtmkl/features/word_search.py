@@ -14,10 +14,12 @@ from mtmkl.features.integer_products import check_instructions, lanes_at_least, 
 from mtmkl.features.principal_axes import principal_axes
 from mtmkl.jit import compiled
 
-BLOCK = 32  # words scored by one vector
-TILE = 4  # descriptors that share each load of a block
-AXES_PER_VECTOR = 16
-SHORTLIST = 8
+TILE = 6  # descriptors that share each load of words: their sums fill twelve registers
+VECTOR_BYTES = 2 * simd.REGISTER_BYTES
+WORDS_PER_VECTOR, AXES_PER_VECTOR = VECTOR_BYTES // 2, VECTOR_BYTES // 4
+MASK = 64  # words whose hits are the bits of one integer
+CHUNK = 32  # entries of a descriptor that are compared at once
+GROUPS, SHORTLIST = 32, 8  # a word's group is its index modulo GROUPS
 FRACTION_BITS = 14  # of the fixed-point projection
 # With words this long after projection, descriptors within the limit cannot overflow int16.
 WORD_RADIUS, DESCRIPTOR_LIMIT = 100, 250
@@ -28,26 +30,28 @@ class WordIndex:
     """A uint8 (words, d) vocabulary, prepared for many searches."""
 
     def __init__(self, vocabulary: np.ndarray) -> None:
-        check_instructions(_project, _score_words, _closest, _search)
+        check_instructions(_products, _project, _score_words, _distance, _compare, _search)
         self.size, self.length = vocabulary.shape
-        self._words = _padded(vocabulary, 1, BLOCK)
-        centre = self._words.sum(axis=0, dtype=np.int64) // self.size
+        words = _padded(vocabulary, 1, CHUNK)
+        centre = words.sum(axis=0, dtype=np.int64) // self.size
         self._centre = centre[None].astype(np.uint8)
         # Whole numbers in float64: their sums and products are exact, in any order.
-        centred = (self._words - centre).astype(np.float64)
+        centred = (words - centre).astype(np.float64)
         axes = principal_axes(centred, FRACTION_BITS)
         radius = np.sqrt(np.square(np.rint(centred @ axes.T / 2**FRACTION_BITS)).sum(axis=1).max())
         self._scale = min(WORD_RADIUS / max(radius, 1), 1.99)
         axes = np.rint(axes * self._scale)
         coordinates = np.rint(centred @ axes.T / 2**FRACTION_BITS).astype(np.int64)
 
-        self._pairs = len(axes) // 2
         axes = _padded(axes.astype(np.int16), AXES_PER_VECTOR, 1)
         self._axes = _interleaved(axes, AXES_PER_VECTOR)
         self._origin = (axes @ centre - 2 ** (FRACTION_BITS - 1)).astype(np.int32)
-        self._blocks = _interleaved(_padded(coordinates.astype(np.int8), BLOCK, 1), BLOCK)
+        # Copies of the first word fill the last mask. They score worst, and lose every tie.
+        self._words = _padded(words, MASK, 1)
+        self._words[self.size :] = words[0]
+        self._blocks = _interleaved(_padded(coordinates.astype(np.int8), MASK, 1), WORDS_PER_VECTOR)
         # The score is x·w − |w|²/2. The search adds 128 to x, which the bias takes out again.
-        self._bias = np.full(len(self._blocks) * BLOCK, WORST_SCORE, np.int16)
+        self._bias = np.full(len(self._words), WORST_SCORE, np.int16)
         bias = -np.square(coordinates).sum(axis=1) // 2 - 128 * coordinates.sum(axis=1)
         self._bias[: self.size] = bias.astype(np.int16)  # wraps, and the sum wraps back
 
@@ -58,12 +62,13 @@ class WordIndex:
                 f"descriptors must have shape (k, {self.length}) to match the vocabulary, "
                 f"not {descriptors.shape}."
             )
-        if self.length % BLOCK:
-            descriptors = _padded(descriptors, 1, BLOCK)
+        if self.length % CHUNK:
+            descriptors = _padded(descriptors, 1, CHUNK)
         descriptors = np.ascontiguousarray(descriptors)
-        projection = (self._axes, self._origin, self._pairs)
+        projection = (self._axes, self._origin)
         scoring = (self._blocks, self._bias, self._centre, self._scale)
-        return _search(descriptors, self._words, *projection, *scoring, thorough)
+        scores = simd.aligned_zeros((TILE, len(self._words)), np.int16)
+        return _search(descriptors, self._words, *projection, *scoring, scores, thorough)
 
 
 def _padded(matrix: np.ndarray, row_multiple: int, column_multiple: int) -> np.ndarray:
@@ -75,11 +80,11 @@ def _padded(matrix: np.ndarray, row_multiple: int, column_multiple: int) -> np.n
 
 
 def _interleaved(matrix: np.ndarray, rows: int) -> np.ndarray:
-    """(block of rows, pair of columns, row, 2): the order in which `multiply_pairs` reads."""
+    """(block of rows, pair of columns, vector): the order in which `_products` reads."""
     arranged = matrix.reshape(len(matrix) // rows, rows, -1, 2).transpose(0, 2, 1, 3)
     out = simd.aligned_zeros(arranged.shape, matrix.dtype)
     out[:] = arranged
-    return out
+    return out.reshape(*out.shape[:2], -1).view(np.int32)
 
 
 @compiled
@@ -88,108 +93,114 @@ def _search(
     words: np.ndarray,
     axes: np.ndarray,
     origin: np.ndarray,
-    pairs: int,
     blocks: np.ndarray,
     bias: np.ndarray,
     centre: np.ndarray,
     scale: float,
+    scores: np.ndarray,
     thorough: bool,
 ) -> np.ndarray:
     count, length = descriptors.shape
-    nearest = np.empty(count, np.int32)
     wide = np.zeros((TILE, length), np.int16)
-    coordinates = np.empty((TILE, len(origin)), np.int32)
-    packed = np.empty((pairs, TILE), np.uint32)
+    wide_pairs = wide.view(np.int32)
+    packed = np.empty((TILE, len(origin) // 2), np.int32)
     squared_lengths = np.empty(TILE, np.int64)
-    scores = np.empty((TILE, len(bias)), np.int16)
-    candidates = np.empty(len(bias) + 1, np.int32)
-    every_word = np.arange(len(words)).astype(np.int32)
+    lane_best = np.empty((TILE, WORDS_PER_VECTOR), np.int16)
+    thresholds = np.empty(TILE, np.int16)
+    hits = np.empty((scores.size + 1, 2), np.uint64)
+    best = np.empty(TILE, np.int64)
+    nearest = np.empty(count, np.int32)
     for first in range(0, count, TILE):
         rows = min(TILE, count - first)
-        for at in range(0, rows * length, BLOCK):
-            values = simd.load(descriptors, first * length + at, BLOCK)
+        for at in range(0, rows * length, CHUNK):
+            values = simd.load(descriptors, first * length + at, CHUNK)
             simd.store(wide, at, simd.convert(values, np.int16))
-        _project(wide.view(np.int32), axes, origin, coordinates)
-        _pack(coordinates, packed, squared_lengths)
-        _score_words(packed, blocks, bias, scores)
-        for row in range(rows):
+        _project(wide_pairs, axes, origin, packed, squared_lengths)
+        _score_words(packed, blocks, bias, scores, lane_best)
+        _shortlist_thresholds(lane_best, thresholds)
+        for row in range(TILE):
             if squared_lengths[row] > DESCRIPTOR_LIMIT**2:
-                nearest[first + row] = _closest(wide[row], words, every_word, len(words))[0]
-                continue
-            threshold = _shortlist_threshold(scores[row])
-            found = _words_above(scores[row], threshold, len(words), candidates)
-            word, distance = _closest(wide[row], words, candidates, found)
-            if thorough:
-                to_centre = _closest(wide[row], centre, every_word, 1)[1]
-                distances = distance * scale * scale, to_centre * scale * scale
-                lower = _least_score(scores[row, word], squared_lengths[row], *distances)
-                if lower < threshold:
-                    found = _words_above(scores[row], lower, len(words), candidates)
-                    word = _closest(wide[row], words, candidates, found)[0]
-            nearest[first + row] = word
+                thresholds[row] = WORST_SCORE
+        _compare(wide, words, hits, _find_hits(scores, thresholds, hits), best)
+        if thorough:
+            for row in range(TILE):
+                to_word, word = divmod(best[row], 2**32)
+                to_centre = _distance(wide, row, centre, 0)
+                distances = to_word * scale * scale, to_centre * scale * scale
+                least = _least_score(scores[row, word], squared_lengths[row], *distances)
+                thresholds[row] = min(thresholds[row], least)
+            _compare(wide, words, hits, _find_hits(scores, thresholds, hits), best)
+        for row in range(rows):
+            nearest[first + row] = best[row] % 2**32
     return nearest
 
 
 @compiled
-def _spread(four_bytes: int, dtype: type) -> simd.Vector:
-    return simd.reinterpret(simd.splat(four_bytes, 16), dtype)
+def _products(
+    tile: np.ndarray, left: type, blocks: np.ndarray, right: type, block: int, start: simd.Vector
+) -> tuple:
+    """``start`` plus each row of a tile times a block. They hold pairs of these two types."""
+    sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = start
+    for pair in range(blocks.shape[1]):
+        at = (block * blocks.shape[1] + pair) * AXES_PER_VECTOR
+        weights = simd.reinterpret(simd.load(blocks, at, AXES_PER_VECTOR), right)
+        sum0 += multiply_pairs(_spread(tile[0, pair], left), weights)
+        sum1 += multiply_pairs(_spread(tile[1, pair], left), weights)
+        sum2 += multiply_pairs(_spread(tile[2, pair], left), weights)
+        sum3 += multiply_pairs(_spread(tile[3, pair], left), weights)
+        sum4 += multiply_pairs(_spread(tile[4, pair], left), weights)
+        sum5 += multiply_pairs(_spread(tile[5, pair], left), weights)
+    return sum0, sum1, sum2, sum3, sum4, sum5
 
 
 @compiled
-def _project(pairs: np.ndarray, axes: np.ndarray, origin: np.ndarray, out: np.ndarray) -> None:
-    """Project a tile of descriptors, given as int16 pairs."""
+def _spread(four_bytes: int, dtype: type) -> simd.Vector:
+    return simd.reinterpret(simd.splat(four_bytes, AXES_PER_VECTOR), dtype)
+
+
+@compiled
+def _project(
+    tile: np.ndarray, axes: np.ndarray, origin: np.ndarray, out: np.ndarray, squares: np.ndarray
+) -> None:
+    """Pairs of coordinates as bytes, twice over: spreading 32 bits over a vector is free."""
+    squares[:] = 0
     for block in range(len(axes)):
         at = block * AXES_PER_VECTOR
-        sum0 = sum1 = sum2 = sum3 = 0 - simd.load(origin, at, AXES_PER_VECTOR)
-        for pair in range(axes.shape[1]):
-            weights = simd.load(axes, (block * axes.shape[1] + pair) * 32, 32)
-            sum0 += multiply_pairs(_spread(pairs[0, pair], np.int16), weights)
-            sum1 += multiply_pairs(_spread(pairs[1, pair], np.int16), weights)
-            sum2 += multiply_pairs(_spread(pairs[2, pair], np.int16), weights)
-            sum3 += multiply_pairs(_spread(pairs[3, pair], np.int16), weights)
-        for row, total in enumerate((sum0, sum1, sum2, sum3)):
-            simd.store(out, row * out.shape[1] + at, total >> FRACTION_BITS)
+        start = 0 - simd.load(origin, at, AXES_PER_VECTOR)
+        for row, total in enumerate(_products(tile, np.int16, axes, np.int16, block, start)):
+            values = total >> FRACTION_BITS
+            sizes = simd.maximum(values, 0 - values)
+            too_long = DESCRIPTOR_LIMIT**2 + 1
+            squares[row] += simd.sum_lanes(simd.where_greater(128, sizes, sizes * sizes, too_long))
+            pairs = simd.reinterpret(simd.convert(values + 128, np.uint8), np.uint16)
+            simd.store(out, row * out.shape[1] + at // 2, simd.convert(pairs, np.int32) * 0x10001)
 
 
 @compiled
-def _pack(coordinates: np.ndarray, packed: np.ndarray, squared_lengths: np.ndarray) -> None:
-    """Pairs of coordinates as bytes, twice over: spreading 32 bits over a vector is free."""
-    for row in range(TILE):
-        largest = squared_length = 0
-        for pair in range(len(packed)):
-            first, second = coordinates[row, 2 * pair], coordinates[row, 2 * pair + 1]
-            largest = max(largest, abs(first), abs(second))
-            squared_length += first * first + second * second
-            packed[pair, row] = ((first + 128) | (second + 128) << 8) * 0x10001
-        squared_lengths[row] = squared_length if largest < 128 else DESCRIPTOR_LIMIT**2 + 1
-
-
-@compiled
-def _score_words(packed: np.ndarray, blocks: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
+def _score_words(
+    tile: np.ndarray, blocks: np.ndarray, bias: np.ndarray, out: np.ndarray, lane_best: np.ndarray
+) -> None:
+    lane_best[:] = WORST_SCORE
     for block in range(len(blocks)):
-        sum0 = sum1 = sum2 = sum3 = simd.load(bias, block * BLOCK, BLOCK)
-        for pair in range(len(packed)):
-            words = simd.load(blocks, (block * len(packed) + pair) * 64, 64)
-            sum0 += multiply_pairs(_spread(packed[pair, 0], np.uint8), words)
-            sum1 += multiply_pairs(_spread(packed[pair, 1], np.uint8), words)
-            sum2 += multiply_pairs(_spread(packed[pair, 2], np.uint8), words)
-            sum3 += multiply_pairs(_spread(packed[pair, 3], np.uint8), words)
-        for row, total in enumerate((sum0, sum1, sum2, sum3)):
-            simd.store(out, row * len(bias) + block * BLOCK, total)
+        start = simd.load(bias, block * WORDS_PER_VECTOR, WORDS_PER_VECTOR)
+        for row, total in enumerate(_products(tile, np.uint8, blocks, np.int8, block, start)):
+            simd.store(out, row * out.shape[1] + block * WORDS_PER_VECTOR, total)
+            best = simd.load(lane_best, row * WORDS_PER_VECTOR, WORDS_PER_VECTOR)
+            simd.store(lane_best, row * WORDS_PER_VECTOR, simd.maximum(best, total))
 
 
 @compiled
-def _shortlist_threshold(scores: np.ndarray) -> int:
-    """A score that at least SHORTLIST words reach."""
-    lane_best = simd.splat(np.int16(WORST_SCORE), BLOCK)
-    for at in range(0, len(scores), BLOCK):
-        lane_best = simd.maximum(lane_best, simd.load(scores, at, BLOCK))
-    # Each lane's best is a different word, so enough words reach the SHORTLIST-th best lane.
-    threshold = lane_best
+def _shortlist_thresholds(lane_best: np.ndarray, out: np.ndarray) -> None:
+    """For each row, a score that at least SHORTLIST words reach: that of so many groups' best."""
+    for at in range(0, lane_best.size, WORDS_PER_VECTOR):  # a group has one lane, or two
+        last = simd.load(lane_best, at + WORDS_PER_VECTOR - GROUPS, GROUPS)
+        simd.store(lane_best, at, simd.maximum(simd.load(lane_best, at, GROUPS), last))
     for _ in range(SHORTLIST):
-        threshold = simd.splat(simd.max_lane(lane_best), BLOCK)
-        lane_best = simd.where_greater(threshold, lane_best, lane_best, WORST_SCORE)
-    return simd.max_lane(threshold)
+        for row in range(TILE):  # innermost, so that no row waits for its last round
+            left = simd.load(lane_best, row * WORDS_PER_VECTOR, GROUPS)
+            out[row] = best = simd.max_lane(left)
+            left = simd.where_greater(best, left, left, WORST_SCORE)
+            simd.store(lane_best, row * WORDS_PER_VECTOR, left)
 
 
 @compiled
@@ -204,32 +215,42 @@ def _least_score(score: int, squared_length: int, to_word: float, to_centre: flo
 
 
 @compiled
-def _words_above(scores: np.ndarray, least: int, words: int, out: np.ndarray) -> int:
-    """List the words that score at least this, in order of index; return how many."""
-    found, threshold = 0, simd.splat(np.int16(least), BLOCK)
-    for at in range(0, len(scores), BLOCK):
-        hits = lanes_at_least(simd.load(scores, at, BLOCK), threshold)
-        while hits:
-            out[found] = at + np.intp(trailing_zeros(hits))  # type: ignore[call-arg]
-            found += out[found] < words
-            hits &= hits - np.uint64(1)
-    return found
+def _find_hits(scores: np.ndarray, thresholds: np.ndarray, hits: np.ndarray) -> int:
+    """List (first word × 8 + row, mask) for the scores that reach their threshold; count them."""
+    count = np.uintp(0)
+    for row in range(TILE):
+        threshold = simd.splat(thresholds[row], MASK)
+        for at in range(0, scores.shape[1], MASK):
+            mask = lanes_at_least(simd.load(scores, row * scores.shape[1] + at, MASK), threshold)
+            hits[count, 0], hits[count, 1] = at * 8 + row, mask
+            count += np.uintp(mask != 0)  # without a branch, which would be a coin toss
+    return count
 
 
 @compiled
-def _closest(
-    descriptor: np.ndarray, words: np.ndarray, candidates: np.ndarray, count: int
-) -> tuple[int, int]:
-    """The first of the candidates at the least exact distance, and that distance squared."""
-    closest, least = 0, 2**31
-    for position in range(count):
-        word = candidates[position]
-        squares = simd.splat(np.int32(0), 16)
-        for at in range(0, len(descriptor), BLOCK):
-            values = simd.convert(simd.load(words, word * len(descriptor) + at, BLOCK), np.int16)
-            difference = values - simd.load(descriptor, at, BLOCK)
-            squares += multiply_pairs(difference, difference)
-        distance = simd.sum_lanes(squares)
-        closest = word if distance < least else closest
-        least = min(least, distance)
-    return closest, least
+def _compare(
+    tile: np.ndarray, words: np.ndarray, hits: np.ndarray, count: int, best: np.ndarray
+) -> None:
+    """Each row's least (squared distance × 2³² + word) among the hits: ties go to the first."""
+    best[:] = 2**63 - 1
+    hit, one = np.uintp(0), np.uintp(1)
+    while hit < count:
+        place, mask = hits[hit, 0], hits[hit, 1]
+        # A mask's further words join the end of the list, again without a branch.
+        hits[count, 0], hits[count, 1] = place, mask & (mask - one)
+        count += np.uintp(mask & (mask - one) != 0)
+        row = np.intp(place) % 8
+        word = np.intp(place) // 8 + np.intp(trailing_zeros(mask))  # type: ignore[call-arg]
+        best[row] = min(best[row], _distance(tile, row, words, word) * 2**32 + word)
+        hit += one
+
+
+@compiled
+def _distance(tile: np.ndarray, row: int, words: np.ndarray, word: int) -> int:
+    """Exact, and squared."""
+    length, squares = tile.shape[1], simd.splat(np.int32(0), 16)
+    for at in range(0, length, CHUNK):
+        values = simd.convert(simd.load(words, word * length + at, CHUNK), np.int16)
+        difference = values - simd.load(tile, row * length + at, CHUNK)
+        squares += multiply_pairs(difference, difference)
+    return simd.sum_lanes(squares)
