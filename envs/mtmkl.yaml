@@ -1,4 +1,5 @@
 # What the steps need under `snakemake --sdm conda`. mtmkl itself comes from beside the Snakefile.
+# For pretrained models, add pytorch, torchvision, timm and transformers.
 channels:
   - conda-forge
 dependencies:

@@ -9,7 +9,7 @@ from mtmkl import __version__
 
 PACKAGES = (
     "snakemake numpy scipy scikit-learn numba h5py pandas matplotlib pillow highspy "
-    "torch transformers"
+    "timm torch torchvision transformers"
 )
 
 
