@@ -197,7 +197,9 @@ class Embedder:
         if hasattr(getattr(network, "pooler", None), "dense"):
             network.pooler = None
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-        self._forward = getattr(network.to(self._device).eval(), "vision_model", network)
+        self._forward = network.to(self._device).eval()
+        if hasattr(network.config, "vision_config"):  # one tower of several
+            self._forward = getattr(network, "vision_model", network)
         if self._recipe == POOLED:  # with CLIP's projection
             self._forward = getattr(network, "get_image_features", self._forward)
         self._has_class_token = any(
