@@ -91,6 +91,18 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), emit
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """``prefetch(array, offset)``: start to read that line into the cache. Any offset is safe."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = _address(context, builder, array, values, Vector(types.uint8, 1))
+        read, keep, data = map(ir.IntType(32), (0, 3, 1))
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data)
+
+    return types.void(array, types.intp), emit
+
+
 @intrinsic(prefer_literal=True)
 def splat(_: Any, scalar: Any, lanes: Any) -> Any:
     """``splat(scalar, lanes)``: the scalar in every lane."""

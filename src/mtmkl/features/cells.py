@@ -26,7 +26,7 @@ def cell_of_positions(
 ) -> np.ndarray:
     """The number of the cell that holds each (x, y)."""
     rows, columns = tiling
-    x, y = positions.astype(np.int64).T
+    x, y = positions.T.astype(np.int32, order="C")
     return y * rows // shape[0] * columns + x * columns // shape[1]
 
 

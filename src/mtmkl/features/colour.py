@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mtmkl.jit import compiled
+
 Channel = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -35,9 +37,10 @@ def _normalised(channel: Channel) -> Channel:
 
     def compute(red: np.ndarray, green: np.ndarray, blue: np.ndarray) -> np.ndarray:
         total = red + green + blue
-        neutral = channel(*np.ones(3, np.float32)) / 3
-        ratios = np.full_like(total, neutral)
-        return 255 * np.divide(channel(red, green, blue), total, out=ratios, where=total > 0)
+        with np.errstate(invalid="ignore"):
+            ratios = channel(red, green, blue) / total
+        ratios[total == 0] = channel(*np.ones(3, np.float32)) / 3
+        return np.multiply(ratios, 255, out=ratios)
 
     return compute
 
@@ -70,4 +73,13 @@ COLOUR_SETS = {
 
 def colour_planes(image: np.ndarray) -> np.ndarray:
     """A uint8 (height, width, 3) image as float32 red, green and blue planes."""
-    return np.ascontiguousarray(image.transpose(2, 0, 1), dtype=np.float32)
+    return _planes(np.ravel(image)).reshape(3, *image.shape[:2])
+
+
+@compiled
+def _planes(values: np.ndarray) -> np.ndarray:
+    planes = np.empty((3, len(values) // 3), np.float32)
+    for pixel in range(planes.shape[1]):
+        for channel in range(3):
+            planes[channel, pixel] = values[np.uintp(3 * pixel + channel)]
+    return planes

@@ -20,8 +20,8 @@ from mtmkl.jit import compiled
 ORIENTATIONS = 8
 BINS_A_SIDE = 4
 LENGTH = BINS_A_SIDE * BINS_A_SIDE * ORIENTATIONS
-LANES = simd.REGISTER_BYTES // 4
-STRIP = 4 * LANES  # floats that are filtered at once
+LANES = simd.REGISTER_BYTES // 2  # two registers, so that neither waits for its last result
+STRIP = 2 * LANES  # floats that are filtered at once
 BATCH = 8  # descriptors that are normalised together
 BIN_SIZE_PER_SIGMA = 6
 WINDOW_IN_BINS = 1.5
@@ -68,12 +68,14 @@ def describe(channels: Sequence[np.ndarray], step: int, bin_sizes: Sequence[int]
     grids = [grid_shape(channels[0].shape, step, size) for size in bin_sizes]
     ends = np.cumsum([rows * columns for rows, columns in grids])
     descriptors = np.empty((ends[-1], len(channels) * LENGTH), np.uint8)
-    for size, grid, out in zip(bin_sizes, grids, np.split(descriptors, ends[:-1]), strict=True):
-        spacing = math.gcd(step, size)
-        fractions = tuple(np.float32(offset / spacing) for offset in range(spacing))
-        settings = step, size, fractions, _gaussian(size), _bin_weights(size)
-        for number, channel in enumerate(channels if out.size else ()):
-            _describe_scale(channel, *settings, out.reshape(*grid, -1), number * LENGTH)
+    scales = list(zip(bin_sizes, grids, np.split(descriptors, ends[:-1]), strict=True))
+    for number, channel in enumerate(channels):
+        for size, grid, out in scales:
+            spacing = math.gcd(step, size)
+            fractions = tuple(np.float32(offset / spacing) for offset in range(spacing))
+            settings = step, size, fractions, _gaussian(size), _bin_weights(size)
+            if out.size:
+                _describe_scale(channel, *settings, out.reshape(*grid, -1), number * LENGTH)
     return descriptors
 
 
@@ -81,8 +83,9 @@ def grid_positions(shape: tuple[int, ...], step: int, bin_sizes: Sequence[int]) 
     """The (x, y) centres of the descriptors of an image of this shape."""
     scales = []
     for size in bin_sizes:
-        y, x = np.indices(grid_shape(shape, step, size), np.float32).reshape(2, -1)
-        scales.append(np.column_stack([x, y]) * step + size * (BINS_A_SIDE - 1) / 2)
+        y, x = (np.arange(count) * step for count in grid_shape(shape, step, size))
+        centres = (np.float32(side + size * (BINS_A_SIDE - 1) / 2) for side in (x, y))
+        scales.append(np.stack(np.meshgrid(*centres, copy=False), axis=-1).reshape(-1, 2))
     return np.concatenate(scales)
 
 
@@ -139,7 +142,7 @@ def _describe_scale(
     x_scales[0] = x_scales[width - 1] = 1
     sectors = np.zeros(max(bin_size + width + LANES, columns * spacing), np.int32)
     votes = np.zeros(len(sectors), np.int64)
-    loaded = -radius
+    norms, loaded = np.empty(BATCH), -radius
     for y in range((rows - 1) * spacing):
         row = min(max(y - bin_size, 0), height - 1)
         while loaded <= min(row + 1, height - 1) + radius:
@@ -161,7 +164,7 @@ def _describe_scale(
         _filter(scratch, centre, ORIENTATIONS, triangle, pooled, _start(pooled, done), count)
         top = done - (BINS_A_SIDE - 1) * reach
         if top >= 0 and top % stride == 0:
-            _assemble(pooled, top, stride, reach, weights, scratch, out, first_entry)
+            _assemble(pooled, top, stride, reach, weights, scratch, norms, out, first_entry)
 
 
 @compiled
@@ -182,6 +185,8 @@ def _start(ring: np.ndarray, row: int) -> int:
 def _copy_row(image: np.ndarray, row: int, out: np.ndarray, start: int) -> None:
     for x in range(image.shape[1]):
         out.flat[np.uintp(start + x)] = image[np.uintp(row), x]
+    for x in range(0, image.shape[1], 16):
+        simd.prefetch(image, (row + 2) * image.shape[1] + x)
 
 
 @compiled
@@ -301,6 +306,7 @@ def _assemble(
     reach: int,
     weights: np.ndarray,
     bins: np.ndarray,
+    norms: np.ndarray,
     out: np.ndarray,
     first_entry: int,
 ) -> None:
@@ -308,8 +314,13 @@ def _assemble(
 
     Each of these goes through a batch, so that no descriptor waits for its own norm.
     """
-    zero, norms = simd.splat(np.float32(0), ORIENTATIONS), np.empty(BATCH)
-    starts = [_start(pooled, top + row * reach) for row in range(BINS_A_SIDE)]
+    zero = simd.splat(np.float32(0), ORIENTATIONS)
+    starts = (
+        _start(pooled, top),
+        _start(pooled, top + reach),
+        _start(pooled, top + 2 * reach),
+        _start(pooled, top + 3 * reach),
+    )
     for first in range(0, out.shape[1], BATCH):
         batch = range(min(BATCH, out.shape[1] - first))
         for member in batch:

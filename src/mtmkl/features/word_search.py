@@ -115,6 +115,7 @@ def _search(
         for at in range(0, rows * length, CHUNK):
             values = simd.load(descriptors, first * length + at, CHUNK)
             simd.store(wide, at, simd.convert(values, np.int16))
+            simd.prefetch(descriptors, (first + TILE) * length + at)
         _project(wide_pairs, axes, origin, packed, squared_lengths)
         _score_words(packed, blocks, bias, scores, lane_best)
         _shortlist_thresholds(lane_best, thresholds)
@@ -239,10 +240,15 @@ def _compare(
         # A mask's further words join the end of the list, again without a branch.
         hits[count, 0], hits[count, 1] = place, mask & (mask - one)
         count += np.uintp(mask & (mask - one) != 0)
-        row = np.intp(place) % 8
         word = np.intp(place) // 8 + np.intp(trailing_zeros(mask))  # type: ignore[call-arg]
-        best[row] = min(best[row], _distance(tile, row, words, word) * 2**32 + word)
+        for at in range(0, words.shape[1], 128):
+            simd.prefetch(words, word * words.shape[1] + at)
+            simd.prefetch(words, word * words.shape[1] + at + 64)
+        hits[hit, 1] = word
         hit += one
+    for hit in range(count):
+        row, word = np.intp(hits[hit, 0]) % 8, np.intp(hits[hit, 1])
+        best[row] = min(best[row], _distance(tile, row, words, word) * 2**32 + word)
 
 
 @compiled

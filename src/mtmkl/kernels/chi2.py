@@ -14,7 +14,7 @@ from mtmkl import simd
 from mtmkl.errors import InputError
 from mtmkl.jit import compiled
 
-LANES = 8
+LANES = simd.REGISTER_BYTES // 4
 TILE_ROWS = 4 * LANES
 TILE_BINS = 192
 # Inverses are kept between these powers of two, so that a product of four fits a float32.
