@@ -150,7 +150,7 @@ multiclass:
   # Settings are chosen on as few folds of the training samples as hold this many.
   validation_items: 300
   Cs: [0.1, 1, 10, 100]
-  # The slides' p: near 1 OBSCURE keeps few kernels, and at 2 it adds them all.
+  # The slides' p: at 1, which only `obscure_dual` tries, few kernels are kept; at 2 all are added.
   block_norm: [1.01, 1.05, 1.1, 1.25, 1.5, 2]
   # LP-β maximises the mean of this fraction of the margins, the worst ones.
   nu: [0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95]

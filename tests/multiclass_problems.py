@@ -27,18 +27,25 @@ class Problem:
         scores = sum(view @ block for view, block in zip(self.views, blocks, strict=True))
         own = cp.sum(cp.multiply(scores, np.eye(self.class_count)[self.labels]), axis=1)
         lengths = cp.hstack([cp.norm(block, "fro") for block in blocks])
-        return cp.pnorm(lengths, block_norm_from_p(p), approx=False), scores, own
+        return cp.pnorm(lengths, block_norm_from_p(p), approx=False), scores, own, lengths
 
-    def optimum(self, loss, C, p):
-        """The least objective, and the norm of the w that attains it."""
-        length, scores, own = self._primal(p)
+    def _solved(self, loss, C, p):
+        length, scores, own, lengths = self._primal(p)
         highest = cp.log_sum_exp if loss.logistic else cp.max
         losses = highest(scores + loss.costs[self.labels], axis=1) - own
         problem = cp.Problem(cp.Minimize(cp.square(length) / 2 + C * cp.sum(losses)))
-        return problem.solve(cp.CLARABEL), length.value
+        return problem.solve(cp.CLARABEL), length.value, lengths.value
+
+    def optimum(self, loss, C, p):
+        """The least objective, and the norm of the w that attains it."""
+        return self._solved(loss, C, p)[:2]
+
+    def block_lengths(self, loss, C, p):
+        """Each ‖w_j‖ at the optimum."""
+        return self._solved(loss, C, p)[2]
 
     def shortest_separator(self, p):
-        length, scores, own = self._primal(p)
+        length, scores, own, _ = self._primal(p)
         raised = scores + 1 - np.eye(self.class_count)[self.labels]
         return cp.Problem(cp.Minimize(length), [cp.max(raised, axis=1) <= own]).solve(cp.CLARABEL)
 

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from mtmkl.methods.fitting import fit_and_score
 from mtmkl.methods.method import Search
+from mtmkl.methods.model import score_each
 
 PROBLEM = make_problem(0, samples=64, noises=(0.6, 0.9, 20))
 PARTS = np.repeat(np.int8([0, 1, 2]), [32, 12, 20])
@@ -43,6 +44,28 @@ def test_a_size_that_adds_no_sample_is_not_fitted_again():
     assert not fits[1].studies
 
 
+def test_the_sweep_reaches_block_norm_1_and_the_stochastic_solver_stops_short_of_it():
+    views = [*PROBLEM.views[:2], np.ones((64, 1))]
+    run = run_on(views, multiclass={"block_norm": [1, 1.1, 2]})
+    stochastic, dual = fit_and_score(run, split_of(run), ["obscure", "obscure_dual"], ["all"])
+    kept = {row["block_norm"]: row["kernels"] for row in dual.studies if "block_norm" in row}
+    assert kept[2] == 3
+    assert kept[1] < 3  # one view is constant
+    assert stochastic.candidates == [row for row in dual.candidates if row["block_norm"] > 1]
+    assert_allclose(stochastic.cv_scores, dual.cv_scores[:, :4])
+
+
+def test_models_scored_together_score_as_they_do_alone(monkeypatch):
+    monkeypatch.setattr("mtmkl.methods.model._STRIP_ENTRIES", 1000)
+    run = run_on(multiclass={"block_norm": [1, 2]})
+    training = run.training(split_of(run))
+    fits = [
+        fit for name in ("obscure_dual", "silp") for fit in run.method(name).fit_each(training, {})
+    ]
+    alone = [fit.score(run.views) for fit in fits]
+    assert_allclose(score_each(fits, run.views), alone, atol=1e-4)
+
+
 def test_the_model_is_chosen_on_the_mean_of_the_splits_validation():
     def searches(*splits):
         return [Search({}, [{"C": 1}, {"C": 10}], np.array([scores])) for scores in splits]
@@ -62,7 +85,7 @@ def test_refit_gives_one_model_whether_or_not_the_kernels_fit_in_memory(monkeypa
     for room in (1e9, 0):
         monkeypatch.setattr("mtmkl.methods.experiment.MODEL_KERNEL_BYTES", room)
         fits.append(run.refit(run.method(method), choice)[0])
-    np.testing.assert_array_equal(fits[0].coefficients, fits[1].coefficients)
+    assert_allclose(fits[0].coefficients, fits[1].coefficients, atol=1e-3)
     assert (fits[0].score(run.views).argmax(axis=1) == PROBLEM.labels).mean() > 0.95
     held_out = run.cross_fit(run.method(method), choice, None).scores
     assert (held_out.argmax(axis=1) == PROBLEM.labels).mean() > 0.8

@@ -63,6 +63,8 @@ def test_class_folders_give_the_tables_the_figures_and_a_model(tmp_path):
     assert read_csv(out / "tables" / "weights.csv")["kernel"].nunique() == 3
     figures = {path.name for path in (out / "figures").iterdir()}
     assert {f"{name}.{kind}" for name in FIGURES for kind in ("csv", "pdf", "png")} <= figures
+    kept = read_csv(out / "figures" / "block_norm.csv").set_index("block_norm")["kernels"]
+    assert 1 <= kept[1] <= kept[2] == 3
     guesses = read_csv(out / "tables" / "best_guesses.csv")
     assert guesses["predicted"].value_counts().to_dict() == COUNTS
     assert json.loads((out / "findings.json").read_bytes())["beats_chance"] is True

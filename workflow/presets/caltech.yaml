@@ -20,3 +20,5 @@ multiclass:
   test_per_class: 50
   # From a soft margin to a hard one, for kernels of unit variance.
   Cs: [0.3, 1, 5, 30]
+  # Down to the sparse end, which only the dual solver reaches.
+  block_norm: [1, 1.01, 1.05, 1.1, 1.25, 1.5, 2]

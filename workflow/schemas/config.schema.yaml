@@ -144,7 +144,7 @@ properties:
         type: array
         minItems: 1
         uniqueItems: true
-        items: {type: number, exclusiveMinimum: 1, maximum: 2}
+        items: {type: number, minimum: 1, maximum: 2}
       nu:
         type: array
         minItems: 1

@@ -107,7 +107,7 @@ class Fit(Record):
     is_largest: bool = True
     """Whether the split has no larger training size."""
     studies: list[Row] = field(default_factory=list)
-    """With the key "study": block_norm (C, block_norm, validation_accuracy, accuracy) or
+    """With the key "study": block_norm (C, block_norm, kernels, validation_accuracy, accuracy) or
     convergence (kernels, seconds, accuracy)."""
 
     @property

@@ -6,13 +6,14 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from mtmkl.kernels.kernels import Kernels
+from mtmkl.kernels.kernels import Kernels, ViewKernels
 from mtmkl.kernels.output import OutputKernels
 from mtmkl.kernels.views import View
 from mtmkl.solvers.multiclass.model import MulticlassModel
 from mtmkl.solvers.scoring import combine_blocks
 
 _MOST_ROWS = 8192  # that are scored at once
+_STRIP_ENTRIES = 2**23
 
 
 class Scorer(Protocol):
@@ -56,7 +57,14 @@ class KernelModel:
         return np.broadcast_to(self.weights, (len(self.intercepts), self.weights.shape[-1]))
 
     def score(self, views: Sequence[View]) -> np.ndarray:
-        return self.score_blocks(self.kernels.blocks(views))
+        kernels = self.kernels
+        if isinstance(kernels, ViewKernels) and kernels.mixture is None and self.first is None:
+            # The blocks of kernels without weight are not worth computing.
+            used = np.flatnonzero(self.class_weights.any(axis=0)).tolist() or [0]
+            own = self.coefficients[used] if self.coefficients.ndim == 3 else self.coefficients
+            blocks = (kernels.kernels[at].block(views[at]) for at in used)
+            return combine_blocks(self.weights[..., used], own, self.intercepts, blocks)
+        return self.score_blocks(kernels.blocks(views))
 
     def score_blocks(
         self, blocks: Iterable[np.ndarray], first_scores: np.ndarray | None = None
@@ -109,6 +117,11 @@ def side_by_side(models: Sequence[KernelModel]) -> KernelModel:
     )
 
 
+def _mixed(weights: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    """As `np.tensordot`, which would copy a strip of the blocks."""
+    return (weights @ blocks.reshape(len(blocks), -1)).reshape(-1, *blocks.shape[1:])
+
+
 def score_each(scorers: Sequence[Scorer], views: Sequence[View]) -> np.ndarray:
     """(scorers, samples, classes). Models on the same kernels compute each block once."""
     if len(views[0]) > _MOST_ROWS:
@@ -120,7 +133,14 @@ def score_each(scorers: Sequence[Scorer], views: Sequence[View]) -> np.ndarray:
         return np.array([scorer.score(views) for scorer in scorers])
     if models[0].weights.ndim == 2:
         return np.array(np.hsplit(side_by_side(models).score(views), len(models)))
-    blocks = models[0].kernels.blocks(views)
-    shape = (len(views[0]), models[0].coefficients.shape[-1])
-    held = np.fromiter(blocks, np.dtype((np.float32, shape)), len(models[0].weights))
-    return np.array([model.score_blocks(held) for model in models])
+    held = np.empty((len(models[0].weights), len(views[0]), models[0].coefficients.shape[-1]), "f4")
+    for at, block in enumerate(models[0].kernels.blocks(views)):
+        held[at] = block
+    if any(model.coefficients.ndim == 3 for model in models):
+        return np.array([model.score_blocks(held) for model in models])
+    # A few rows at a time, one product mixes the kernels for all the models.
+    weights = np.array([model.weights for model in models], np.float32)
+    coefficients = np.array([model.coefficients.T for model in models], np.float32)
+    strips = np.array_split(held, -(-held.size // _STRIP_ENTRIES), axis=1)
+    scores = np.hstack([_mixed(weights, strip) @ coefficients for strip in strips])
+    return scores + np.array([model.intercepts for model in models])[:, None]

@@ -228,8 +228,9 @@ _ROWS = [
     _figure(
         "lines.block_norm",
         "run accuracy",
-        "The effect of OBSCURE's p. Near 1 it keeps few kernels, and at 2 it adds all with equal "
-        "weight. Each point is the dual solver's model at the C that validation chose for that p.",
+        "The effect of OBSCURE's p. At 1 it keeps few kernels, and at 2 it adds all with equal "
+        "weight. Each point is the dual solver's model at the C that validation chose for that p. "
+        "A kernel counts as kept if its weight is at least 1% of the largest.",
         if_empty="OBSCURE was not among the methods.",
     ),
     _figure(

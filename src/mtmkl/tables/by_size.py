@@ -70,13 +70,14 @@ def study(run: Run, name: str, columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame(own, columns=["split", "method", "train_per_class", *columns])
 
 
-def means_by(runs: pd.DataFrame, column: str) -> pd.DataFrame:
+def means_by(runs: pd.DataFrame, column: str, **more: tuple[str, str]) -> pd.DataFrame:
     return runs.groupby(["train_per_class", column], sort=False, as_index=False).agg(
         accuracy=("accuracy", "mean"),
         accuracy_sd=("accuracy", "std"),
         seconds=("seconds", "mean"),
         validation_accuracy=("validation_accuracy", "mean"),
         splits=("split", "size"),
+        **more,
     )
 
 

@@ -6,7 +6,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from mtmkl.solvers.multiclass.lp_beta import Experts
-from mtmkl.solvers.multiclass.one_vs_rest import average_path
+from mtmkl.solvers.multiclass.one_vs_rest import average_path, one_vs_rest
 from mtmkl.solvers.multiclass.programmes import MarginProgramme
 from mtmkl.solvers.multiclass.silp import silp_path
 
@@ -23,6 +23,42 @@ def test_average_kernel_agrees_with_libsvm():
     for C, model in zip(Cs, average_path(problem.kernels, problem.signs, Cs, 1e-6), strict=True):
         theirs = libsvm_scores(problem.kernels.mean(0), problem.labels, C, everything, everything)
         np.testing.assert_allclose(model.scores(problem.kernels), theirs, atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("tol", [1e-1, 1e-4])
+def test_working_sets_reach_libsvms_objective_on_all_the_samples(dtype, tol):
+    """Far more samples than the first working set holds, on a path of Cs and then in folds."""
+    problem = make_problem(5, samples=600, class_count=12, noises=(0.5,))
+    kernel, signs = np.exp(3 * problem.kernels[0] - 3), problem.signs
+    Cs, held_out = [0.3, 30, 30, 2], np.array([[-1], [-1], [0], [1]]) == np.arange(600) % 5
+    svms = one_vs_rest(kernel.astype(dtype), signs, Cs, tol, held_out)
+    for at, (C, used) in enumerate(zip(Cs, ~held_out, strict=True)):
+        coefficients, optimum = svms.coefficients[at], 0.0
+        for y in signs[used].T:
+            theirs = SVC(kernel="precomputed", C=C, tol=1e-7).fit(kernel[used][:, used], y)
+            a, support = theirs.dual_coef_[0], np.flatnonzero(used)[theirs.support_]
+            optimum += abs(a).sum() - a @ kernel[support][:, support] @ a / 2
+        scores = kernel @ coefficients + svms.intercepts[at]
+        primal = np.vdot(coefficients, kernel @ coefficients) / 2
+        primal += C * np.maximum(1 - signs * scores, 0)[used].sum()
+        assert not coefficients[~used].any()
+        np.testing.assert_allclose(svms.scores[at], scores, atol=1e-4)
+        assert svms.primals[at] == pytest.approx(primal, rel=1e-4)
+        assert primal * (1 - 1.1 * tol) <= optimum <= primal
+
+
+def test_svms_reach_their_gap_where_smo_stalls_or_a_class_is_held_out_whole():
+    problem = make_problem(6, samples=200, noises=(3.0,))
+    kernel, held_out = problem.kernels[0], problem.labels == 3
+    svms = one_vs_rest(kernel, problem.signs, [1e4], 1e-4, held_out)
+    coefficients = svms.coefficients[0]
+    dual = abs(coefficients).sum() - np.vdot(coefficients, kernel @ coefficients) / 2
+    loss = np.maximum(1 - problem.signs * (kernel @ coefficients + svms.intercepts[0]), 0)
+    primal = abs(coefficients).sum() - dual + 1e4 * loss[~held_out].sum()
+    assert primal - dual <= 1e-4 * primal
+    np.testing.assert_allclose(coefficients.sum(axis=0), 0, atol=1e-6)
+    assert (svms.scores[0, :, 3] <= -1).all()
 
 
 @pytest.mark.parametrize("stride", [0.5, 1])

@@ -44,6 +44,16 @@ def test_dual_solver_agrees_with_cvxpy_and_its_gap_is_honest(name, C, p):
         assert np.linalg.norm(found.model.weights, p) == pytest.approx(1)
 
 
+def test_block_norm_1_keeps_the_kernels_that_cvxpy_keeps_and_no_other():
+    problem = make_problem(7, noises=(0.3, 0.5, 0.6, 3, 5, 8))
+    lengths = problem.block_lengths(LOSSES["hinge"], 0.1, 1)
+    solver = DualSolver(problem.kernels, problem.labels, LOSSES["hinge"], 1e-5)
+    weights = solver.solve(0.1, p_from_block_norm(1)).model.weights
+    np.testing.assert_allclose(weights, lengths / lengths.sum(), atol=5e-3)
+    np.testing.assert_array_equal(weights > 0, lengths > 1e-5)
+    assert 0 < np.count_nonzero(weights) < 6
+
+
 def test_plain_sum_is_liblinears_crammer_singer():
     problem = make_problem(2)
     features = np.hstack(problem.views)
@@ -94,9 +104,13 @@ def test_online_stage_stops_within_the_theorems_bounds_on_separable_data(block_n
     assert shortest <= solver.radius <= 4 * shortest
 
 
-def test_descent_follows_the_published_steps():
-    """Both stages again, on explicit vectors and with none of the solver's bookkeeping."""
-    problem, C, q = make_problem(5), 2.0, 6.0
+@pytest.mark.parametrize("noises", [(0.7, 1.0, 1.5, 4.0), (0.1, 0.2, 0.3, 0.4)])
+def test_descent_follows_the_published_steps(noises):
+    """Both stages again, on explicit vectors and with none of the solver's bookkeeping.
+
+    With little noise, few samples support a class, and the solver scores from their list.
+    """
+    problem, C, q = make_problem(5, noises=noises), 2.0, 6.0
     solver, _ = run_obscure(problem, LOSSES["hinge"], C, 1.5, online_epochs=1, epochs=2)
     features, labels, rng = np.array(problem.views), problem.labels, np.random.default_rng(0)
     theta = np.zeros((4, 6, 4))

@@ -1,13 +1,12 @@
 """LP-β: SVMs on each kernel alone, mixed by a linear programme on their out-of-fold outputs."""
 
-from functools import partial
-
 import numpy as np
 
 from mtmkl.methods.method import Choice, Method, score_held_out
 from mtmkl.methods.model import KernelModel
 from mtmkl.methods.training import TrainingSet
 from mtmkl.solvers.multiclass import lp_beta
+from mtmkl.solvers.multiclass.one_vs_rest import one_vs_rest
 
 
 class LPBeta(Method):
@@ -16,7 +15,9 @@ class LPBeta(Method):
         Cs, tol, blocks = list(training.settings.Cs), training.settings.tol, training.kernels()[1]
 
         def best_C(block: np.ndarray) -> float:
-            scores = partial(lp_beta.held_out_scores, block, training.y, Cs=Cs, tol=tol)
+            def scores(mask: np.ndarray) -> np.ndarray:
+                return one_vs_rest(block, training.y, Cs, tol, mask).scores[:, mask]
+
             return Cs[self.best(score_held_out(scores, training))[0]]
 
         return {"expert_Cs": list(map(best_C, blocks)) if len(Cs) > 1 else Cs * len(blocks)}

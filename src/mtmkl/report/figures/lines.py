@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from mtmkl.datasets.wording import counted
 from mtmkl.methods import registry
@@ -42,18 +42,25 @@ def draw_training_time(table: pd.DataFrame) -> Figure:
 
 def block_norm(run: Run) -> pd.DataFrame:
     """The effect of the slides' p, the norm on the blocks of w."""
-    rows = study(run, "block_norm", ["block_norm", "accuracy", "seconds", "validation_accuracy"])
-    return with_p(means_by(rows, "block_norm")).drop(columns=["seconds", "splits"])
+    columns = ["block_norm", "accuracy", "seconds", "validation_accuracy", "kernels"]
+    means = means_by(study(run, "block_norm", columns), "block_norm", kernels=("kernels", "mean"))
+    return with_p(means).drop(columns=["seconds", "splits"])
 
 
 def draw_block_norm(table: pd.DataFrame) -> Figure:
-    title = "p, the norm on the blocks of w (near 1: few kernels; 2: their sum)"
-    figure, axes = _line_axes(title, ACCURACY_TITLE)
-    accuracy = 100 * table.pivot(index="block_norm", columns="train_per_class", values="accuracy")
+    title = "p, the norm on the blocks of w (1: few kernels; 2: their sum)"
+    figure, axes = _line_axes("", ACCURACY_TITLE)
+    below = figure.add_axes((0, -0.55, 1, 0.48), sharex=axes, xlabel=title)
+    wide = table.pivot(index="block_norm", columns="train_per_class")
+    for size, look in style.looks(wide["accuracy"].columns[::-1]).items():
+        axes.plot(100 * wide["accuracy", size].to_numpy(float), label=str(size), **look)
+        below.plot(wide["kernels", size].to_numpy(float), **look)
     # Evenly spaced, since the values of interest crowd near 1.
-    axes.set_xticks(range(len(accuracy)), [f"{norm:g}" for norm in accuracy.index])
-    for size, look in style.looks(accuracy.columns[::-1]).items():
-        axes.plot(accuracy[size].to_numpy(), label=str(size), **look)
+    below.set_xticks(range(len(wide)), [f"{norm:g}" for norm in wide.index])
+    below.set(ylabel="Kernels that\nkeep a weight", ylim=(0, 1.1 * below.get_ylim()[1]))
+    below.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    below.grid()
+    axes.tick_params(labelbottom=False)
     style.legend_beside(axes, "Training samples\na class, at most")
     return figure
 

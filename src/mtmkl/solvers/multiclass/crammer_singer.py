@@ -7,12 +7,24 @@ class by class, because a step changes few classes and all samples.
 
 import numpy as np
 
+from mtmkl import simd
 from mtmkl.jit import compiled, compiled_fast
+from mtmkl.solvers.multiclass.kernel_lists import add_products
 
 # Stands in for k(x, x) = 0, where the dual is linear in that sample's row.
 SMALLEST_CURVATURE = 1e-12
 # Any factor below 2 still ascends. This one saved a quarter of the sweeps on χ² kernels.
 OVERSHOOT = 1.4
+# So many samples step on their own scores alone, and then move all the others' in one pass.
+BLOCK = 32
+
+
+def scores_of(kernel: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    scores = np.zeros(coefficients.T.shape, kernel.dtype)
+    for first in range(0, len(kernel), BLOCK):
+        block = np.arange(first, min(first + BLOCK, len(kernel)))
+        add_products(scores, coefficients[block].T.astype(kernel.dtype, "C"), kernel, block)
+    return scores
 
 
 @compiled_fast
@@ -27,37 +39,48 @@ def sweep(
 ) -> None:
     """Raise the dual by changing each sample's row in turn."""
     class_count = len(costs)
-    pressure, change = np.empty(class_count), np.empty(class_count)
-    for sample in order:
-        label, row, own = labels[sample], kernel[sample], coefficients[sample]
-        curvature = max(np.float64(row[sample]), SMALLEST_CURVATURE) / OVERSHOOT
+    pressure, rivals = np.empty(class_count), np.empty(class_count, np.int64)
+    near, row = np.zeros((class_count, BLOCK), kernel.dtype), np.zeros(BLOCK, kernel.dtype)
+    for first in range(0, len(order), BLOCK):
+        block, changes = order[first : first + BLOCK], np.zeros_like(near)
         for other in range(class_count):
-            pressure[other] = (scores[other, sample] + costs[label, other]) / curvature - own[other]
-        floor = pressure[label]
-        pressure[label] += C
-        level = _water_level(pressure, C, floor)
-        for other in range(class_count):
-            change[other] = min(level - pressure[other], 0.0) - own[other]
-        change[label] = 0
-        change[label] = -change.sum()
-        for moved in range(class_count):
-            if change[moved] != 0:
-                own[moved] += change[moved]
-                step, target = kernel.dtype.type(change[moved]), scores[moved]
-                for at in range(len(row)):
-                    target[at] += step * row[at]
+            for lane, sample in enumerate(block):
+                near[other, lane] = scores[other, sample]
+        for lane, sample in enumerate(block):
+            label, own = labels[sample], coefficients[sample]
+            for at in range(len(block)):
+                row[at] = kernel[sample, block[at]]
+            stride = OVERSHOOT / max(np.float64(row[lane]), SMALLEST_CURVATURE)
+            floor, count = near[label, lane] * stride - own[label], 0
+            # Only the classes that have a coefficient or press above the floor can change.
+            for other in range(class_count):
+                height = (near[other, lane] + costs[label, other]) * stride - own[other]
+                pressure[count], rivals[count] = height, other
+                count += (other != label) & ((height > floor) | (own[other] != 0))
+            pressure[count], rivals[count] = floor + C, label
+            level, total = _water_level(pressure[: count + 1], C, floor), 0.0
+            for at in range(count + 1):
+                moved = rivals[at]
+                change = min(level - pressure[at], 0.0) - own[moved] if at < count else -total
+                if change != 0:
+                    total += change
+                    own[moved] += change
+                    changes[moved, lane] = change
+                    step = simd.load(row, 0, BLOCK) * changes[moved, lane]
+                    simd.store(near, moved * BLOCK, simd.load(near, moved * BLOCK, BLOCK) + step)
+        add_products(scores, changes, kernel, block)
 
 
-@compiled
+@compiled_fast
 def _water_level(heights: np.ndarray, volume: float, level: float) -> float:
     """The level above which ``heights`` hold ``volume``, raised from a lower bound (Michelot)."""
-    level = max(level, heights.max() - volume)
+    for height in heights:
+        level = max(level, height - volume)
     while True:
         excess, count = 0.0, 0
-        for height in heights:
-            if height > level:
-                excess += height - level
-                count += 1
+        for at in range(len(heights)):
+            excess += heights[at] - level if heights[at] > level else 0.0
+            count += heights[at] > level
         raised = level + (excess - volume) / max(count, 1)
         if not raised > level:
             return level

@@ -66,7 +66,8 @@ class DualSolver:
         shuffler = np.random.default_rng(0)
         svm_gap, best_dual, best_primal = FIRST_SVM_GAP, 0.0, np.inf
         for rounds in range(1, self.max_rounds + 1):
-            weights = steps.weights
+            # The steps only approach the zeros of p = 1, so negligible weights are dropped.
+            weights = _sparse(steps.weights, self.tol / 10) if p == 1 else steps.weights
             # A fresh order for each sweep matters: on χ² kernels a fixed one is many times slower.
             orders = (shuffler.permutation(len(labels)) for _ in range(SWEEPS_PER_ROUND * rounds))
             scores, linear = self._ascend(weights, C, coefficients, svm_gap, orders)
@@ -94,7 +95,7 @@ class DualSolver:
         Returns the scores and the dual's linear term.
         """
         kernel, labels, costs = combine(self.kernels, weights), self.labels, self.loss.costs
-        scores, sample_costs = coefficients.T.astype(kernel.dtype) @ kernel, costs[labels]
+        scores, sample_costs = crammer_singer.scores_of(kernel, coefficients), costs[labels]
         for order in orders:
             crammer_singer.sweep(kernel, labels, costs, C, order, coefficients, scores)
             linear = -np.vdot(sample_costs, coefficients)
@@ -103,6 +104,11 @@ class DualSolver:
             if primal - (linear - squared_norm / 2) <= gap * primal:
                 break
         return scores, linear
+
+
+def _sparse(weights: np.ndarray, smallest: float) -> np.ndarray:
+    kept = weights * (weights >= smallest * weights.max())
+    return kept / kept.sum()
 
 
 def _best_dual(linear: float, dual_norm: float, part_of_bound: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mtmkl.solvers.multiclass.kernel_lists import KernelList
 from mtmkl.solvers.multiclass.model import MulticlassModel
-from mtmkl.solvers.multiclass.one_vs_rest import OneVsRest
+from mtmkl.solvers.multiclass.one_vs_rest import one_vs_rest
 from mtmkl.solvers.multiclass.programmes import MarginProgramme
 
 
@@ -23,13 +23,13 @@ class Experts:
         self.coefficients = np.empty((len(kernels), *signs.shape))
         self.outputs = np.empty_like(self.coefficients)
         """(m, n, classes): from SVMs that never saw the sample's fold."""
+        # The first problem holds nothing out, and each of the others one fold.
+        names, problem_of = np.unique(folds, return_inverse=True)
+        held_out = np.arange(-1, len(names))[:, None] == problem_of
         for at, (kernel, C) in enumerate(zip(kernels, Cs, strict=True)):
-            expert = OneVsRest(signs).model(kernel, C, tol)
-            self.coefficients[at], self.intercepts[at] = expert.coefficients, expert.intercepts
-            for held_out in folds == np.unique(folds)[:, None]:
-                (self.outputs[at, held_out],) = held_out_scores(
-                    kernel, signs, held_out, [C], tol, start=expert.coefficients
-                )
+            svms = one_vs_rest(kernel, signs, [C] * len(held_out), tol, held_out)
+            self.coefficients[at], self.intercepts[at] = svms.coefficients[0], svms.intercepts[0]
+            self.outputs[at] = svms.scores[problem_of + 1, np.arange(len(folds))]
 
     def mix(self, nu: float) -> tuple[MulticlassModel, float]:
         """The mixture with the widest soft margin, and that margin."""
@@ -38,23 +38,6 @@ class Experts:
 
     def scores_for_each_nu(self, held_out: np.ndarray, nus: list[float]) -> np.ndarray:
         """Of the samples in the mask ``held_out``, under mixtures learnt without them."""
-        programme = MarginProgramme(self.outputs[:, ~held_out], self.labels[~held_out])
+        programme = MarginProgramme(self.outputs.compress(~held_out, 1), self.labels[~held_out])
         weights = [programme.solve(nu)[0] for nu in nus]
         return np.tensordot(weights, self.outputs[:, held_out], axes=1)
-
-
-def held_out_scores(
-    kernel: np.ndarray,
-    signs: np.ndarray,
-    held_out: np.ndarray,
-    Cs: list[float],
-    tol: float,
-    start: np.ndarray | None = None,
-) -> np.ndarray:
-    """For each C, the scores of the samples in the mask ``held_out`` from SVMs on the others."""
-    svms = OneVsRest(signs[~held_out])
-    if start is not None:
-        svms.coefficients = start[~held_out]
-    columns = kernel.compress(~held_out, axis=1)
-    training, scored = columns[~held_out], columns[held_out]
-    return np.array([svms.model(training, C, tol).scores([scored]) for C in Cs])

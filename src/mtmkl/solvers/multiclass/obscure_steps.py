@@ -2,7 +2,7 @@
 
 The method moves a mirror variable θ, with θ_{j,c} = scale · Σ_i coefficients[c, i] φ_j(x_i) for
 kernel j and class c, and the classifier is w_j = link_j · θ_j. Scores are computed afresh from a
-sample's kernel rows, with no table of them: a step then costs O(n·(m + classes)) for any loss,
+sample's kernel rows, with no table of them: a step then costs O(n·m + support vectors),
 and samples can arrive as a stream. Loops are spelt out because array expressions compile slowly.
 """
 
@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mtmkl.jit import compiled, compiled_fast
-from mtmkl.solvers.multiclass.kernel_lists import add_multiple
+from mtmkl.solvers.multiclass.kernel_lists import add_weighted_rows, addresses_of, row_dots
 from mtmkl.solvers.multiclass.losses import descent_direction
+from mtmkl.solvers.multiclass.support import Support, set_coefficient, support_of
 
 SMALLEST_SCALE = 1e-4
-# Near p = 1 most kernels have less than this fraction of the largest weight, and need not be read.
 NEGLIGIBLE = 1e-12
+# A class with a larger part of the samples in its support is quicker to score as a dense vector.
+DENSE_FROM = 0.2
 
 
 class Mirror(NamedTuple):
@@ -66,12 +68,14 @@ def online_steps(
     ``kernels`` (m, rows, n) and ``labels`` (rows,) are those of the last ``rows`` of the n samples.
     """
     first_sample = kernels.shape[2] - kernels.shape[1]
+    support, weights = support_of(mirror.coefficients), kernel_weights(mirror.squared_norms, q)
     updates = 0
     for row in order:
-        scores = _scores(mirror, kernels, row, q)
+        scores = _scores(mirror, support, kernels, row, weights, q)
         direction = descent_direction(scores, labels[row], costs, logistic)
         if direction[labels[row]] > 0:
-            _add(mirror, kernels, row, first_sample + row, direction, step)
+            _add(mirror, support, kernels, row, first_sample + row, direction, step)
+            weights = kernel_weights(mirror.squared_norms, q)
             updates += 1
     return updates
 
@@ -94,61 +98,82 @@ def descent_steps(
 
     ``curvature`` is the paper's λt + s, which sets the step. Returns its new value.
     """
+    support, weights = support_of(mirror.coefficients), kernel_weights(mirror.squared_norms, q)
+    length = q_norm(mirror.squared_norms, q) / q
     for sample in order:
-        scores = _scores(mirror, kernels, sample, q)
+        scores = _scores(mirror, support, kernels, sample, weights, q)
         direction = descent_direction(scores, labels[sample], costs, logistic)
-        slope = regularisation * q_norm(mirror.squared_norms, q) / q
+        slope = regularisation * length
         slope += sample_lengths[sample] * _dot(direction, direction) ** 0.5
         curvature += regularisation
         curvature = (curvature + (curvature**2 + q * (slope / radius) ** 2) ** 0.5) / 2
-        _shrink(mirror, 1 - regularisation / curvature)
+        _shrink(mirror, support, 1 - regularisation / curvature)
+        length *= 1 - regularisation / curvature
         if direction[labels[sample]] > 0:
-            _add(mirror, kernels, sample, sample, direction, q / curvature)
-        length = q_norm(mirror.squared_norms, q) / q
+            _add(mirror, support, kernels, sample, sample, direction, q / curvature)
+            weights = kernel_weights(mirror.squared_norms, q)
+            length = q_norm(mirror.squared_norms, q) / q
         if length > radius:
-            _shrink(mirror, radius / length)
+            _shrink(mirror, support, radius / length)
+            length = radius
     return curvature
 
 
-@compiled
-def _scores(mirror: Mirror, kernels: np.ndarray, row: int, q: float) -> np.ndarray:
+@compiled_fast
+def _scores(
+    mirror: Mirror, support: Support, kernels: np.ndarray, row: int, weights: np.ndarray, q: float
+) -> np.ndarray:
+    # Near p = 1 many kernels weigh less than the rounding error, and need not be read.
+    read = np.flatnonzero(weights > np.finfo(kernels.dtype).eps)
     combined = np.zeros(kernels.shape[2], kernels.dtype)
-    for kernel, weight in enumerate(kernel_weights(mirror.squared_norms, q)):
-        if weight > NEGLIGIBLE:
-            add_multiple(combined, weight, kernels[kernel, row])
-    scores = np.empty(len(mirror.coefficients))
-    for label in range(len(scores)):
-        scores[label] = mirror.scale[0] / q * _dot(mirror.coefficients[label], combined)
+    add_weighted_rows(combined, kernels[:, row], read, weights)
+    scores = np.empty(len(support.counts))
+    for label, count in enumerate(support.counts):
+        total = combined.dtype.type(0)
+        if count > DENSE_FROM * len(combined):
+            for sample in range(len(combined)):
+                total += mirror.coefficients[label, sample] * combined[sample]
+        else:
+            for slot in range(count):
+                total += support.values[label, slot] * combined[support.samples[label, slot]]
+        scores[label] = mirror.scale[0] / q * total
     return scores
 
 
 @compiled
 def _add(
-    mirror: Mirror, kernels: np.ndarray, row: int, sample: int, direction: np.ndarray, step: float
+    mirror: Mirror,
+    support: Support,
+    kernels: np.ndarray,
+    row: int,
+    sample: int,
+    direction: np.ndarray,
+    step: float,
 ) -> None:
     """θ_{j,c} += step · direction[c] · φ_j(x_sample), for every kernel and class."""
-    scale = mirror.scale[0]
+    scale, moved = mirror.scale[0], np.flatnonzero(np.abs(direction) > NEGLIGIBLE)
     along = np.zeros(kernels.shape[2], kernels.dtype)
-    for label, slope in enumerate(direction):
-        if abs(slope) > NEGLIGIBLE:
-            add_multiple(along, slope, mirror.coefficients[label])
-            mirror.coefficients[label, sample] += step * slope / scale
+    add_weighted_rows(along, mirror.coefficients, moved, direction)
+    for label in moved:
+        mirror.coefficients[label, sample] += step * direction[label] / scale
+        set_coefficient(support, label, sample, mirror.coefficients[label, sample])
     squared_step = step**2 * _dot(direction, direction)
-    for kernel in range(len(kernels)):
-        values = kernels[kernel, row]
-        growth = 2 * step * scale * _dot(values, along) + squared_step * values[sample]
+    dots = row_dots(addresses_of(kernels[:, row], np.arange(len(kernels))), along)
+    for kernel, dot in enumerate(dots):
+        growth = 2 * step * scale * dot + squared_step * kernels[kernel, row, sample]
         mirror.squared_norms[kernel] = max(mirror.squared_norms[kernel] + growth, 0.0)
 
 
 @compiled
-def _shrink(mirror: Mirror, factor: float) -> None:
+def _shrink(mirror: Mirror, support: Support, factor: float) -> None:
     mirror.scale[0] *= factor
     for kernel in range(len(mirror.squared_norms)):
         mirror.squared_norms[kernel] *= factor**2
     if mirror.scale[0] < SMALLEST_SCALE:
-        for values in mirror.coefficients:
-            for sample in range(len(values)):
-                values[sample] *= mirror.scale[0]
+        for label, count in enumerate(support.counts):
+            for slot in range(count):
+                support.values[label, slot] *= mirror.scale[0]
+                mirror.coefficients[label, support.samples[label, slot]] *= mirror.scale[0]
         mirror.scale[0] = 1.0
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from mtmkl.solvers.multiclass.kernel_lists import KernelList, combine, squared_norms
 from mtmkl.solvers.multiclass.model import MulticlassModel, Solution
-from mtmkl.solvers.multiclass.one_vs_rest import OneVsRest
+from mtmkl.solvers.multiclass.one_vs_rest import one_vs_rest
 from mtmkl.solvers.multiclass.programmes import SimplexProgramme
 
 MAX_ROUNDS = 500
@@ -32,18 +32,20 @@ def silp_path(
     if sorted(Cs) != list(Cs):
         raise ValueError(f"Cs must rise, but they are {Cs}.")
     count = len(kernels)
-    svms, planes = OneVsRest(signs), SimplexProgramme(count)
+    coefficients, planes = np.zeros(signs.shape), SimplexProgramme(count)
     centre, unit = np.full(count, 1 / count), 0.0
     for C in Cs:
         weights, upper, gap = centre, np.inf, 1.0
         for rounds in range(1, MAX_ROUNDS + 1):  # noqa: B007
-            svm = svms.solve(combine(kernels, weights), C, _SVM_PART_OF_GAP * min(gap, 0.3))
-            if svm.primal < upper:
-                upper, centre = svm.primal, weights
-                best = MulticlassModel(weights, svms.coefficients, svm.intercepts)
+            svm_tol = _SVM_PART_OF_GAP * min(gap, 0.3)
+            svms = one_vs_rest(combine(kernels, weights), signs, [C], svm_tol, start=coefficients)
+            coefficients, primal = svms.coefficients[0], float(svms.primals[0])
+            if primal < upper:
+                upper, centre = primal, weights
+                best = MulticlassModel(weights, coefficients, svms.intercepts[0])
             # HiGHS's tolerances are absolute, so the planes are scaled to heights near 1.
-            unit = unit or svm.primal
-            heights = (svm.linear - squared_norms(kernels, svms.coefficients) / 2) / unit
+            unit = unit or primal
+            heights = (abs(coefficients).sum() - squared_norms(kernels, coefficients) / 2) / unit
             planes.highs.addRow(-np.inf, 0, count + 1, np.arange(count + 1), np.append(heights, 1))
             lowest, level, _ = planes.optimum()
             gap = max(1 + level * unit / upper, 0.0)
