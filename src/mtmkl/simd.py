@@ -18,8 +18,9 @@ from numba.extending import models, overload, register_model
 
 # Untyped, because callers leave out an intrinsic's first parameter, which mypy cannot know.
 intrinsic: Any = extending.intrinsic
-# Those that Numba compiles for, and keys its cache by.
-FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# The processor's features that Numba compiles for, and keys its cache by.
+_CHOSEN = config.CPU_FEATURES  # type: ignore[attr-defined]
+FEATURES = codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 REGISTER_BYTES = 64 if "+avx512bw" in FEATURES else 32
 """For loops whose sums must fit the registers. No result may depend on it."""
 
@@ -98,6 +99,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         address = _address(context, builder, array, values, Vector(types.uint8, 1))
         read, keep, data = map(ir.IntType(32), (0, 3, 1))
+        address = builder.bitcast(address, cgutils.voidptr_t)
         call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data)
 
     return types.void(array, types.intp), emit

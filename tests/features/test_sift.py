@@ -1,4 +1,5 @@
 import colorsys
+import zlib
 
 import numpy as np
 import pytest
@@ -25,6 +26,25 @@ def test_descriptors_are_vlfeats_up_to_rounding(shape, step, bin_sizes):
     difference = np.abs(ours.astype(int) - theirs)
     assert difference.max() <= 1
     assert difference.mean() < 0.002
+
+
+@pytest.mark.parametrize(
+    ("shape", "step", "bin_sizes", "released"),
+    [
+        ((97, 130), 6, (4, 6, 8), 3632582283),
+        ((64, 41), 5, (3, 7), 1402346608),
+        ((30, 300), 2, (1, 2), 1510732049),
+    ],
+)
+def test_descriptors_keep_the_bits_that_stored_models_rely_on(shape, step, bin_sizes, released):
+    noise = np.random.default_rng(0).integers(0, 256, shape)
+    assert zlib.crc32(dense_sift(noise, step, bin_sizes)[0].tobytes()) == released
+
+
+def test_a_colour_descriptor_is_its_channels_side_by_side():
+    channels = [texture((50, 70), seed) for seed in range(3)]
+    expected = np.hstack([dense_sift(channel)[0] for channel in channels])
+    np.testing.assert_array_equal(colour_sift(np.dstack(channels), 6, (4, 6, 8), "rgb"), expected)
 
 
 def test_brightness_and_contrast_do_not_matter():

@@ -107,7 +107,8 @@ from mtmkl.kernels import chi2_distances
 given = np.load(sys.argv[1])
 descriptors = dense_sift(given["image"])[0]
 found = nearest_words(descriptors, given["words"])
-np.savez(sys.argv[2], descriptors, found, chi2_distances(descriptors[:50]))
+quick = word_search.WordIndex(given["words"]).nearest(descriptors)
+np.savez(sys.argv[2], descriptors, found, quick, chi2_distances(descriptors[:50]))
 print(word_search._score_words.inspect_asm(word_search._score_words.signatures[0]))
 """
 PATHS = {
@@ -137,6 +138,7 @@ def test_every_path_gives_the_same_bits(path, tmp_path):
     assert any(register in line for line in instructions) if register else not instructions
 
     descriptors = dense_sift(image)[0]
-    here = descriptors, nearest_words(descriptors, words), chi2_distances(descriptors[:50])
+    found = nearest_words(descriptors, words), WordIndex(words).nearest(descriptors)
+    here = descriptors, *found, chi2_distances(descriptors[:50])
     for ours, theirs in zip(here, np.load(tmp_path / "out.npz").values(), strict=True):
         np.testing.assert_array_equal(ours, theirs)

@@ -9,6 +9,7 @@ Each stage keeps only the rows that the next one still needs, in a ring that sta
 import math
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -157,11 +158,9 @@ def _describe_scale(
             continue
         # Point (reach, reach) of the lattice is point (0, 0) of the pooled one.
         count, centre = columns * ORIENTATIONS, reach * ORIENTATIONS
-        _filter(
-            lattice, _start(lattice, done + reach), lattice.shape[1], triangle, scratch, 0, count
-        )
-        count -= 2 * centre
-        _filter(scratch, centre, ORIENTATIONS, triangle, pooled, _start(pooled, done), count)
+        middle, target = _start(lattice, done + reach), _start(pooled, done)
+        _filter(lattice, middle, lattice.shape[1], triangle, scratch, 0, count)
+        _filter(scratch, centre, ORIENTATIONS, triangle, pooled, target, count - 2 * centre)
         top = done - (BINS_A_SIDE - 1) * reach
         if top >= 0 and top % stride == 0:
             _assemble(pooled, top, stride, reach, weights, scratch, norms, out, first_entry)
@@ -178,6 +177,7 @@ def _ring(rows: int, length: int) -> np.ndarray:
 
 @compiled
 def _start(ring: np.ndarray, row: int) -> int:
+    """The offset at which a ring holds this row of the whole."""
     return row % len(ring) * ring.shape[1]
 
 
@@ -253,7 +253,7 @@ def _vote(
 
 
 @compiled
-def _to_polar(dx: simd.Vector, dy: simd.Vector) -> tuple[simd.Vector, simd.Vector]:
+def _to_polar(dx: Any, dy: Any) -> tuple[simd.Vector, simd.Vector]:
     """Angles in eighths of a turn, by the cubic approximation of arctan that VLFeat uses."""
     run, rise = simd.absolute(dx), simd.absolute(dy) + EPSILON
     ratio = (run - rise) / (run + rise)

@@ -15,8 +15,8 @@ from mtmkl.features.principal_axes import principal_axes
 from mtmkl.jit import compiled
 
 TILE = 6  # descriptors that share each load of words: their sums fill twelve registers
-VECTOR_BYTES = 2 * simd.REGISTER_BYTES
-WORDS_PER_VECTOR, AXES_PER_VECTOR = VECTOR_BYTES // 2, VECTOR_BYTES // 4
+# A vector is two registers, of int16 scores or of int32 coordinates.
+WORDS_PER_VECTOR, AXES_PER_VECTOR = simd.REGISTER_BYTES, simd.REGISTER_BYTES // 2
 MASK = 64  # words whose hits are the bits of one integer
 CHUNK = 32  # entries of a descriptor that are compared at once
 GROUPS, SHORTLIST = 32, 8  # a word's group is its index modulo GROUPS
@@ -120,7 +120,7 @@ def _search(
         _score_words(packed, blocks, bias, scores, lane_best)
         _shortlist_thresholds(lane_best, thresholds)
         for row in range(TILE):
-            if squared_lengths[row] > DESCRIPTOR_LIMIT**2:
+            if squared_lengths[row] > DESCRIPTOR_LIMIT**2:  # Its scores may have overflowed.
                 thresholds[row] = WORST_SCORE
         _compare(wide, words, hits, _find_hits(scores, thresholds, hits), best)
         if thorough:
@@ -216,7 +216,7 @@ def _least_score(score: int, squared_length: int, to_word: float, to_centre: flo
 
 
 @compiled
-def _find_hits(scores: np.ndarray, thresholds: np.ndarray, hits: np.ndarray) -> int:
+def _find_hits(scores: np.ndarray, thresholds: np.ndarray, hits: np.ndarray) -> np.uintp:
     """List (first word × 8 + row, mask) for the scores that reach their threshold; count them."""
     count = np.uintp(0)
     for row in range(TILE):
@@ -230,24 +230,23 @@ def _find_hits(scores: np.ndarray, thresholds: np.ndarray, hits: np.ndarray) -> 
 
 @compiled
 def _compare(
-    tile: np.ndarray, words: np.ndarray, hits: np.ndarray, count: int, best: np.ndarray
+    tile: np.ndarray, words: np.ndarray, hits: np.ndarray, count: np.uintp, best: np.ndarray
 ) -> None:
     """Each row's least (squared distance × 2³² + word) among the hits: ties go to the first."""
     best[:] = 2**63 - 1
     hit, one = np.uintp(0), np.uintp(1)
-    while hit < count:
+    while hit < count:  # Turn masks into words, which can be fetched from memory all at once.
         place, mask = hits[hit, 0], hits[hit, 1]
         # A mask's further words join the end of the list, again without a branch.
         hits[count, 0], hits[count, 1] = place, mask & (mask - one)
         count += np.uintp(mask & (mask - one) != 0)
         word = np.intp(place) // 8 + np.intp(trailing_zeros(mask))  # type: ignore[call-arg]
-        for at in range(0, words.shape[1], 128):
+        for at in range(0, words.shape[1], 64):
             simd.prefetch(words, word * words.shape[1] + at)
-            simd.prefetch(words, word * words.shape[1] + at + 64)
         hits[hit, 1] = word
         hit += one
-    for hit in range(count):
-        row, word = np.intp(hits[hit, 0]) % 8, np.intp(hits[hit, 1])
+    for pair in range(count):
+        row, word = np.intp(hits[pair, 0]) % 8, np.intp(hits[pair, 1])
         best[row] = min(best[row], _distance(tile, row, words, word) * 2**32 + word)
 
 
