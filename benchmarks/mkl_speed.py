@@ -1,11 +1,14 @@
-"""lp-norm MKL against a scikit-learn loop, on the second stage of the multi-task experiment.
+"""lp-norm MKL against a scikit-learn loop, on the multi-task experiment or on public tables.
 
     python benchmarks/mkl_speed.py [RUN]
+    python benchmarks/mkl_speed.py --tables FOLDER
 
-RUN is the output folder of a `voc` run. Without it, a problem of the same size is generated.
+RUN is the output folder of a `voc` run, whose second stage is timed. Without it, a problem of the
+same size is generated. FOLDER is described in table_problems.py.
 Both solvers get the same dense float32 kernels and nine values of C, and stop at the same gap.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -21,6 +24,7 @@ from typing import Any
 import numpy as np
 from paper_problem import GRID, Problem, exact_mkl, from_run, generated
 from sklearn.svm import SVC
+from table_problems import table_problems
 from threadpoolctl import threadpool_limits
 
 from mtmkl import MKLClassifier, mkl_path
@@ -105,7 +109,8 @@ def streaming_seconds(path: list[MKLSolution], kernels: np.ndarray) -> float:
     """The time to read, at the speed of BLAS, the rows that this path needed.
 
     That is every kernel once, to check it; and in each round the support vectors' rows of the
-    kernels of full rank, once to add up those in use and once to evaluate all.
+    kernels of full rank, once to add up those in use and once to evaluate all. The rough
+    Newton step that may open a C is not counted.
     """
     m, n, _ = kernels.shape
     full_rank = KernelStack.of(kernels).factorised().dense
@@ -130,6 +135,29 @@ def compare_one_class(problem: Problem, task: int, p: float) -> None:
         f"| {ours / streaming_seconds(path, kernels):.1f}× |",
         flush=True,
     )
+
+
+def compare_on_tables(folder: Path) -> None:
+    """At p = 2. Each solver's time is its best of three, taken in turns."""
+    print(f"{processor()}\n")
+    print("| Data | Kernels | n | m | mtmkl | Its worst gap | Loop | Ratio |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    ratios = []
+    for name, kind, kernels, y in table_problems(folder):
+        ours = peer = np.inf
+        for _ in range(3):
+            seconds, path = timed(partial(mkl_path, kernels, y, GRID, 2, TOL))
+            peer_seconds, finished = timed(partial(scikit_learn_loop, kernels, y, 2))
+            ours, peer = min(ours, seconds), min(peer, peer_seconds)
+        ratios.append(peer / ours)
+        more = "" if len(finished) == len(GRID) else "over "
+        print(
+            f"| {name} | {kind} | {len(y):,} | {len(kernels)} | {1e3 * ours:,.0f} ms "
+            f"| {worst_gap(path, kernels, y, 2):.1e} | {more}{1e3 * peer:,.0f} ms "
+            f"| {more}{peer / ours:.1f}× |",
+            flush=True,
+        )
+    print(f"\nGeometric mean {np.exp(np.log(ratios).mean()):.1f}×, median {np.median(ratios):.1f}×")
 
 
 def compare_all_classes(problem: Problem, p: float) -> None:
@@ -191,5 +219,12 @@ def main(problem: Problem) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("run", nargs="?", type=Path)
+    parser.add_argument("--tables", type=Path)
+    arguments = parser.parse_args()
     with threadpool_limits(1):
-        main(from_run(Path(sys.argv[1])) if sys.argv[1:] else generated())
+        if arguments.tables:
+            compare_on_tables(arguments.tables)
+        else:
+            main(from_run(arguments.run) if arguments.run else generated())

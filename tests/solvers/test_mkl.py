@@ -9,10 +9,11 @@ from sklearn.svm import SVC, SVR
 
 from mtmkl.kernels.output import low_rank_output_kernel, output_kernel
 from mtmkl.solvers import mkl_path, mkl_paths
+from mtmkl.solvers.coupling import Coupling
 from mtmkl.solvers.mkl import solve_paths
 from mtmkl.solvers.path import Options
 from mtmkl.solvers.stack import KernelStack
-from mtmkl.solvers.svm import Tasks
+from mtmkl.solvers.svm import SVMs, Tasks, best_intercept
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
@@ -34,6 +35,68 @@ def test_objective_weights_and_scores_agree_with_cvxpy(p, epsilon, weighted):
     assert ours.objective == pytest.approx(objective, rel=1e-6)
     assert_allclose(ours.weights, kernel_weights, atol=1e-3)
     assert_allclose(scores_of(ours, kernels), scores[:, 0], atol=2e-3)
+
+
+@pytest.mark.parametrize("p", [1.5, 2, 10])
+def test_the_coupling_is_the_derivative_of_the_weights_and_of_the_scores(p):
+    kernels, rng = np.array(make_problem(0, n=30)[0]), np.random.default_rng(0)
+    coef, step = rng.normal(size=30), 1e-6 * rng.normal(size=30)
+
+    def best_weights(coef):
+        weights = (kernels @ coef @ coef) ** (1 / (p - 1))
+        return weights / np.linalg.norm(weights, p)
+
+    coupling = Coupling(coef, kernels @ coef, kernels @ coef @ coef, p)
+    change = best_weights(coef + step) - best_weights(coef)
+    assert_allclose(coupling.weights, best_weights(coef))
+    assert_allclose(coupling.weights_at(coef + step) - coupling.weights, change, rtol=1e-3)
+    assert_allclose(coupling.scores(coef + step), change @ (kernels @ coef), rtol=1e-3, atol=1e-11)
+
+
+def one_kernel_a_column():
+    """The weights move far from C to C here, and the analytic update is slow to follow them."""
+    rng = np.random.default_rng(0)
+    columns = rng.normal(size=(6, 200))
+    y = np.where(columns[0] + np.sin(4 * columns[1]) + rng.normal(size=200) > 0, 1, -1)
+    return [np.exp(-(np.subtract.outer(column, column) ** 2)) for column in columns], y
+
+
+@pytest.mark.parametrize("p", [1.5, 2, 4])
+def test_moving_weights_are_followed_in_few_rounds(p):
+    kernels, y = one_kernel_a_column()
+    path = mkl_path(kernels, y, GRID, p)
+    assert sum(solution.n_iter for solution in path) < 3 * len(GRID)
+    for solution in path[3::5]:
+        objective, weights, _ = solve_primal(kernels, y, solution.C, p)
+        assert solution.objective == pytest.approx(objective, rel=1e-3)
+        shares = solution.weights / solution.weights.sum()
+        assert_allclose(shares, weights / weights.sum(), atol=0.02)
+
+
+def test_alternating_steps_finish_where_newtons_stall(monkeypatch):
+    stalled = []
+    monkeypatch.setattr(SVMs, "solve_coupled", lambda *arguments: stalled.append(arguments))
+    kernels, y = one_kernel_a_column()
+    for solution in mkl_path(kernels, y, GRID):
+        assert recomputed_gap(solution, kernels, y, solution.C, 2) <= 1e-3
+    assert stalled
+
+
+@pytest.mark.parametrize("epsilon", [None, 0.0, 0.3])
+@pytest.mark.parametrize("seed", range(10))
+def test_the_intercept_is_the_middle_of_those_with_the_least_loss(seed, epsilon):
+    rng = np.random.default_rng(seed)
+    residuals, costs = rng.integers(-8, 8, 12) / 4, rng.integers(0, 3, 12)  # with ties and zeros
+    if epsilon is None:
+        tasks = Tasks.classification(np.resize([1, -1], (1, 12)), costs)
+    else:
+        tasks = Tasks.regression(residuals[None], epsilon, costs)
+    (lower, upper), margin = tasks.box[0], tasks.epsilon
+    intercepts = np.arange(-60, 61) / 20
+    errors = residuals - intercepts[:, None]
+    losses = np.maximum(errors - margin, 0) @ upper + np.minimum(errors + margin, 0) @ lower
+    best = intercepts[losses < losses.min() + 1e-9]
+    assert best_intercept(residuals, tasks.box[0], margin) == pytest.approx(best.mean())
 
 
 @pytest.mark.parametrize("p", [1, 2])

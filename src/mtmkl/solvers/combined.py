@@ -2,34 +2,41 @@
 
 import numpy as np
 
+from mtmkl.solvers.coupling import Coupling
 from mtmkl.solvers.passes import add_combined_rows, copy_block
 from mtmkl.solvers.stack import KernelStack
 
 
 class CombinedKernel:
-    """Rows of Σ β_j K_j. They only steer the steps; gaps come from the kernels themselves."""
+    """Rows of Σ β_j K_j, plus FᵀF under a coupling.
+
+    They only steer the steps; gaps come from the kernels themselves.
+    """
 
     def __init__(self, stack: KernelStack) -> None:
         self.stack = stack
         self.weights = np.full(len(stack), np.nan)
+        self.coupling: Coupling | None = None
         self._negligible = 0.0
         self._truncated = False
         self._store: np.ndarray | None = None
         self._built_at = np.zeros(stack.n_samples, dtype=np.int64)
         self._next_free = np.zeros(1, dtype=np.int64)
 
-    def set_weights(self, weights: np.ndarray, negligible: float) -> None:
+    def set_weights(
+        self, weights: np.ndarray, negligible: float, coupling: Coupling | None = None
+    ) -> None:
         """Start afresh, unless the rows still serve. Eigenvalues below `negligible` may be lost."""
         too_coarse = self._truncated and negligible < self._negligible / 4
-        if np.array_equal(weights, self.weights) and not too_coarse:
+        if coupling is self.coupling and np.array_equal(weights, self.weights) and not too_coarse:
             return
         stack = self.stack
-        self.weights, self._negligible = weights.copy(), negligible
+        self.weights, self.coupling, self._negligible = weights.copy(), coupling, negligible
         weights = weights * stack.scales
         used = weights[stack.dense] > 0
         addresses, strides = stack.addresses[used], stack.strides[used]
         dense_weights = weights[stack.dense[used]]
-        self._factor = factor = self._weighted_factor(weights)
+        self.factor = factor = self._weighted_factor(weights)
 
         self.scale = 1.0
         if len(addresses) == 1 and not len(factor):
@@ -56,7 +63,7 @@ class CombinedKernel:
         )
 
     def _weighted_factor(self, weights: np.ndarray) -> np.ndarray:
-        parts = [np.empty((0, self.stack.n_samples))]
+        parts = [self.coupling.factor if self.coupling else np.empty((0, self.stack.n_samples))]
         self._truncated = False
         for at, kernel in self.stack.low_rank.items():
             if weights[at] > 0:
@@ -73,7 +80,7 @@ class CombinedKernel:
         row_bytes = self._store.strides[0]
         first = (self._next_free[0] - self._store.ctypes.data) // row_bytes
         rows = self._store[first : first + len(samples)]
-        np.matmul(self._factor[:, samples].T, self._factor, out=rows)
+        np.matmul(self.factor[:, samples].T, self.factor, out=rows)
         add_combined_rows(rows, samples, *self._dense)
         self._built_at[samples] = self._next_free[0] + row_bytes * np.arange(len(samples))
         self._next_free[0] += rows.nbytes

@@ -10,25 +10,31 @@ _TRIANGLE_FROM_DENSITY = 0.63
 
 
 @compiled_fast
+def _term(addresses: np.ndarray, factors: np.ndarray, at: int, like: np.ndarray) -> tuple:
+    """A row and its factor. Past the end, the last row is repeated with a factor of 0."""
+    if at < len(addresses):
+        return row_at(addresses[at], like), factors[at]
+    return row_at(addresses[-1], like), factors[0] - factors[0]
+
+
+@compiled_fast
 def add_rows(
     total: np.ndarray, addresses: np.ndarray, factors: np.ndarray, like: np.ndarray
 ) -> None:
-    """total += Σ factor · row. Four rows at a time keep several memory streams in flight."""
-    last = len(addresses) - 1
-    for start in range(0, last + 1, 4):
-        # Past the end, the last row is repeated with a factor of 0.
-        zero = factors[start] - factors[start]
-        row0, factor0 = row_at(addresses[start], like), factors[start]
-        row1 = row_at(addresses[min(start + 1, last)], like)
-        row2 = row_at(addresses[min(start + 2, last)], like)
-        row3 = row_at(addresses[min(start + 3, last)], like)
-        factor1 = factors[start + 1] if start + 1 <= last else zero
-        factor2 = factors[start + 2] if start + 2 <= last else zero
-        factor3 = factors[start + 3] if start + 3 <= last else zero
+    """total += Σ factor · row. Eight rows at a time keep several memory streams in flight."""
+    for start in range(0, len(addresses), 8):
+        row0, factor0 = _term(addresses, factors, start, like)
+        row1, factor1 = _term(addresses, factors, start + 1, like)
+        row2, factor2 = _term(addresses, factors, start + 2, like)
+        row3, factor3 = _term(addresses, factors, start + 3, like)
+        row4, factor4 = _term(addresses, factors, start + 4, like)
+        row5, factor5 = _term(addresses, factors, start + 5, like)
+        row6, factor6 = _term(addresses, factors, start + 6, like)
+        row7, factor7 = _term(addresses, factors, start + 7, like)
         for at in range(total.size):
             total[at] += (
                 factor0 * row0[at] + factor1 * row1[at] + factor2 * row2[at] + factor3 * row3[at]
-            )
+            ) + (factor4 * row4[at] + factor5 * row5[at] + factor6 * row6[at] + factor7 * row7[at])
 
 
 @compiled_fast

@@ -1,11 +1,12 @@
 """The lp-norm MKL solver: SVM solves and steps on the weights, until both have converged."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from threading import Event
 
 import numpy as np
 
+from mtmkl.solvers.coupling import Coupling
 from mtmkl.solvers.stack import FACTOR_ERROR, KernelStack
 from mtmkl.solvers.svm import Objective, SVMs, Tasks
 from mtmkl.solvers.weight_bounds import WEIGHT_ERROR, linear_bound, quadratic_bound
@@ -14,6 +15,8 @@ from mtmkl.solvers.weights import NEWTON_BELOW_P, MultiplicativeSteps, NewtonSte
 # Rounds without a tenth off the gap or the weights' error, after which rounding has won.
 _PATIENCE = 25
 MAX_ITER = 200
+# The tolerance of a first Newton step at a new C, which errs by about as much anyway.
+_ROUGH = 3e-2
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,8 @@ class MKLSolution:
     C : float
         The cost of the loss.
     n_iter : int
-        The rounds, of one SVM solve each, that led to it; 0 if the warm start was enough.
+        The rounds, of one SVM solve each, that led to it; 0 if the warm start was enough. A rough
+        solve may come before the first.
     share_error : float
         How far `weights / weights.sum()` may be from its exact value; 1 if it is not known.
     """
@@ -92,6 +96,9 @@ class PathSolver:
         self.steps = NewtonSteps(p) if p < NEWTON_BELOW_P else MultiplicativeSteps(p)
         self.fixed_weights = p == np.inf or len(stack) == 1
         self.weights = np.full(len(stack), len(stack) ** (-1 / p))
+        self.may_couple = p >= NEWTON_BELOW_P and len(tasks) == 1 and not self.fixed_weights
+        """Whether weights and coefficients may move together, by Newton's method on the dual."""
+        self._earlier_weights: np.ndarray | None = None
         self._last: Objective | None = None
         self.target_scale = _spread_of(tasks.targets[tasks.box.any(axis=1)])
 
@@ -144,20 +151,56 @@ class PathSolver:
         )
 
     def _rounds(self, C: float) -> Iterator[Objective]:
-        """The warm start, and then the state after each SVM solve."""
+        """The warm start, and then the state after each round."""
         svms, cold = self.svms, self._last is None
-        svms.set_C(C, self._best_growth())
-        self._last = now = svms.objective(self.weights)
-        if self._factors_matter(now):
-            svms.use(self.exact)
-            now = svms.objective(self.weights)
+        svms.set_C(C, self._growth())
         # Often enough: for small C the solution only grows, and for large C it stays the same.
-        yield now
+        yield (now := self._evaluate())
 
         if cold and not self.fixed_weights:
             # Uniform weights will not be the last, so their SVM need only be rough.
             now = svms.solve(self.weights, self.steps.first_tolerance * self.target_scale)
-        if self._gap_parts(now)[1] > 0.5 * self._goal:
+        if self.may_couple:
+            # Coupling takes two passes over the kernels. Where the weights rest, one may do.
+            earlier, self._earlier_weights = self._earlier_weights, None if cold else self.weights
+            if earlier is not None and self._weight_gap(earlier, now) > 0.25 * self._goal:
+                self._coupled_step(now.norms, self._coupled_tolerance(now), _ROUGH)
+            else:
+                rounds = self._alternating_rounds(now)
+                for now in rounds:
+                    yield now
+                    if self._weight_gap(now.weights, now) > 3 * self._goal:
+                        break
+            now = yield from self._coupled_rounds(now)
+        yield from self._alternating_rounds(now)
+
+    def _coupled_rounds(self, now: Objective) -> Generator[Objective, None, Objective]:
+        """Newton's steps on the dual, while each halves the gap. Returns the last state."""
+        gap, strictness = np.inf, 1.0
+        while (norms := self.svms.norms()).any():
+            self._coupled_step(norms, strictness * self._coupled_tolerance(now))
+            yield (now := self._evaluate())
+            before, gap = gap, relative_gap(now, self.p)
+            if not gap < before / 2:
+                break
+            strictness /= 3
+        return now
+
+    def _coupled_step(self, norms: np.ndarray, tolerance: float, rough: float = 0.0) -> None:
+        svms, scale = self.svms, self.target_scale
+        coupling = Coupling(svms.dual_coef[0], svms.outputs[0], norms, self.p)
+        svms.solve_coupled(coupling, max(tolerance, 1e-14) * scale, rough * scale)
+        self.weights = coupling.weights_at(svms.dual_coef[0])
+
+    def _coupled_tolerance(self, now: Objective) -> float:
+        """SMO's error costs the objective about that error times the free coefficients, or less."""
+        free = abs(self.svms.dual_coef[0, self.svms.free(0)]).sum() * self.target_scale
+        return min(self._goal * now.primal / free if free else np.inf, self.tol, 1e-2)
+
+    def _alternating_rounds(self, now: Objective) -> Iterator[Objective]:
+        """A step on the weights and an SVM solve, in turn."""
+        svms = self.svms
+        if self._weight_gap(now.weights, now) > 0.5 * self._goal:
             self.steps.restart()
             self.weights = self.steps.step(svms, now)
         self.steps.restart()
@@ -166,37 +209,52 @@ class PathSolver:
         while True:
             tolerance = max(strictness * min(self._goal, 1e-2), 1e-14) * self.target_scale
             steps_before = svms.steps
-            now = svms.solve(self.weights, tolerance)
-            if self._factors_matter(now):
-                svms.use(self.exact)
-                now = svms.solve(self.weights, tolerance)
-            self._last = now
-            yield now
-            of_svm, of_weights = self._gap_parts(now)
+            yield (now := self._solve(tolerance))
+            of_weights = self._weight_gap(now.weights, now)
+            of_svm = 1 - now.svm_dual / now.primal if now.primal else 0.0
             # An SVM that ignores a change of weights leaves the next change without a guide.
             if of_svm > 0.5 * max(self._goal, of_weights) or svms.steps == steps_before:
                 strictness /= 3
             if of_weights > 0.3 * max(self._goal, of_svm):
                 self.weights = self.steps.step(svms, now)
 
-    def _best_growth(self) -> float:
-        """The factor on the last coefficients that maximises the dual."""
+    def _evaluate(self) -> Objective:
+        """The present coefficients under the present weights."""
+        self._last = self.svms.objective(self.weights)
+        if self._factors_matter(self._last):
+            self.svms.use(self.exact)
+            self._last = self.svms.objective(self.weights)
+        return self._last
+
+    def _solve(self, tolerance: float) -> Objective:
+        """The SVMs under the present weights."""
+        self._last = self.svms.solve(self.weights, tolerance)
+        if self._factors_matter(self._last):
+            self.svms.use(self.exact)
+            self._last = self.svms.solve(self.weights, tolerance)
+        return self._last
+
+    def _growth(self) -> float:
+        """The factor on the last coefficients: that which maximises the dual, or that of C."""
+        # Coefficients that stay at their bound need neither a step nor a row of the kernels.
+        free = np.count_nonzero(self.svms.room())
+        if self.may_couple and np.count_nonzero(self.svms.dual_coef) > 1.5 * free:
+            return np.inf
         quadratic = norm(self._last.norms, conjugate(self.p)) if self._last else 0.0
         return max(1.0, self._last.linear / quadratic) if self._last and quadratic else 1.0
 
-    def _gap_parts(self, objective: Objective) -> tuple[float, float]:
-        """The parts of the relative gap that are due to the SVMs and to the weights."""
-        if objective.primal == 0:
-            return 0.0, 0.0
-        of_svm = 1 - objective.svm_dual / objective.primal
-        return of_svm, 0.0 if self.fixed_weights else relative_gap(objective, self.p) - of_svm
+    def _weight_gap(self, weights: np.ndarray, now: Objective) -> float:
+        """What these weights add to the relative gap, over the best for the coefficients."""
+        if self.fixed_weights or not now.primal:
+            return 0.0
+        return (norm(now.norms, conjugate(self.p)) - float(weights @ now.norms)) / 2 / now.primal
 
     def _factors_matter(self, now: Objective) -> bool:
         """Whether the error of factors that stand in for matrices could show in gap or weights."""
         stack = self.svms.stack
         if len(stack.dense) == len(self.exact.dense):
             return False
-        replaced = np.setdiff1d(self.exact.dense, stack.dense)
+        replaced = [at for at in self.exact.dense.tolist() if at in stack.low_rank]
         in_norms = FACTOR_ERROR * self.svms.diagonal_norms()[replaced].max()
         if not self.options.scores_only and in_norms > 1e-3 * now.norms.max():
             return True

@@ -117,11 +117,13 @@ def take_steps(
     diagonal: np.ndarray,
     scale: float,
     tolerance: float,
+    relaxation: float,
     max_steps: int,
 ) -> int:
     """Improve `coef` and `slopes` in place until no pair violates optimality by `tolerance`.
 
-    The kernel is `scale` times `rows`. Returns the number of steps taken.
+    The kernel is `scale` times `rows`. Each step is `relaxation`, from 1 to below 2, times the one
+    that is best for its pair. Returns the number of steps taken.
     """
     rise, fall = slopes[0], slopes[1]
     flat = 1e-30
@@ -143,7 +145,8 @@ def take_steps(
         floor = 0.0 if above_zero else box[0, faller]
         curvature = max(diagonal[riser] + diagonal[faller] - 2.0 * raised[faller], flat) * scale
         headroom, legroom = ceiling - coef[riser], coef[faller] - floor
-        step = min((rise[riser] - fall[faller]) / curvature, min(headroom, legroom))
+        step = relaxation * (rise[riser] - fall[faller]) / curvature
+        step = min(step, min(headroom, legroom))
         coef[riser] = ceiling if step >= headroom * (1 - 1e-12) else coef[riser] + step
         coef[faller] = floor if step >= legroom * (1 - 1e-12) else coef[faller] - step
 

@@ -5,9 +5,11 @@ from threading import Event
 
 import numpy as np
 
+from mtmkl.jit import compiled_fast
 from mtmkl.kernels.checks import check_eigenvalue
 from mtmkl.solvers.active_set import MOST_FREE, newton_steps
 from mtmkl.solvers.combined import CombinedKernel
+from mtmkl.solvers.coupling import Coupling
 from mtmkl.solvers.smo import set_all_slopes, take_steps
 from mtmkl.solvers.stack import KernelStack
 
@@ -16,6 +18,11 @@ _ENTRIES_PER_CALL = 2e8
 # A solve is at most this many bursts of SMO, with Newton steps between them.
 _BURSTS = 20
 _STEPS_PER_SAMPLE = 5
+# Longer steps save a sixth of them where kernels overlap enough to need a coupling. On nearly
+# diagonal kernels they cost as much.
+_OVER_RELAXATION = 1.3
+# Up to this rank, a row is best built when SMO first needs it, as it is then in the cache.
+_MOST_AXES_BY_ROW = 64
 
 
 @dataclass(frozen=True)
@@ -127,7 +134,7 @@ class SVMs:
     def free(self, task: int) -> np.ndarray:
         """The samples whose coefficient is neither zero nor at a bound."""
         coef, (lower, upper) = self.dual_coef[task], self.box[task]
-        return np.flatnonzero((coef != 0) & (coef > lower) & (coef < upper))
+        return ((coef != 0) & (coef > lower) & (coef < upper)).nonzero()[0]
 
     def room(self) -> np.ndarray:
         """(t, n): how far each coefficient is from zero and from its bounds."""
@@ -141,77 +148,108 @@ class SVMs:
 
     def solve(self, weights: np.ndarray, tolerance: float) -> Objective:
         """Run SMO until no pair violates optimality by `tolerance`, or its steps run out."""
-        before = self.dual_coef.copy()
-        typical_coef = np.sqrt(np.mean(before**2)) or self.box.max() or 1.0
+        self._set_kernel(weights, tolerance)
+        self._maximise(tolerance, tolerance)
+        return self.objective(weights)
+
+    def solve_coupled(self, coupling: Coupling, tolerance: float, rough: float = 0.0) -> None:
+        """Take Newton's step on the dual of MKL, for one task.
+
+        It may stop at a `rough` tolerance, if a step to `tolerance` follows. The rows of the last
+        step's Hessian then serve again, which saves a pass over the kernels.
+        """
+        if not (rough and self.combined.coupling):
+            self._set_kernel(coupling.weights, tolerance, coupling)
+        self._maximise(max(tolerance, rough), tolerance, coupling)
+
+    def _set_kernel(
+        self, weights: np.ndarray, tolerance: float, coupling: Coupling | None = None
+    ) -> None:
+        coef = self.dual_coef
+        typical_coef = np.sqrt(np.vdot(coef, coef) / coef.size) or self.box.max() or 1.0
         # An axis with a smaller eigenvalue moves no score by more than about the tolerance.
         self._negligible = 4 * tolerance / typical_coef
-        self.combined.set_weights(weights, self._negligible)
+        self.combined.set_weights(weights, self._negligible, coupling)
+
+    def _maximise(self, tolerance: float, final: float, coupling: Coupling | None = None) -> None:
+        """Improve the coefficients to `tolerance`, on the way to the tolerance `final`."""
+        before = self.dual_coef.copy()
         # Aim just past the margin. A support vector that falls short of it costs the gap C times
         # the error, and one that overshoots only α times, which is far less when C is large.
-        epsilon = self.tasks.epsilon - 0.55 * tolerance
+        epsilon = self.tasks.epsilon - 0.55 * final
         if self._two_sided:
             epsilon = max(epsilon, 0.0)
         unfinished = list(range(len(self.tasks)))
         for _ in range(_BURSTS):
-            unfinished = [task for task in unfinished if not self._smo(task, epsilon, tolerance)]
+            unfinished = [
+                task for task in unfinished if not self._smo(task, epsilon, tolerance, coupling)
+            ]
             self._update_outputs(before)
             if not unfinished:
                 break
             for task in unfinished:
-                self._newton(task, epsilon)
+                self._newton(task, epsilon, coupling)
             self._update_outputs(before)
-        return self.objective(weights)
 
     def _update_outputs(self, before: np.ndarray) -> None:
         self.stack.add_products(self.outputs, self.dual_coef - before)
         before[:] = self.dual_coef
 
-    def _residuals(self, task: int) -> np.ndarray:
-        scores = self.combined.weights @ self.outputs[task] + self._intercepts[task]
-        return self.tasks.targets[task] - scores
+    def _residuals(self, task: int, coupling: Coupling | None) -> np.ndarray:
+        if coupling:
+            scores = coupling.weights @ self.outputs[task] + coupling.scores(self.dual_coef[task])
+        else:
+            scores = self.combined.weights @ self.outputs[task]
+        return self.tasks.targets[task] - self._intercepts[task] - scores
 
-    def _smo(self, task: int, epsilon: float, tolerance: float) -> bool:
+    def _smo(self, task: int, epsilon: float, tolerance: float, coupling: Coupling | None) -> bool:
         """One burst of steps. Returns whether it reached the tolerance."""
         coef, box, kernel = self.dual_coef[task], self.box[task], self.combined
         slopes = np.empty(box.shape, np.float32)
-        set_all_slopes(self._residuals(task), coef, box, epsilon, slopes)
+        set_all_slopes(self._residuals(task, coupling), coef, box, epsilon, slopes)
         if slopes[0].max() - slopes[1].min() <= tolerance:
             return True
-        kernel.build(self.free(task))
+        if len(kernel.factor) > _MOST_AXES_BY_ROW:
+            kernel.build(self.free(task))
         problem = (box, epsilon, kernel.rows, kernel.diagonal, kernel.scale, tolerance)
         burst = _STEPS_PER_SAMPLE * max(len(coef), 200)
         batch = int(np.clip(_ENTRIES_PER_CALL / len(coef) / len(self.stack), 16, burst))
         for _ in range(burst // batch):
             if self._stop.is_set():
                 raise KeyboardInterrupt
-            steps = take_steps(coef, slopes, *problem, batch)
+            steps = take_steps(coef, slopes, *problem, _OVER_RELAXATION if coupling else 1.0, batch)
             self.steps += steps
             if steps < batch:
                 return True
         return False
 
-    def _newton(self, task: int, epsilon: float) -> None:
+    def _newton(self, task: int, epsilon: float, coupling: Coupling | None) -> None:
         free = self.free(task)
         if 2 <= len(free) <= MOST_FREE:
             coef = self.dual_coef[task, free]
             lower, upper = self.box[task][:, free]
             self.dual_coef[task, free] = newton_steps(
                 self.combined.block(free),
-                self._residuals(task)[free] - epsilon * np.sign(coef),
+                self._residuals(task, coupling)[free] - epsilon * np.sign(coef),
                 coef,
                 np.where(coef > 0, 0.0, lower),
                 np.where(coef < 0, 0.0, upper),
             )
 
-    def objective(self, weights: np.ndarray) -> Objective:
-        """Evaluate the present coefficients in float64."""
-        tasks, coef = self.tasks, self.dual_coef
+    def norms(self) -> np.ndarray:
+        """(m,): s_j = aᵀK_j a, summed over the tasks."""
+        coef = self.dual_coef
         norms = np.matmul(self.outputs, coef[:, :, None]).sum(axis=(0, 2))
         for at in self.stack.dense[norms[self.stack.dense] < 0]:
             at_most = norms[at] / np.sum(coef**2) / self.stack.scales[at]
             check_eigenvalue(self.stack.kernels[at], at_most, self.stack.names[at])
         # At a large p, the rounding error of a constant kernel would earn it a weight.
         norms[norms < 1e-13 * self.diagonal_norms()] = 0
+        return norms
+
+    def objective(self, weights: np.ndarray) -> Objective:
+        """Evaluate the present coefficients in float64."""
+        tasks, coef = self.tasks, self.dual_coef
         residuals = tasks.targets - weights @ self.outputs
         self._intercepts = np.array(
             [best_intercept(*task, tasks.epsilon) for task in zip(residuals, self.box, strict=True)]
@@ -220,22 +258,47 @@ class SVMs:
         loss = np.vdot(self.box[:, 1], np.maximum(residuals - tasks.epsilon, 0))
         loss += np.vdot(self.box[:, 0], np.minimum(residuals + tasks.epsilon, 0))
         linear = np.vdot(tasks.targets, coef) - tasks.epsilon * abs(coef).sum()
-        return Objective(weights, norms, float(linear), float(loss), self._intercepts)
+        return Objective(weights, self.norms(), float(linear), float(loss), self._intercepts)
 
     def diagonal_norms(self) -> np.ndarray:
         """(m,): aᵀ diag(K_j) a. An error of ε in each entry of K_j moves s_j by ε times this."""
         return self.stack.scales * (self.stack.diagonals @ np.square(self.dual_coef).sum(axis=0))
 
 
+@compiled_fast
 def best_intercept(residuals: np.ndarray, box: np.ndarray, epsilon: float) -> float:
     """The intercept of least loss: a weighted quantile of the points where the loss bends."""
-    bends = np.concatenate([residuals + epsilon, residuals - epsilon])
-    slope_changes = abs(box).ravel()
-    present = np.flatnonzero(slope_changes)
-    if not len(present):
+    bends, slope_changes = np.empty(box.size), np.empty(box.size)
+    count, level = 0, 0.0
+    for at in range(residuals.size):
+        for side, shift in enumerate((epsilon, -epsilon)):
+            bends[count], slope_changes[count] = residuals[at] + shift, abs(box[side, at])
+            count += box[side, at] != 0
+        level += box[1, at]
+    if not count:
         return 0.0
-    order = present[np.argsort(bends[present])]
-    slopes, level = np.cumsum(slope_changes[order]), box[1].sum()
     # Where the loss is flat between two bends, take the middle, as LIBSVM does.
-    ends = np.searchsorted(slopes, [level * (1 - 1e-12), level * (1 + 1e-12)])
-    return float(bends[order[np.minimum(ends, len(order) - 1)]].mean())
+    low = _weighted_quantile(bends[:count], slope_changes[:count], level * (1 - 1e-12))
+    return (low + _weighted_quantile(bends[:count], slope_changes[:count], level * (1 + 1e-12))) / 2
+
+
+@compiled_fast
+def _weighted_quantile(values: np.ndarray, weights: np.ndarray, level: float) -> float:
+    """The least value at which the weights add up to `level`, or the largest. By quickselect."""
+    values, weights, count = values.copy(), weights.copy(), values.size
+    while True:
+        pivot, below, equal = values[count // 2], 0.0, 0.0
+        for at in range(count):
+            below += weights[at] * (values[at] < pivot)
+            equal += weights[at] * (values[at] == pivot)
+        if below < level <= below + equal:
+            return pivot
+        side = -1.0 if level <= below else 1.0
+        level -= below + equal if side > 0 else 0.0
+        kept = 0
+        for at in range(count):
+            values[kept], weights[kept] = values[at], weights[at]
+            kept += side * values[at] > side * pivot
+        if not kept:
+            return pivot
+        count = kept

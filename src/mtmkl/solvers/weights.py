@@ -20,7 +20,7 @@ def norm(values: np.ndarray, p: float) -> float:
     largest = float(values.max())
     if largest == 0 or p == np.inf:
         return largest
-    return largest * float(np.sum((values / largest) ** p)) ** (1 / p)
+    return largest * float(((values / largest) ** p).sum()) ** (1 / p)
 
 
 def conjugate(p: float) -> float:
