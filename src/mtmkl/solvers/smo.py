@@ -65,7 +65,8 @@ def _best_partner(
         descent = descent if descent > 0 else np.float32(0)
         curvature = np.float32(own + diagonal[at] - row[at] - row[at])
         gain = np.float32(descent * (descent / (curvature if curvature > least else least)))
-        best = max(best, np.int32((gain.view(np.int32) & gain_bits) | np.int32(at)))
+        key = np.int32(gain.view(np.int32) & gain_bits)
+        best = max(best, np.int32(key + at))  # unlike |, a sum stays in 32-bit lanes
     return int(best & index_bits)
 
 
@@ -89,22 +90,20 @@ def set_all_slopes(
 
 
 @compiled_fast
-def _kernel_row(sample: int, rows: tuple, diagonal: np.ndarray) -> np.ndarray:
-    """A row of the combined kernel, built on first use. `rows` is `CombinedKernel.rows`."""
+def _build_row(sample: int, rows: tuple, diagonal: np.ndarray) -> None:
+    """Add up a row of the combined kernel. `rows` is `CombinedKernel.rows`."""
     built_at, next_free, addresses, strides, weights, factor = rows
-    if built_at[sample] == 0:
-        built_at[sample] = next_free[0]
-        next_free[0] += diagonal.size * diagonal.itemsize
-        row = row_at(built_at[sample], diagonal)
-        for at in range(row.size):
-            row[at] = 0
-        sources, factors = addresses.copy(), weights.copy()
-        for term in range(len(sources)):
-            sources[term] += sample * strides[term]
-        for axis in range(len(factor)):
-            factors[len(factors) - len(factor) + axis] = factor[axis, sample]
-        add_rows(row, sources, factors, row)
-    return row_at(built_at[sample], diagonal)
+    built_at[sample] = next_free[0]
+    next_free[0] += diagonal.size * diagonal.itemsize
+    row = row_at(built_at[sample], diagonal)
+    for at in range(row.size):
+        row[at] = 0
+    sources, factors = addresses.copy(), weights.copy()
+    for term in range(len(sources)):
+        sources[term] += sample * strides[term]
+    for axis in range(len(factor)):
+        factors[len(factors) - len(factor) + axis] = factor[axis, sample]
+    add_rows(row, sources, factors, row)
 
 
 @compiled
@@ -125,7 +124,7 @@ def take_steps(
     The kernel is `scale` times `rows`. Each step is `relaxation`, from 1 to below 2, times the one
     that is best for its pair. Returns the number of steps taken.
     """
-    rise, fall = slopes[0], slopes[1]
+    rise, fall, built_at = slopes[0], slopes[1], rows[0]
     flat = 1e-30
     for value in diagonal:
         flat = max(flat, 1e-12 * value)
@@ -133,11 +132,16 @@ def take_steps(
     for steps in range(max_steps):
         if not violation > tolerance:
             return steps
-        raised = _kernel_row(riser, rows, diagonal)
+        # Tested here, as passing `rows` on costs a reference count for each of its arrays.
+        if not built_at[riser]:
+            _build_row(riser, rows, diagonal)
+        raised = row_at(built_at[riser], diagonal)
         faller = _best_partner(riser, rise[riser], fall, raised, diagonal, flat)
         if not rise[riser] > fall[faller]:
             return steps
-        lowered = _kernel_row(faller, rows, diagonal)
+        if not built_at[faller]:
+            _build_row(faller, rows, diagonal)
+        lowered = row_at(built_at[faller], diagonal)
 
         # The slope jumps at zero, so a step stops there as it does at a bound.
         below_zero, above_zero = coef[riser] < 0, coef[faller] > 0
