@@ -60,7 +60,9 @@ def test_models_scored_together_score_as_they_do_alone(monkeypatch):
     run = run_on(multiclass={"block_norm": [1, 2]})
     training = run.training(split_of(run))
     fits = [
-        fit for name in ("obscure_dual", "silp") for fit in run.method(name).fit_each(training, {})
+        fit
+        for name in ("obscure_dual", "lp_beta", "silp")
+        for fit in run.method(name).fit_each(training, {"expert_Cs": [1.0] * 3})
     ]
     alone = [fit.score(run.views) for fit in fits]
     assert_allclose(score_each(fits, run.views), alone, atol=1e-4)

@@ -13,7 +13,7 @@ from mtmkl.solvers.multiclass.model import MulticlassModel
 from mtmkl.solvers.scoring import combine_blocks
 
 _MOST_ROWS = 8192  # that are scored at once
-_STRIP_ENTRIES = 2**23
+_STRIP_ENTRIES = 2**23  # of all the kernels, for the models that mix them
 
 
 class Scorer(Protocol):
@@ -117,11 +117,6 @@ def side_by_side(models: Sequence[KernelModel]) -> KernelModel:
     )
 
 
-def _mixed(weights: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """As `np.tensordot`, which would copy a strip of the blocks."""
-    return (weights @ blocks.reshape(len(blocks), -1)).reshape(-1, *blocks.shape[1:])
-
-
 def score_each(scorers: Sequence[Scorer], views: Sequence[View]) -> np.ndarray:
     """(scorers, samples, classes). Models on the same kernels compute each block once."""
     if len(views[0]) > _MOST_ROWS:
@@ -133,14 +128,19 @@ def score_each(scorers: Sequence[Scorer], views: Sequence[View]) -> np.ndarray:
         return np.array([scorer.score(views) for scorer in scorers])
     if models[0].weights.ndim == 2:
         return np.array(np.hsplit(side_by_side(models).score(views), len(models)))
-    held = np.empty((len(models[0].weights), len(views[0]), models[0].coefficients.shape[-1]), "f4")
-    for at, block in enumerate(models[0].kernels.blocks(views)):
-        held[at] = block
-    if any(model.coefficients.ndim == 3 for model in models):
-        return np.array([model.score_blocks(held) for model in models])
-    # A few rows at a time, one product mixes the kernels for all the models.
+    mixing = [model for model in models if model.coefficients.ndim == 2]
+    mixed = iter(_score_mixtures(mixing, views) if mixing else ())
+    return np.array([next(mixed) if model in mixing else model.score(views) for model in models])
+
+
+def _score_mixtures(models: Sequence[KernelModel], views: Sequence[View]) -> np.ndarray:
+    """A strip of rows at a time, one product mixes the kernels for all the models."""
     weights = np.array([model.weights for model in models], np.float32)
     coefficients = np.array([model.coefficients.T for model in models], np.float32)
-    strips = np.array_split(held, -(-held.size // _STRIP_ENTRIES), axis=1)
-    scores = np.hstack([_mixed(weights, strip) @ coefficients for strip in strips])
-    return scores + np.array([model.intercepts for model in models])[:, None]
+    count, seen = weights.shape[1], coefficients.shape[1]
+    height, strips = max(_STRIP_ENTRIES // (count * seen), 32), []
+    for first in range(0, len(views[0]), height):
+        blocks = models[0].kernels.blocks([view[first : first + height] for view in views])
+        mixtures = weights @ np.array([block.ravel() for block in blocks], np.float32)
+        strips.append(mixtures.reshape(len(models), -1, seen) @ coefficients)
+    return np.hstack(strips) + np.array([model.intercepts for model in models])[:, None]

@@ -25,6 +25,8 @@ _SVM_PART_OF_GAP = 0.2
 # A weight of exactly zero could never grow again.
 SMALLEST_WEIGHT = 1e-10
 LARGEST_LOG_CHANGE = 3.0
+# The analytic update has 2. Kernels that overlap bear a bolder first step, which saves rounds.
+FIRST_DAMPING = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +132,7 @@ class WeightSteps:
     def __init__(self, weights: np.ndarray, p: float) -> None:
         self._p = p
         self._last: tuple[np.ndarray, np.ndarray] | None = None
-        self._length = 1 / (p + 1)
+        self._length = 1 / (p - 1 + FIRST_DAMPING)
         self.weights = np.ones(len(weights)) if np.isinf(p) else self._on_sphere(weights)
 
     def advance(self, squared_norms: np.ndarray) -> None:

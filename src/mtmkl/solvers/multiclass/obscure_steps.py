@@ -2,7 +2,7 @@
 
 The method moves a mirror variable θ, with θ_{j,c} = scale · Σ_i coefficients[c, i] φ_j(x_i) for
 kernel j and class c, and the classifier is w_j = link_j · θ_j. Scores are computed afresh from a
-sample's kernel rows, with no table of them: a step then costs O(n·m + support vectors),
+sample's kernel rows, with no table of them: a step then costs O(n·(m + classes)) for any loss,
 and samples can arrive as a stream. Loops are spelt out because array expressions compile slowly.
 """
 
@@ -13,12 +13,9 @@ import numpy as np
 from mtmkl.jit import compiled, compiled_fast
 from mtmkl.solvers.multiclass.kernel_lists import add_weighted_rows, addresses_of, row_dots
 from mtmkl.solvers.multiclass.losses import descent_direction
-from mtmkl.solvers.multiclass.support import Support, set_coefficient, support_of
 
 SMALLEST_SCALE = 1e-4
 NEGLIGIBLE = 1e-12
-# A class with a larger part of the samples in its support is quicker to score as a dense vector.
-DENSE_FROM = 0.2
 
 
 class Mirror(NamedTuple):
@@ -68,13 +65,13 @@ def online_steps(
     ``kernels`` (m, rows, n) and ``labels`` (rows,) are those of the last ``rows`` of the n samples.
     """
     first_sample = kernels.shape[2] - kernels.shape[1]
-    support, weights = support_of(mirror.coefficients), kernel_weights(mirror.squared_norms, q)
+    weights = kernel_weights(mirror.squared_norms, q)
     updates = 0
-    for row in order:
-        scores = _scores(mirror, support, kernels, row, weights, q)
+    for turn, row in enumerate(order):
+        scores = _scores(mirror, kernels, row, weights, q, turn)
         direction = descent_direction(scores, labels[row], costs, logistic)
         if direction[labels[row]] > 0:
-            _add(mirror, support, kernels, row, first_sample + row, direction, step)
+            _add(mirror, kernels, row, first_sample + row, direction, step)
             weights = kernel_weights(mirror.squared_norms, q)
             updates += 1
     return updates
@@ -98,57 +95,44 @@ def descent_steps(
 
     ``curvature`` is the paper's λt + s, which sets the step. Returns its new value.
     """
-    support, weights = support_of(mirror.coefficients), kernel_weights(mirror.squared_norms, q)
+    weights = kernel_weights(mirror.squared_norms, q)
     length = q_norm(mirror.squared_norms, q) / q
-    for sample in order:
-        scores = _scores(mirror, support, kernels, sample, weights, q)
+    for turn, sample in enumerate(order):
+        scores = _scores(mirror, kernels, sample, weights, q, turn)
         direction = descent_direction(scores, labels[sample], costs, logistic)
         slope = regularisation * length
         slope += sample_lengths[sample] * _dot(direction, direction) ** 0.5
         curvature += regularisation
         curvature = (curvature + (curvature**2 + q * (slope / radius) ** 2) ** 0.5) / 2
-        _shrink(mirror, support, 1 - regularisation / curvature)
+        _shrink(mirror, 1 - regularisation / curvature)
         length *= 1 - regularisation / curvature
         if direction[labels[sample]] > 0:
-            _add(mirror, support, kernels, sample, sample, direction, q / curvature)
+            _add(mirror, kernels, sample, sample, direction, q / curvature)
             weights = kernel_weights(mirror.squared_norms, q)
             length = q_norm(mirror.squared_norms, q) / q
         if length > radius:
-            _shrink(mirror, support, radius / length)
+            _shrink(mirror, radius / length)
             length = radius
     return curvature
 
 
-@compiled_fast
+@compiled
 def _scores(
-    mirror: Mirror, support: Support, kernels: np.ndarray, row: int, weights: np.ndarray, q: float
+    mirror: Mirror, kernels: np.ndarray, row: int, weights: np.ndarray, q: float, turn: int
 ) -> np.ndarray:
     # Near p = 1 many kernels weigh less than the rounding error, and need not be read.
     read = np.flatnonzero(weights > np.finfo(kernels.dtype).eps)
     combined = np.zeros(kernels.shape[2], kernels.dtype)
     add_weighted_rows(combined, kernels[:, row], read, weights)
-    scores = np.empty(len(support.counts))
-    for label, count in enumerate(support.counts):
-        total = combined.dtype.type(0)
-        if count > DENSE_FROM * len(combined):
-            for sample in range(len(combined)):
-                total += mirror.coefficients[label, sample] * combined[sample]
-        else:
-            for slot in range(count):
-                total += support.values[label, slot] * combined[support.samples[label, slot]]
-        scores[label] = mirror.scale[0] / q * total
-    return scores
+    # Forwards and backwards in turn, so that the classes read last are still in the cache.
+    way = 1 if turn % 2 else -1
+    rows = addresses_of(mirror.coefficients, np.arange(len(mirror.coefficients))[::way].copy())
+    return row_dots(rows, combined)[::way] * (mirror.scale[0] / q)
 
 
 @compiled
 def _add(
-    mirror: Mirror,
-    support: Support,
-    kernels: np.ndarray,
-    row: int,
-    sample: int,
-    direction: np.ndarray,
-    step: float,
+    mirror: Mirror, kernels: np.ndarray, row: int, sample: int, direction: np.ndarray, step: float
 ) -> None:
     """θ_{j,c} += step · direction[c] · φ_j(x_sample), for every kernel and class."""
     scale, moved = mirror.scale[0], np.flatnonzero(np.abs(direction) > NEGLIGIBLE)
@@ -156,7 +140,6 @@ def _add(
     add_weighted_rows(along, mirror.coefficients, moved, direction)
     for label in moved:
         mirror.coefficients[label, sample] += step * direction[label] / scale
-        set_coefficient(support, label, sample, mirror.coefficients[label, sample])
     squared_step = step**2 * _dot(direction, direction)
     dots = row_dots(addresses_of(kernels[:, row], np.arange(len(kernels))), along)
     for kernel, dot in enumerate(dots):
@@ -165,15 +148,14 @@ def _add(
 
 
 @compiled
-def _shrink(mirror: Mirror, support: Support, factor: float) -> None:
+def _shrink(mirror: Mirror, factor: float) -> None:
     mirror.scale[0] *= factor
     for kernel in range(len(mirror.squared_norms)):
         mirror.squared_norms[kernel] *= factor**2
     if mirror.scale[0] < SMALLEST_SCALE:
-        for label, count in enumerate(support.counts):
-            for slot in range(count):
-                support.values[label, slot] *= mirror.scale[0]
-                mirror.coefficients[label, support.samples[label, slot]] *= mirror.scale[0]
+        for values in mirror.coefficients:
+            for sample in range(len(values)):
+                values[sample] *= mirror.scale[0]
         mirror.scale[0] = 1.0
 
 
