@@ -30,6 +30,7 @@ NEAR_MARGIN = 0.01
 # The set at most doubles in a round. While it does, this tolerance is enough for SMO.
 FIRST_SIZE, ROUGH = 64, 0.3
 ROWS_IN_CACHE = 16
+RELAXATION = 1.3
 
 
 @dataclass(frozen=True)
@@ -239,15 +240,15 @@ def _smo(
         )
     add_weighted_rows(outputs, block, np.flatnonzero(coef), coef)
     # As in `SVMs.solve`, aim just past the margin.
-    slopes, epsilon, limit = (
-        np.empty((2, size), np.float32),
-        -0.55 * tolerance,
-        STEPS_PER_MEMBER * size,
-    )
+    slopes, epsilon = np.empty((2, size), np.float32), -0.55 * tolerance
     set_all_slopes(targets - outputs, coef, box, epsilon, slopes)
+    # Every row is built already, so SMO needs nothing to build them from.
     built, nothing = addresses_of(block, np.arange(size)), np.zeros(0, np.int64)
     rows = built, nothing, nothing, nothing, diagonal[:0], block[:0]
-    steps = take_steps(coef, slopes, box, epsilon, rows, diagonal, 1.0, tolerance, limit)
+    limit = STEPS_PER_MEMBER * size
+    steps = take_steps(
+        coef, slopes, box, epsilon, rows, diagonal, 1.0, tolerance, RELAXATION, limit
+    )
     for at, sample in enumerate(members):
         coefficients[sample] = coef[at]
     # Without members of both signs, one end is infinite.
