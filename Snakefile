@@ -8,9 +8,8 @@ min_version("9.27")
 # Functions
 include: "workflow/rules/common.smk"
 include: "workflow/rules/files.smk"
-include: "workflow/rules/settings.smk"
-# Rules
 include: "workflow/rules/step.smk"
+# Rules
 include: "workflow/rules/data.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/kernels.smk"
@@ -45,12 +44,16 @@ rule kernels:
         kernel_stores,
 
 
+rule stage1:
+    input:
+        kernel_stores,
+        split_files,
+        stage1_files,
+
+
 rule fits:
     input:
         fit_files,
-
-
-use rule fits as stage1  # a second stage is fitted in one job with its first
 
 
 rule results:

@@ -28,6 +28,9 @@ difficult: ignore
 download:
   url: null
   checksum: null
+# What the preset's images are like, so that -n and --rulegraph show every job before they are
+# checked, for example {task: multilabel, samples: 7054, classes: 20}. A run does not use it.
+expected_data: null
 demo:
   images: 600
   seed: 0
@@ -49,6 +52,9 @@ features:
     descriptors_per_word: 50
     rounds: 10
     seed: 0
+    # When images are added, keep the vocabulary, so that only those are described. It is learnt
+    # again if one of its own images has gone, or if it would now have over twice as many.
+    keep: false
   # Features that need no vocabulary: any of phog360, phog180, covariance, lbp and gabor.
   descriptors: []
   # One kernel for each of these vision models: a name on Hugging Face, such as

@@ -57,7 +57,7 @@ def first_stage_scores(
     features: list[np.ndarray], labels: np.ndarray, folds: np.ndarray
 ) -> np.ndarray:
     """At C = 1."""
-    return exact_mkl(features, labels, 2).svm_stage(1.0, folds)[0].scores
+    return exact_mkl(features, labels, 2).svms_on_mean(1.0, folds).scores
 
 
 def exact_mkl(features: list[np.ndarray], labels: np.ndarray, p: float) -> ExactMKL:

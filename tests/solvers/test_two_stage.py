@@ -21,7 +21,7 @@ FOLDS = np.arange(90) % 3
 def out_of_fold_scores(kernel, labels, Cs, folds, tol=1e-3):
     tasks = Tasks.classification(labels.T)
     problem = ExactMKL(None, KernelStack.of([kernel]), tasks, Options(2, tol))
-    return problem.svm_stage(Cs, folds)[0].scores
+    return problem.svms_on_mean(Cs, folds).scores
 
 
 def test_out_of_fold_scores_are_libsvm_on_the_other_folds():

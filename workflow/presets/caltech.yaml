@@ -2,6 +2,7 @@
 download:
   url: https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip?download=1
   checksum: md5:3138e1922a9193bfa496528edbbc45d0
+expected_data: {task: multiclass, samples: 9144, classes: 102}
 # 39 kernels in the manner of Gehler and Nowozin; the list is our reconstruction.
 features:
   max_side: 300

@@ -1,4 +1,5 @@
 # A generated set with planted relations between its classes: the whole DAG, with no download.
+expected_data: {task: multilabel, samples: 600, classes: 8}
 features:
   step: 4
   bin_sizes: [4, 6]

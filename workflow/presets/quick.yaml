@@ -10,6 +10,7 @@ features:
     sift: {gaussians: 64, axes: 32}
   vocabulary:
     images: 200
+    keep: true
   images_per_job: 2000
 splits: 3
 stable_splits: true

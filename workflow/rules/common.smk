@@ -1,30 +1,26 @@
-# The settings, the folders, and what the rules are written with.
+# The settings, the folders and the plan.
 
 import json
-import math
 import os
-import re
-import shlex
 import sys
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
-from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
 from tqdm import tqdm
 
 from mtmkl.errors import InputError
 from mtmkl.launch import PACKAGE
 from mtmkl.launch.config import load_config
-from mtmkl.launch.costs import Cost, Costs
+from mtmkl.launch.costs import Costs
 from mtmkl.launch.fingerprints import files_fingerprint
-from mtmkl.launch.fingerprints import versioned_step as step
 from mtmkl.launch.folder import PLAN_REQUEST, OutputFolder, check_place
 from mtmkl.launch.plan import CHECKED_RELATIONS, as_run, class_blocks, compared, model_candidates
-from mtmkl.launch.plan import plan_settings, row_blocks, split_count, stored_kernels, uncompared
+from mtmkl.launch.plan import first_stages, plan_settings, row_blocks, split_count
+from mtmkl.launch.plan import stored_kernels, uncompared
 from mtmkl.launch.source import data_source, images_version, watched_paths
-from mtmkl.task_specs import SECTIONS
+from mtmkl.task_specs import SECTIONS, TASKS
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 ENVIRONMENT = str(ROOT / "envs" / "mtmkl.yaml")
@@ -74,54 +70,22 @@ wildcard_constraints:
     batch=r"[\w.-]+",
 
 
-def file_flags(wildcards, input, output):
-    """The job's inputs, outputs and wildcards, each under its name."""
-    named = {"--input": input, "--output": output, "--wildcard": wildcards}
-    return shlex.join(
-        word
-        for flag, values in named.items()
-        for name, value in values.items()
-        for word in (flag, name, *([value] if isinstance(value, str) else value))
-    )
-
-
-def settings(**values):
-    """The step's other arguments. Give only those that it uses: a change reruns it."""
-    # A brace in a user's path or class name must not look like a wildcard.
-    return re.sub(r'\{(?!["}])', r"\\u007b", json.dumps(values, sort_keys=True))
-
-
-def needs(megabytes=1000, minutes=5, seconds=1):
-    """The resources of a job of known size, with more on each retry."""
-    return {
-        "mem_mb": lambda wildcards, attempt: megabytes * attempt,
-        "runtime": lambda wildcards, attempt: minutes * attempt,
-        "seconds": seconds,  # as the progress bar counts it
-    }
-
-
-def needs_for(cost, *names):
-    """The resources from a method of `Costs` and these wildcards, with a margin."""
-
-    def of(wildcards):
-        try:
-            return cost(costs(), *(wildcards[name] for name in names))
-        except IncompleteCheckpointException:  # in a dry run, before the data is checked
-            return Cost()
-
-    return {
-        "mem_mb": lambda wildcards, attempt: math.ceil(
-            1.25 * of(wildcards).job_megabytes * attempt
-        ),
-        "runtime": lambda wildcards, attempt: math.ceil((5 + of(wildcards).seconds / 20) * attempt),
-        "seconds": lambda wildcards: math.ceil(of(wildcards).job_seconds),
-    }
-
-
 def plan():
     """The data's sizes, features and kernels. Rules that ask wait until the data is checked."""
+    only_shows_jobs = workflow.output_settings.dryrun or workflow.execution_settings is None
+    if only_shows_jobs and config["expected_data"] and not (WORK / "plan.json").exists():
+        return plan_before_data()
     path = Path(checkpoints.plan_run.get().output[0])
     return read_plan(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def plan_before_data():
+    """Snakemake shows nothing behind a checkpoint, so -n and --rulegraph get this in its place."""
+    from mtmkl.steps.plan import expected_plan  # it loads numpy
+
+    with refusing():
+        return expected_plan(config)
 
 
 @lru_cache(maxsize=1)

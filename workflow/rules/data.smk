@@ -1,22 +1,29 @@
 # Obtain the data, check it, plan the run and draw the splits.
 
+SPLITTING = ("seed", "shares", "folds", "stable_splits", "multiclass")
+
 
 if not config["data"]:
 
-    use rule run_step as obtain_data with:
+    rule obtain_data:
+        """Download and unpack the preset's images, or generate the demo's."""
         output:
             out=directory(OUT / "data"),
         log:
             LOGS / "obtain_data.log",
         localrule: True
+        conda:
+            ENVIRONMENT
         resources:
             **needs(minutes=60),
         params:
-            step=step("download.download" if config["download"]["url"] else "demo.generate"),
-            settings=settings(**config["download" if config["download"]["url"] else "demo"]),
+            **settings(**config["download" if config["download"]["url"] else "demo"]),
+        shell:
+            step("download.download" if config["download"]["url"] else "demo.generate")
 
 
-use rule run_step as check_data with:
+rule check_data:
+    """Read the labels and tables, and check every image."""
     input:
         obtained=[] if config["data"] else OUT / "data",
     output:
@@ -27,19 +34,23 @@ use rule run_step as check_data with:
         out_sizes=WORK / "sizes.json",
     log:
         LOGS / "check_data.log",
+    conda:
+        ENVIRONMENT
     threads: 8
     resources:
         **needs(megabytes=4000, minutes=30),
     params:
-        step=step("check.check_data"),
-        settings=lambda wildcards: settings(
+        **settings(
             source=data_source(config, OUT / "data"),
-            images_version=images_version(WORK / "images.json"),
+            images_version=lambda wildcards: images_version(WORK / "images.json"),
         ),
         sources=lambda wildcards: files_fingerprint(watched_paths(config)),
+    shell:
+        step("check.check_data")
 
 
 checkpoint plan_run:
+    """From the data's size, settle the kernels and the jobs, and estimate their cost."""
     input:
         sizes=WORK / "sizes.json",
         request=OUT / PLAN_REQUEST,
@@ -53,14 +64,13 @@ checkpoint plan_run:
     resources:
         **needs(),
     params:
-        **STEP_PARAMS,
-        step=step("plan.plan_run"),
-        settings=settings(config=plan_settings(config)),
+        **settings(config=plan_settings(config)),
     shell:
-        STEP_COMMAND
+        step("plan.plan_run")
 
 
-use rule run_step as record_provenance with:
+rule record_provenance:
+    """Write down the settings, the input's checksums, the versions and the processor."""
     input:
         labels=WORK / "labels.h5",
         sizes=WORK / "sizes.json",
@@ -69,12 +79,18 @@ use rule run_step as record_provenance with:
     log:
         LOGS / "record_provenance.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
     params:
-        step=step("provenance.record"),
-        settings=settings(config={key: config[key] for key in config if key != "out"}),
+        **settings(config={key: config[key] for key in config if key != "out"}),
+    shell:
+        step("provenance.record")
 
 
-use rule run_step as group_near_duplicates with:
+rule group_near_duplicates:
+    """Find the samples that are all but the same, so that they are held out together."""
     input:
         labels=WORK / "labels.h5",
         tables=WORK / "tables.h5",
@@ -83,25 +99,32 @@ use rule run_step as group_near_duplicates with:
         out=GROUPED,
     log:
         LOGS / "group_near_duplicates.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.near_duplicates),
     params:
-        step=step("split.group_near_duplicates"),
-        settings=lambda wildcards: settings(
-            setup={"kernels": list(plan()["kernels"].items()), "config": {}}
-        ),
+        **settings(kernels=planned_kernels, config={}),
+    shell:
+        step("split.group_near_duplicates")
 
 
-use rule run_step as draw_split with:
+rule draw_split:
+    """Give each sample a part: training, validation or test."""
     input:
         labels=SPLIT_LABELS,
     output:
-        out=WORK / "splits" / "{split}.h5",
+        out=SPLIT,
     log:
         LOGS / "draw_split" / "{split}.log",
     # First, so that a class that cannot be split is named before the long work.
     priority: 2
     localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
     params:
-        step=step("split.draw_split"),
-        settings=settings(config=split_config(config)),
+        **settings(config=picked(config, SPLITTING)),
+    shell:
+        step("split.draw_split")

@@ -1,22 +1,39 @@
 # Images to vocabularies, then to feature vectors, a shard of images a job.
 
 
-use rule run_step as learn_vocabulary with:
+def feature_settings(wildcards):
+    return plan()["features"][wildcards.feature]["settings"]
+
+
+def sampling_settings(wildcards):
+    return {key: value for key, value in feature_settings(wildcards).items() if key != "tilings"}
+
+
+rule learn_vocabulary:
+    """k-means on SIFT descriptors of some of the images; or a Fisher vector's Gaussians."""
     input:
         images=once_planned(WORK / "images.json"),
     output:
         out=WORK / "vocabularies" / "{feature}.h5",
     log:
         LOGS / "learn_vocabulary" / "{feature}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.vocabulary, "feature"),
     params:
-        step=step("features.learn_vocabulary"),
-        settings=vocabulary_settings,
-        pixels=lambda wildcards: plan()["images_digest"],
+        **settings(
+            feature=sampling_settings,
+            words=lambda wildcards: plan()["features"][wildcards.feature]["words"],
+            sample=config["features"]["vocabulary"],
+        ),
+        pixels=planned("images_digest"),
+    shell:
+        step("features.learn_vocabulary")
 
 
-use rule run_step as describe_images with:
+rule describe_images:
+    """Each image's histograms of SIFT words, or its other feature. None is computed twice."""
     input:
         images=once_planned(WORK / "images.json"),
         vocabulary=lambda wildcards: vocabulary_files(wildcards.feature),
@@ -24,12 +41,16 @@ use rule run_step as describe_images with:
         out=WORK / "features" / "{feature}" / "{shard}.h5",
     log:
         LOGS / "describe_images" / "{feature}-{shard}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.features, "feature"),
     params:
-        step=step("features.describe_images"),
-        settings=lambda wildcards: settings(
-            feature=plan()["features"][wildcards.feature]["settings"],
-            rows=plan()["shards"][int(wildcards.shard)],
+        **settings(
+            feature=feature_settings,
+            rows=lambda wildcards: plan()["shards"][int(wildcards.shard)],
         ),
-        pixels=lambda wildcards: plan()["images_digest"],
+        pixels=planned("images_digest"),
+        names=planned("names_digest"),
+    shell:
+        step("features.describe_images")

@@ -3,10 +3,10 @@
 from mtmkl.report import registry as result_registry
 from mtmkl.tables.scope import Comparison, run_facts
 
-EARLY, LATE = WORK / "results" / "scores", WORK / "results" / "findings"
 GROUPED = WORK / "grouped.h5"
 # The labels by which splits are drawn. The model and its figures always take the grouped ones.
 SPLIT_LABELS = GROUPED if config["group_near_duplicates"] else WORK / "labels.h5"
+SPLIT = WORK / "splits" / "{split}.h5"
 CAPTION = str(ROOT / "workflow" / "report" / "caption.rst")
 
 
@@ -21,6 +21,10 @@ def feature_files(wildcards):
 def vocabulary_files(*features):
     with_words = [feature for feature in features if plan()["features"][feature]["words"]]
     return [WORK / "vocabularies" / f"{feature}.h5" for feature in with_words]
+
+
+def all_vocabularies(wildcards):
+    return vocabulary_files(*plan()["features"])
 
 
 def store_file(kernel):
@@ -47,6 +51,22 @@ def for_each_split(folder):
 
 
 split_files = for_each_split("splits")
+
+
+def stage1_files(wildcards):
+    """The paper's first stage, whichever methods run, and any other that they read."""
+    if not TASKS[plan()["task"]].has_relations:
+        return []
+    return expand(stage1_patterns(["M_ave", *compared_methods()]), split=splits())
+
+
+def stage1_patterns(methods):
+    folders = {"paper": WORK / "stage1", "tuned": WORK / "stage1" / "tuned"}
+    return [str(folders[stage] / "{split}.h5") for stage in first_stages(methods, config)]
+
+
+def stage1_of(methods):
+    return lambda wildcards: expand(stage1_patterns(methods(wildcards)), split=wildcards.split)
 
 
 def compared_methods():
@@ -99,7 +119,7 @@ def made_in(rows):
         if row not in result_registry.outputs(facts()):
             with refusing():
                 raise InputError(f"This run has no {row.files[0]}. docs/outputs.md says which do.")
-        return EARLY if row.is_early else LATE
+        return WORK / "results" / row.job
 
     return folder
 

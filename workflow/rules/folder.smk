@@ -48,7 +48,7 @@ if workflow.is_main_process:  # and not a job on a cluster
         if config["reuse"]:
             start_from(Path(config["reuse"]), FOLDER.path, is_dry_run)
         if not is_dry_run:
-            FOLDER.adopt_release(STEP_COMMAND)
+            FOLDER.adopt_release()
         FOLDER.ask_for_lost_plan()
         if IS_MODULE and not is_dry_run:  # a module's onstart is ignored
             FOLDER.start()

@@ -2,37 +2,48 @@
 # On landmarks there are only the distances to those, a file for each shard of images.
 
 
-use rule run_step as compute_distances with:
+rule compute_distances:
+    """One kernel's distances between all samples: χ² for histograms."""
     input:
         sources=store_sources,
     output:
-        out=store_file("{kernel}"),
+        out=WORK / "distances" / "{kernel}.h5",
     log:
         LOGS / "compute_distances" / "{kernel}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.distances, "kernel"),
     params:
-        step=step("distances.compute_distances"),
-        settings=lambda wildcards: settings(
-            kernel=plan()["kernels"][wildcards.kernel], samples=plan()["samples"]
+        **settings(
+            kernel=lambda wildcards: plan()["kernels"][wildcards.kernel],
+            samples=planned("samples"),
         ),
+        names=planned("names_digest"),
+    shell:
+        step("distances.compute_distances")
 
 
-use rule run_step as gather_landmarks with:
+rule gather_landmarks:
+    """The feature vectors of the landmarks, a random sample of the images."""
     input:
         shards=lambda wildcards: shard_files(wildcards.feature),
     output:
         out=WORK / "landmarks" / "{feature}.h5",
     log:
         LOGS / "gather_landmarks" / "{feature}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.landmark_vectors, "feature"),
     params:
-        step=step("landmark_distances.gather"),
-        settings=lambda wildcards: settings(samples=plan()["samples"], count=plan()["landmarks"]),
+        **settings(samples=planned("samples"), count=planned("landmarks")),
+    shell:
+        step("landmark_distances.gather")
 
 
-use rule run_step as measure_to_landmarks with:
+rule measure_to_landmarks:
+    """The distances from a shard of images to the landmarks."""
     input:
         vectors=WORK / "features" / "{feature}" / "{shard}.h5",
         landmarks=WORK / "landmarks" / "{feature}.h5",
@@ -40,7 +51,11 @@ use rule run_step as measure_to_landmarks with:
         out=WORK / "landmark_distances" / "{feature}" / "{shard}.h5",
     log:
         LOGS / "measure_to_landmarks" / "{feature}-{shard}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.landmark_distances, "feature"),
     params:
-        step=step("landmark_distances.measure"),
+        **settings(),
+    shell:
+        step("landmark_distances.measure")

@@ -1,9 +1,11 @@
 # The method that is best on validation: scored on held-out samples, then fitted on all of them.
 
 BASIS = WORK / "model" / "basis.h5"
+MODEL = (*STAGE2, "model", "group_near_duplicates")
 
 
-use rule run_step as assess_model with:
+rule assess_model:
+    """Choose the model's method, and score every sample by cross-validation."""
     input:
         **DATA,
         fits=lambda wildcards: files_with(candidates()),
@@ -11,20 +13,45 @@ use rule run_step as assess_model with:
         out=WORK / "assessment.h5",
     log:
         LOGS / "assess_model.log",
-    # The longest job goes first. Then come the others that the figures wait for, so that
-    # the model's many jobs fill the cores while those are drawn.
+    # The longest job goes first. Then come the others that the report waits for, so that
+    # the model's many jobs fill the cores while its figures are drawn.
     priority: 2
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.assessment),
     params:
-        step=step("assess.assess_model"),
-        settings=lambda wildcards: settings(
-            setup=model_setup(), methods=candidates(), left_out=plan()["left_out"]
+        **settings(
+            methods=lambda wildcards: candidates(),
+            left_out=planned("left_out"),
+            kernels=planned_kernels,
+            config=configured(*MODEL),
         ),
+    shell:
+        step("assess.assess_model")
 
 
-# On landmarks the fit on all samples is shared out: first its rows, and then its classes.
-use rule run_step as learn_basis with:
+rule rank_views:
+    """What each view adds to the score, and what it reaches alone."""
+    input:
+        **DATA,
+    output:
+        out=WORK / "importance.h5",
+    log:
+        LOGS / "rank_views.log",
+    priority: 1
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs_for(Costs.importance),
+    params:
+        **settings(kernels=planned_kernels, config=configured(*STAGE2)),
+    shell:
+        step("assess.rank_views")
+
+
+rule learn_basis:
+    """On landmarks the fit on all samples is shared out. First come its kernel weights."""
     input:
         **DATA,
         fits=lambda wildcards: files_with(candidates()),
@@ -32,14 +59,22 @@ use rule run_step as learn_basis with:
         out=BASIS,
     log:
         LOGS / "learn_basis.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.model_basis),
     params:
-        step=step("landmarks.learn_basis"),
-        settings=lambda wildcards: settings(setup=model_setup(), methods=candidates()),
+        **settings(
+            methods=lambda wildcards: candidates(),
+            kernels=planned_kernels,
+            config=configured(*MODEL),
+        ),
+    shell:
+        step("landmarks.learn_basis")
 
 
-use rule run_step as sum_rows with:
+rule sum_rows:
+    """One block of rows' part of the normal equations."""
     input:
         **DATA,
         basis=BASIS,
@@ -48,41 +83,53 @@ use rule run_step as sum_rows with:
         out_kernel=WORK / "model" / "kernel" / "{shard}.h5",
     log:
         LOGS / "sum_rows" / "{shard}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.model_rows),
     params:
-        step=step("landmarks.sum_rows"),
-        settings=lambda wildcards: settings(
-            setup=model_setup(), rows=row_blocks(plan())[int(wildcards.shard)]
+        **settings(
+            rows=lambda wildcards: row_blocks(plan())[int(wildcards.shard)],
+            kernels=planned_kernels,
+            config=configured(*MODEL),
         ),
+    shell:
+        step("landmarks.sum_rows")
 
 
-use rule run_step as solve_classes with:
+rule solve_classes:
+    """Solve those equations for one block of classes."""
     input:
         **DATA,
         basis=BASIS,
         sums=model_parts("rows", row_blocks),
-        kernels=model_parts("kernel", row_blocks),
+        kernel_rows=model_parts("kernel", row_blocks),
     output:
         out=WORK / "model" / "classes" / "{shard}.h5",
     log:
         LOGS / "solve_classes" / "{shard}.log",
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.model_classes),
     params:
-        step=step("landmarks.solve_classes"),
-        settings=lambda wildcards: settings(
-            setup=model_setup(), classes=class_blocks(plan())[int(wildcards.shard)]
+        **settings(
+            classes=lambda wildcards: class_blocks(plan())[int(wildcards.shard)],
+            kernels=planned_kernels,
+            config=configured(*MODEL),
         ),
+    shell:
+        step("landmarks.solve_classes")
 
 
-use rule run_step as fit_model with:
+rule fit_model:
+    """Fit the chosen method on all samples, and write it with all that prediction needs."""
     input:
         **DATA,
         assessment=WORK / "assessment.h5",
         plan=once_planned(WORK / "plan.json"),
         images=WORK / "images.json",
-        vocabularies=lambda wildcards: vocabulary_files(*plan()["features"]),
+        vocabularies=all_vocabularies,
         shards=feature_files,
         basis=lambda wildcards: BASIS if plan()["landmarks"] else [],
         classes=model_parts("classes", class_blocks),
@@ -91,8 +138,15 @@ use rule run_step as fit_model with:
     log:
         LOGS / "fit_model.log",
     priority: 1
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.model),
     params:
-        step=step("model.fit_model"),
-        settings=lambda wildcards: settings(setup=model_setup(), reading=config["input"]),
+        **settings(
+            reading=config["input"],
+            kernels=planned_kernels,
+            config=configured(*MODEL),
+        ),
+    shell:
+        step("model.fit_model")

@@ -4,12 +4,14 @@
 report: "../report/workflow.rst"
 
 
-use rule run_step as write_report with:
+rule write_report:
+    """One page with the findings, the figures and the tables."""
     input:
         results=result_files,
         findings=OUT / "findings.json",
         summary=WORK / "summary.json",
         provenance=OUT / "provenance.json",
+        vocabularies=all_vocabularies,
         # Not read: it comes first so that its time is in the report.
         model_file=OUT / "model.h5",
     output:
@@ -17,5 +19,11 @@ use rule run_step as write_report with:
     log:
         LOGS / "write_report.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
     params:
-        step=step("report.write_report"),
+        **settings(),
+    shell:
+        step("report.write_report")

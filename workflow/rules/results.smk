@@ -1,47 +1,107 @@
 # The tables and figures of mtmkl/report/registry.py. Starting Python costs more than most of them,
-# so two jobs make them all under work/, and each is then copied to its public name.
+# so three jobs make them all under work/, and each is then copied to its public name.
+
+COMPARISON = {
+    "labels": SPLIT_LABELS,
+    "splits": split_files,
+    "fits": lambda wildcards: [*fit_files(wildcards), *extra_fit_files(wildcards)],
+    "checks": if_so("checks", for_each_split("relation_checks")),
+    "sweeps": if_so("scales", for_each_split("scales")),
+    "images": once_planned(WORK / "images.json"),
+}
 
 
-use rule run_step as tabulate_scores with:
+def result_config(wildcards):
+    used = run_config()
+    return {
+        **{key: used[key] for key in ("results", "methods", "average_precision", "seed")},
+        **{task: {"methods": used[task]["methods"]} for task in SECTIONS},
+        "estimators": list(used["estimators"]),
+    }
+
+
+def files_made_by(job):
+    return lambda wildcards: [
+        row.files[0] for row in result_registry.outputs(facts()) if row.job == job
+    ]
+
+
+rule tabulate_scores:
+    """The tables of test scores, t-tests and kernel weights."""
     input:
         labels=SPLIT_LABELS,
         splits=split_files,
         fits=fit_files,
     output:
-        made=directory(EARLY),
+        made=directory(WORK / "results" / "scores"),
     log:
         LOGS / "tabulate_scores.log",
+    priority: 3
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.results),
     params:
-        step=step("results.tabulate"),
-        settings=result_settings(is_early=True),
+        **settings(
+            files=files_made_by("scores"),
+            methods=lambda wildcards: compared_methods(),
+            config=result_config,
+        ),
+    shell:
+        step("results.tabulate")
 
 
-use rule run_step as draw_figures with:
+rule draw_figures:
+    """The papers' figures, which compare the methods. They do not wait for the model."""
     input:
-        labels=SPLIT_LABELS,
-        splits=split_files,
-        fits=lambda wildcards: [*fit_files(wildcards), *extra_fit_files(wildcards)],
-        assessment=WORK / "assessment.h5",
-        importance=WORK / "importance.h5",
-        checks=if_so("checks", for_each_split("relation_checks")),
-        sweeps=if_so("scales", for_each_split("scales")),
-        images=once_planned(WORK / "images.json"),
+        **COMPARISON,
     output:
-        made=directory(LATE),
-        answers=OUT / "findings.json",
+        made=directory(WORK / "results" / "figures"),
     log:
         LOGS / "draw_figures.log",
-    priority: 1
+    priority: 3
+    conda:
+        ENVIRONMENT
     resources:
         **needs_for(Costs.results),
     params:
-        step=step("results.draw"),
-        settings=result_settings(is_early=False),
+        **settings(
+            files=files_made_by("figures"),
+            methods=lambda wildcards: compared_methods(),
+            config=result_config,
+        ),
+    shell:
+        step("results.draw")
 
 
-use rule run_step as publish_figure with:
+rule explain_model:
+    """The model's tables and figures, from its held-out scores, and the findings."""
+    input:
+        **COMPARISON,
+        assessment=WORK / "assessment.h5",
+        importance=WORK / "importance.h5",
+    output:
+        made=directory(WORK / "results" / "findings"),
+        answers=OUT / "findings.json",
+    log:
+        LOGS / "explain_model.log",
+    priority: 1
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs_for(Costs.results),
+    params:
+        **settings(
+            files=files_made_by("findings"),
+            methods=lambda wildcards: compared_methods(),
+            config=result_config,
+        ),
+    shell:
+        step("results.explain")
+
+
+rule publish_figure:
+    """Copy a result to its public name."""
     input:
         made=made_in(result_registry.FIGURES),
     output:
@@ -53,12 +113,17 @@ use rule run_step as publish_figure with:
         LOGS / "publish_figure" / "{name}.log",
     wildcard_constraints:
         name="|".join(result_registry.FIGURES),
+    priority: 3
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         **needs(seconds=0),
     params:
-        step=step("publish.publish"),
+        **settings(),
         caption=lambda wildcards: result_registry.FIGURES[wildcards.name].caption,
+    shell:
+        step("publish.publish")
 
 
 TABLE_NAMES = {

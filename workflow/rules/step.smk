@@ -1,28 +1,99 @@
-# What every job has.
+# What the rules are written with. A rule's `step("MODULE.FUNCTION")` calls that function of
+# mtmkl.steps, with the rule's inputs, outputs, wildcards and settings as its arguments.
 
-# A checkpoint cannot inherit, so it names these two itself.
-STEP_PARAMS = {
-    "files": file_flags,
-    # Through **job, because Snakemake ignores changes in a function with a parameter `output`.
-    "redo": lambda wildcards, **job: FOLDER.redo_mark(job["output"]),
-}
-STEP_COMMAND = (
-    '"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {params.step} {params.files} --settings {params.settings:q} '
-    "--threads {threads} --memory {resources.mem_mb} --log {log:q}"
-)
+import math
+import re
+import shlex
+
+from snakemake.exceptions import IncompleteCheckpointException
+
+from mtmkl.launch.costs import Cost
+from mtmkl.launch.fingerprints import step_command as step
 
 
-# The rules inherit from this one. A step gets the inputs, outputs and wildcards that it has
-# parameters for.
-rule run_step:
-    log:
-        LOGS / "run_step.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        **needs(),
-    params:
-        **STEP_PARAMS,
-        settings=settings(),
-    shell:
-        STEP_COMMAND
+def settings(**values):
+    """A rule's params, from values or functions of the wildcards. A change of one reruns the job."""
+
+    def as_json(wildcards):
+        given = {key: own(wildcards) if callable(own) else own for key, own in values.items()}
+        # A brace in a user's path or class name must not look like a wildcard.
+        return re.sub(r'\{(?!["}])', r"\\u007b", json.dumps(given, sort_keys=True))
+
+    return {
+        "settings": as_json,
+        "files": file_flags,
+        # Through **job, because Snakemake ignores changes in a function with a parameter `output`.
+        "redo": lambda wildcards, **job: FOLDER.redo_mark(job["output"]),
+    }
+
+
+def file_flags(wildcards, input, output):
+    """The job's inputs, outputs and wildcards, each under its name."""
+    named = {"--input": input, "--output": output, "--wildcard": wildcards}
+    return shlex.join(
+        word
+        for flag, values in named.items()
+        for name, value in values.items()
+        for word in (flag, name, *([value] if isinstance(value, str) else value))
+    )
+
+
+def planned(key):
+    return lambda wildcards: plan()[key]
+
+
+def planned_kernels(wildcards):
+    return list(plan()["kernels"].items())
+
+
+def configured(*keys):
+    """These keys of config.yaml, as the plan applies them."""
+    return lambda wildcards: picked(run_config(), keys)
+
+
+def picked(config, keys):
+    """Without a task's list of methods, so that one more method redoes no other."""
+    return {
+        key: config[key] | {"methods": None} if key in SECTIONS else config[key] for key in keys
+    }
+
+
+def own_estimators(methods):
+    """The user's estimators among these methods, with a hash of their code."""
+
+    def entries(wildcards):
+        own = {name: config["estimators"].get(name) for name in methods(wildcards)}
+        return {name: entry | {"code": code_of(entry)} for name, entry in own.items() if entry}
+
+    def code_of(entry):
+        source = entry["class"].rpartition(":")[0]
+        return files_fingerprint([source] if source.endswith(".py") else [])
+
+    return entries
+
+
+def needs(megabytes=1000, minutes=5, seconds=1):
+    """The resources of a job of known size, with more on each retry."""
+    return {
+        "mem_mb": lambda wildcards, attempt: megabytes * attempt,
+        "runtime": lambda wildcards, attempt: minutes * attempt,
+        "seconds": seconds,  # as the progress bar counts it
+    }
+
+
+def needs_for(cost, *names):
+    """The resources from a method of `Costs` and these wildcards, with a margin."""
+
+    def of(wildcards):
+        try:
+            return cost(costs(), *(wildcards[name] for name in names))
+        except IncompleteCheckpointException:  # in a dry run, before the data is checked
+            return Cost()
+
+    return {
+        "mem_mb": lambda wildcards, attempt: math.ceil(
+            1.25 * of(wildcards).job_megabytes * attempt
+        ),
+        "runtime": lambda wildcards, attempt: math.ceil((5 + of(wildcards).seconds / 20) * attempt),
+        "seconds": lambda wildcards: math.ceil(of(wildcards).job_seconds),
+    }

@@ -24,6 +24,14 @@ properties:
     properties:
       images: &count {type: integer, minimum: 1}
       seed: &seed {type: integer, minimum: 0}
+  expected_data:
+    type: [object, "null"]
+    additionalProperties: false
+    required: [task, samples, classes]
+    properties:
+      task: {enum: [multilabel, multiclass, regression]}
+      samples: *count
+      classes: *count
   features:
     type: object
     additionalProperties: false
@@ -44,6 +52,7 @@ properties:
           descriptors_per_word: *count
           rounds: *count
           seed: *seed
+          keep: {type: boolean}
       descriptors:
         type: array
         uniqueItems: true

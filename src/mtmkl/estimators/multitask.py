@@ -20,7 +20,7 @@ from mtmkl.evaluation.tasks import Multilabel
 from mtmkl.kernels.normalisation import unit_variance_scale
 from mtmkl.methods.model import KernelModel
 from mtmkl.methods.paper.exact import ExactMKL
-from mtmkl.methods.paper.mkl import Stage, on_mean_kernel, ridge_stage
+from mtmkl.methods.paper.mkl import Stage, on_mean_kernel, ridge_stage, svm_stage
 from mtmkl.solvers.held_out import RIDGE_C, fit_ridge
 from mtmkl.solvers.mkl import check_settings
 
@@ -109,7 +109,7 @@ class MultiTaskMKL(OneVsRestMKL):
         if not (isinstance(C, Real) and 0 < C < np.inf):
             raise InputError(f"first_stage_C is {C!r}; it must be positive and finite.")
         if not is_tuned:
-            return problem.svm_stage(C, folds)
+            return svm_stage(problem.svms_on_mean(C, folds))
         mean = problem.mean_kernel()
         variance = 1 / unit_variance_scale(mean)
         left_out_together = groups if isinstance(self.cv, Integral) else folds

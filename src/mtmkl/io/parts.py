@@ -98,13 +98,6 @@ PARTS = {
     ),
 }
 TAG_OF = {place: tag for tag, (place, _) in PARTS.items()}
-# In the records under work/, the keys that are not their fields' names.
-FIELD_OF_KEY = {
-    "items": "samples",
-    "train_items": "train_samples",
-    "ratings": "cv_scores",
-    "rating": "cv_score",
-}
 
 # What an estimator's settings may hold of scikit-learn's, under its public name.
 SPLITTERS = (

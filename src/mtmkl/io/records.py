@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 
 from mtmkl.datasets.parts import TEST, TRAIN, VALIDATION
@@ -73,6 +74,25 @@ class Split(Record):
 
 
 @dataclass(frozen=True)
+class Stage1(Record):
+    """``stage1/{split}.h5``: the classifiers whose scores a second stage makes kernels of."""
+
+    method: str
+    """One of those that have this first stage."""
+    scores: np.ndarray
+    """(samples, classes). A training sample's are from a fit that did not see it."""
+    labels: np.ndarray
+    part: list[str]
+    """For each sample: train, validation or test."""
+    learnt: list[Row]
+    """One row: what validation settled before the fit."""
+    coefficients: np.ndarray
+    intercepts: np.ndarray
+    seconds: np.ndarray
+    """The CPU time of that search, and of the fit. Each method that reads them is charged it."""
+
+
+@dataclass(frozen=True)
 class Fit(Record):
     """One method on one split, with the settings that validation chose."""
 
@@ -117,18 +137,26 @@ class Fit(Record):
 
 
 def save_fits(path: Path, fits: Iterable[Fit]) -> None:
-    """``fits/{split}/{batch}.h5`` holds all the fits of one job."""
+    """``fits/{split}/{batch}.h5``: a group a method, and in it one for each training size."""
     with create_hdf5(path, "fit") as file:
-        for position, fit in enumerate(fits):
-            fit.write(file.create_group(f"{position:04}"))
+        for fit in fits:
+            size = f"/{fit.train_per_class}" if fit.train_per_class else ""
+            fit.write(file.create_group(fit.method + size))
 
 
 def load_fits(paths: Iterable[Path]) -> list[Fit]:
     fits: list[Fit] = []
     for path in paths:
         with open_hdf5(path, "fit") as file:
-            fits += map(Fit.read, [file] if "scores" in file else file.values())  # one, in format 2
+            fits += _fits_in(file)
     return fits
+
+
+def _fits_in(group: h5py.Group) -> list[Fit]:
+    if isinstance(group.get("scores"), h5py.Dataset):
+        return [Fit.read(group)]
+    inner = (member for member in group.values() if isinstance(member, h5py.Group))
+    return [fit for member in inner for fit in _fits_in(member)]
 
 
 @dataclass(frozen=True)

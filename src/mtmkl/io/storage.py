@@ -14,7 +14,6 @@ import numpy as np
 
 from mtmkl.errors import InputError
 from mtmkl.io.migrations.releases import upgraded_record
-from mtmkl.io.parts import FIELD_OF_KEY
 
 FORMAT_VERSION = 4  # `mtmkl.io.migrations` reads the earlier ones
 REBUILD = "Delete it and run the same command again: it will be rebuilt."
@@ -106,12 +105,35 @@ def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
 
 
 def write_names(group: h5py.Group, name: str, names: Iterable[object]) -> None:
-    """Store text, or other plain values, as JSON bytes: HDF5's own strings can have no checksum."""
-    write_array(group, name, np.frombuffer(json.dumps(list(names)).encode(), np.uint8))
+    """Store plain values of any kind, as one string of JSON."""
+    write_array(group, name, np.array([json.dumps(list(names)).encode()]))
 
 
 def read_names(group: h5py.Group, name: str) -> list[Any]:
     return json.loads(group[name][()].tobytes())
+
+
+def write_strings(group: h5py.Group, name: str, strings: Iterable[str]) -> None:
+    """Of a fixed length, since HDF5's other strings can have no checksum."""
+    encoded = np.array([string.encode(errors="surrogateescape") for string in strings], bytes)
+    filters = {"compression": "gzip", "fletcher32": True} if len(encoded) else {}
+    kind = h5py.string_dtype(length=encoded.itemsize)
+    group.create_dataset(name, data=encoded.astype(kind), **filters)
+
+
+def read_strings(group: h5py.Group, name: str) -> list[str]:
+    """There are none in a file of a release that did not write them."""
+    return group[name].asstr(errors="surrogateescape")[()].tolist() if name in group else []
+
+
+def explain(path: Path, step: str, settings: dict[str, Any], labels: Path | None) -> None:
+    """Add to a work file how it was made, and the names of the samples and classes."""
+    with h5py.File(path, "r+", locking=False) as file:
+        file.attrs.update(step=step, settings=json.dumps(settings))
+        if labels and labels != path:
+            with open_hdf5(labels, "labels") as named:
+                for key in sorted({"samples", "classes"}.difference(file)):
+                    named.copy(key, file)
 
 
 def create_rows(
@@ -139,14 +161,16 @@ class Record:
     @classmethod
     def read(cls, group: h5py.Group) -> Self:
         values = upgraded_record(cls.__name__.lower(), read_fields(group))
-        return cls(**{FIELD_OF_KEY.get(key, key): value for key, value in values.items()})
+        own = {field.name for field in fields(cls)}  # without what `explain` added
+        return cls(**{key: value for key, value in values.items() if key in own})
 
     def write(self, group: h5py.Group) -> None:
-        key_of = {field: key for key, field in FIELD_OF_KEY.items()}
         for field in fields(self):
-            key, value = key_of.get(field.name, field.name), getattr(self, field.name)
+            key, value = field.name, getattr(self, field.name)
             if isinstance(value, np.ndarray):
                 write_array(group, key, value)
+            elif isinstance(value, list) and all(isinstance(entry, str) for entry in value):
+                write_strings(group, key, value)
             elif isinstance(value, list):
                 write_names(group.require_group("names"), key, value)
             elif value is not None:
@@ -155,7 +179,11 @@ class Record:
 
 def read_fields(group: h5py.Group) -> dict[str, Any]:
     """What `Record.write` wrote."""
-    values = {name: group[name][()] for name in group if name not in ("names", "scalars")}
+    values = {
+        name: read_strings(group, name) if group[name].dtype.kind == "S" else group[name][()]
+        for name in group
+        if name not in ("names", "scalars")
+    }
     values |= {name: read_names(group["names"], name) for name in group.get("names", ())}
     scalars = group["scalars"].attrs if "scalars" in group else {}
     return values | {name: np.asarray(scalars[name]).item() for name in scalars}

@@ -1,6 +1,5 @@
 """The distances that the workflow's kernels are made from."""
 
-from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,20 +57,3 @@ def _cosines(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
 def _l1_normalised(histograms: np.ndarray) -> np.ndarray:
     totals = histograms.sum(axis=1, keepdims=True, dtype=np.float64)
     return np.divide(histograms, np.where(totals > 0, totals, 1), dtype=np.float32)
-
-
-def distance_blocks(
-    kind: str, load: Callable[[int], np.ndarray], blocks: Sequence[int]
-) -> Iterator[tuple[int, int, np.ndarray]]:
-    """Yield (first row, first column, distances), holding only two blocks of vectors at a time."""
-    first_row = 0
-    for position, row_block in enumerate(blocks):
-        rows = load(row_block)
-        yield first_row, first_row, distances(kind, rows)
-        first_column = first_row + len(rows)
-        for column_block in blocks[position + 1 :]:
-            block = distances(kind, rows, load(column_block))
-            yield first_row, first_column, block
-            yield first_column, first_row, block.T
-            first_column += block.shape[1]
-        first_row += len(rows)

@@ -5,7 +5,7 @@ one contiguous float32 dataset, so that a split's rows can be read from a memory
 checksum for such a dataset, so the store keeps one for each row.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from mtmkl.errors import InputError
-from mtmkl.io.storage import REBUILD, create_hdf5, open_hdf5, read_names, write_array, write_names
+from mtmkl.io.storage import (
+    REBUILD,
+    create_hdf5,
+    open_hdf5,
+    read_names,
+    write_array,
+    write_names,
+    write_strings,
+)
 
 KIND, SHARD_KIND = "kernel store", "landmark distances"
 ROWS_PER_READ = 512
@@ -26,9 +34,12 @@ def write_store(
     blocks: Iterable[tuple[int, int, np.ndarray]],
     *,
     is_distance: bool = True,
+    strings: Mapping[str, Sequence[str]] | None = None,
 ) -> None:
     """Write a (size, size) matrix from (first row, first column, block) pieces that tile it."""
     with create_hdf5(path, KIND) as file:
+        for key, texts in (strings or {}).items():
+            write_strings(file, key, texts)
         write_names(file, "name", [name])
         file.attrs["is_distance"] = is_distance
         matrix = file.create_dataset("matrix", (size, size), np.float32)
@@ -41,10 +52,15 @@ def write_store(
 
 
 def write_shard(
-    path: Path, landmarks: np.ndarray, is_distance: bool, tilings: Iterable[tuple[str, np.ndarray]]
+    path: Path,
+    samples: list[str],
+    landmarks: np.ndarray,
+    is_distance: bool,
+    tilings: Iterable[tuple[str, np.ndarray]],
 ) -> None:
     with create_hdf5(path, SHARD_KIND) as file:
         file.attrs["is_distance"] = is_distance
+        write_strings(file, "samples", samples)
         write_array(file, "landmarks", landmarks)
         for tiling, matrix in tilings:
             file[tiling] = matrix

@@ -82,6 +82,9 @@ class Costs:
                 yield from [self.landmark_vectors(name), *[self.landmark_distances(name)] * shards]
         yield from map(self.distances, plans.stored_kernels(plan))
         of_a_split = list(map(self.fits, self.batches()))
+        methods = [name for job in self.batches().values() for name in job.methods]
+        stages = {"paper": self.stage1, "tuned": self.tuned_stage1}
+        of_a_split += [stages[stage]() for stage in plans.first_stages(methods, self.config)]
         if self.task.has_relations and results["check_relations"]:
             of_a_split.append(self.relation_checks())
         if self.task.has_relations and results["output_scales"]:
@@ -168,6 +171,12 @@ class Costs:
                 job = found.setdefault(f"{row.family}-{size}", FitJob([], [size]))
                 job.methods.append(row.name)
         return found | ({"extra": FitJob(extra, sizes)} if extra else {})
+
+    def stage1(self) -> Cost:
+        return self._batch(["M_ave"], ["all"])
+
+    def tuned_stage1(self) -> Cost:
+        return self._batch(["B_tuned"], ["all"])
 
     def fits(self, batch: str) -> Cost:
         return self._batch(*self.batches()[batch])

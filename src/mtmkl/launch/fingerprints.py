@@ -1,6 +1,7 @@
 """Versions of the steps, and hashes of input files. A rule reruns when one of its own changes."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -26,10 +27,14 @@ STEP_VERSIONS = {
 REPORTING_STEPS = ("results.", "report.")
 
 
-def versioned_step(name: str) -> str:
-    """The step mtmkl.steps.NAME for the runner. One without a version follows all our source."""
-    version = STEP_VERSIONS.get(name) or _source_fingerprint(name.startswith(REPORTING_STEPS))
-    return f"{name} --version {version}"
+def step_command(name: str, version: int | None = None) -> str:
+    """A rule's command for mtmkl.steps.NAME. A step without a version follows all our source."""
+    current = STEP_VERSIONS.get(name) or _source_fingerprint(name.startswith(REPORTING_STEPS))
+    return (
+        f'"$MTMKL_PYTHON" -P "$MTMKL_STEPS" {name} --version {version or current} {{params.files}} '
+        "--settings {params.settings:q} --threads {threads} --memory {resources.mem_mb} "
+        "--log {log:q}"
+    )
 
 
 @cache
@@ -37,13 +42,18 @@ def _source_fingerprint(with_report: bool) -> str:
     files = [*PACKAGE.rglob("*.py"), *PACKAGE.glob("report/**/templates/[!.]*")]
     left_out = {"_workflow"} if with_report else {"_workflow", "report"}
     files = [file for file in files if file.relative_to(PACKAGE).parts[0] not in left_out]
-    return _digest(file.read_text(encoding="utf-8") for file in sorted(files))
+    return digest(file.read_text(encoding="utf-8") for file in sorted(files))
+
+
+def settings_fingerprint(step: str, *settings: object) -> str:
+    """Of all but the images that a costly step's output depends on."""
+    return digest([json.dumps([STEP_VERSIONS[step], *settings], sort_keys=True)])
 
 
 def files_fingerprint(paths: Iterable[str]) -> str:
     """A hash of the names, sizes and times of these files and of all files in these folders."""
     seen: set[tuple[int, int]] = set()
-    return _digest(line for path in paths for line in _status_lines(path, seen))
+    return digest(line for path in paths for line in _status_lines(path, seen))
 
 
 def _status_lines(path: str, seen: set[tuple[int, int]]) -> Iterator[str]:
@@ -68,5 +78,5 @@ def _outputs_in(folder: str) -> set[str]:
     return {"logs", *(file.name.removesuffix(".json") for file in Path(folder, LEDGER).glob("*"))}
 
 
-def _digest(lines: Iterable[str]) -> str:
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
+def digest(lines: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(lines).encode(errors="surrogateescape")).hexdigest()[:16]

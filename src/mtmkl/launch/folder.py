@@ -8,6 +8,7 @@ from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
 from mtmkl.io.migrations.folders import lacks_ledger, restated_records, start_ledger, written_by_us
 from mtmkl.launch import Config
+from mtmkl.launch.earlier import discard_earlier, set_aside
 from mtmkl.launch.ledger import Entry, Ledger, is_result, replace_json
 from mtmkl.launch.lock import TAKEN, in_use, last_run, remove_partial_files, take_over
 from mtmkl.launch.metadata import FINISHED, UNFINISHED, is_in_a_database, read_metadata
@@ -32,6 +33,7 @@ class OutputFolder:
     def __init__(self, config: Config) -> None:
         self.path = Path(config["out"])
         self._sources = [Path(source) for source in source_paths(config)]
+        self._keeps_vocabulary = config["features"]["vocabulary"]["keep"]
         self._ledger = Ledger(self.path)
         self._last_run = last_run(self.path)
         self._marks: dict[str, float] | None = None
@@ -77,12 +79,12 @@ class OutputFolder:
             return [self.path / name for name in names if name not in ours]
         return [path for path in map(self._ledger.foreign_file, names) if path]
 
-    def adopt_release(self, step_command: str) -> None:
+    def adopt_release(self) -> None:
         """Call this before Snakemake decides what to redo."""
         if lacks_ledger(self.path):
             self._take()
             start_ledger(self.path)
-        if restated := restated_records(self.path, step_command):
+        if restated := restated_records(self.path, self._keeps_vocabulary):
             self._take()
             for file, facts in restated.items():
                 replace_json(file, facts)
@@ -112,6 +114,7 @@ class OutputFolder:
         self._take()
         self._ledger.save_redo_marks(marks)
         self._at_start = self._ledger.entries()
+        set_aside(self.path / "work")
 
     def _take(self) -> None:
         # What is to be done was decided without the lock, so nobody may have held it since.
@@ -128,6 +131,8 @@ class OutputFolder:
         if self._at_start is None:
             return
         remove_partial_files(self.path)
+        if asked:
+            discard_earlier(self.path / "work")
         results = {name: entry for name, entry in self._ledger.entries().items() if is_result(name)}
         if not asked or results.items() <= self._at_start.items():
             return

@@ -42,6 +42,7 @@ class Sizes(TypedDict):
     has_missing: bool
     """Whether a sample has some of its labels or targets, and not all."""
     own_split: bool
+    names_digest: str
     images_digest: str | None
     image_shapes: list[tuple[int, ...]]
     tables: dict[str, PlannedKernel]
@@ -114,6 +115,11 @@ def split_count(plan: Sizes, config: Config) -> int:
 
 def rows_of(names: list[str], config: Config) -> list[registry.MethodSpec]:
     return [registry.row(name, estimators=config["estimators"]) for name in names]
+
+
+def first_stages(methods: list[str], config: Config) -> list[str]:
+    """The stored first stages that these methods read."""
+    return sorted({row.first_stage for row in rows_of(methods, config) if row.first_stage})
 
 
 def compared(task: str, config: Config) -> list[str]:

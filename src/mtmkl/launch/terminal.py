@@ -108,8 +108,8 @@ class Terminal(logging.Filter):
             self._say(text)  # what was read, and what the run will take
             return
         self._progress.finish(job)
-        for warning in re.findall(r"Warning: .*", text):
-            self._say(warning)
+        for remark in re.findall(r"(?:Warning|Note): .*", text):
+            self._say(remark)
 
     def _fail(self, job: int, reason: str | None) -> None:
         self._has_failed = True

@@ -46,13 +46,14 @@ def settings_of(config: Mapping[str, Any], task: str) -> Settings:
             epochs=own["epochs"],
             estimators=config["estimators"],
         )
+    outputs = config.get("output_kernel", {"width": 1, "standardise": False})  # not in stage 1
     return Settings(
         Cs=sorted(config["Cs"]),
         tol=config["tol"],
         **config["kernel"],
         stage1_C=config["stage1_C"],
-        output_width=config["output_kernel"]["width"],
-        standardise_outputs=config["output_kernel"]["standardise"],
+        output_width=outputs["width"],
+        standardise_outputs=outputs["standardise"],
         estimators=config["estimators"],
     )
 

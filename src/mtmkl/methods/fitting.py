@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from mtmkl.evaluation.neighbours import far_distance
-from mtmkl.io.records import Assessment, Fit, Split
+from mtmkl.io.records import Assessment, Fit, Split, Stage1
 from mtmkl.methods import registry
 from mtmkl.methods.experiment import Experiment, score_in_batches
 from mtmkl.methods.method import Method, Search, select
 from mtmkl.methods.model import KernelModel, Scorer, score_each
+from mtmkl.methods.paper.stage1 import with_stage1
 from mtmkl.methods.training import TrainingSet
 
 logger = logging.getLogger("mtmkl")
@@ -20,11 +21,15 @@ NEGLIGIBLE = 0.005  # of the samples; on landmarks, so few are not worth a secon
 
 
 def fit_and_score(
-    run: Experiment, split: Split, methods: Sequence[str], sizes: Sequence[int | str]
+    run: Experiment,
+    split: Split,
+    methods: Sequence[str],
+    sizes: Sequence[int | str],
+    stage1: Sequence[Stage1] = (),
 ) -> Iterator[Fit]:
     """A `Fit` for each method and, if the task is multiclass, each training size."""
     for size, per_class, is_largest in run.training_sizes(split, sizes):
-        training = run.training(split, size)
+        training = with_stage1(run.training(split, size), stage1)
         for name in methods:
             if registry.row(name, estimators=run.config["estimators"]).family == "obscure":
                 training.kernels()  # these methods are timed with their kernels ready

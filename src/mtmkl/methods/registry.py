@@ -76,6 +76,8 @@ class MethodSpec:
     arguments: Mapping[str, object] = field(default_factory=dict)
     ablation: str | None = None
     """For a method with a second stage, the same method without it."""
+    first_stage: str | None = None
+    """Which stored first stage it reads, if any: "paper" or "tuned"."""
     learns_relations: bool = False
     """Whether its output kernels have weights of their own."""
     can_be_checked: bool = False
@@ -100,8 +102,11 @@ def _pair(kind: str, label: str, code: str, solver: Solver, **own: object) -> li
     first = MethodSpec(
         f"B_{kind}", label, code, [MULTILABEL], solver, family, own, takes_landmarks=scales
     )
+    if family == "tuned":  # stage 1's ridge regression is among its candidates
+        first = replace(first, first_stage=family)
     second = replace(
         first,
+        first_stage=None if family == "auto" else family,
         name=f"M_{kind}",
         label=f"{label}, two stages",
         arguments=own | {"second_stage": True},
@@ -127,8 +132,8 @@ def _multiclass(name: str, label: str, code: str) -> MethodSpec:
 def _control(of: MethodSpec) -> MethodSpec:
     name, label = f"{of.name}_shuffled", f"{of.label}, shuffled"
     code, arguments = "paper.control:Control", {"of": of.name}
-    spec = MethodSpec(name, label, code, of.tasks, of.solver, name, arguments)
-    return replace(spec, ablation=of.ablation, is_control=True, can_be_saved=False)
+    spec = MethodSpec(name, label, code, of.tasks, of.solver, name, arguments, of.ablation)
+    return replace(spec, first_stage=of.first_stage, is_control=True, can_be_saved=False)
 
 
 def _ridge(name: str, label: str, tasks: Collection[str], **own: object) -> MethodSpec:

@@ -62,6 +62,13 @@ class Memo:
         self._charged.add(key)
         return self._done[key][0]
 
+    def seconds(self, key: Hashable) -> float:
+        return self._done[key][1]
+
+    def put(self, key: Hashable, result: object, seconds: float) -> None:
+        """Work that an earlier job has done."""
+        self._done[key] = result, seconds
+
     def stopwatch(self, free: Sequence[Hashable] = ()) -> Callable[[], float]:
         """A function that gives the CPU seconds from now on, had nothing but ``free`` been done."""
         self._charged = set(free)

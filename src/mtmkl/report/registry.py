@@ -17,8 +17,8 @@ class Output:
     caption: str = ""
     """The first sentence is the title. A table with a caption is in ``snakemake --report``."""
     kinds: tuple[str, ...] = ("csv",)
-    is_early: bool = False
-    """Made from the listed methods' fits alone, so it need not wait for the model."""
+    job: str = "findings"
+    """Which job makes it. "scores" needs only the fits, and "figures" nothing of the model."""
     if_empty: str = "There is nothing to show."
     """What a figure says in place of a table without rows."""
 
@@ -37,9 +37,11 @@ class Output:
 
 
 _table = partial(Output, "tables")
-_early = partial(_table, is_early=True)
+_early = partial(_table, job="scores")
+_comparison = partial(_table, job="figures")
 _summary = partial(_early, kinds=("csv", "md", "tex"))
 _figure = partial(Output, "figures", kinds=("csv", "pdf", "png"))
+_paper_figure = partial(_figure, job="figures")
 _ROWS = [
     _table("model.predictions"),
     _table("model.best_guesses", "accuracy"),
@@ -67,11 +69,11 @@ _ROWS = [
         "Nadeau and Bengio's correction for the overlap between splits, which counts the training "
         "and validation samples as learnt from, or the training samples only.",
     ),
-    _table("by_split.method_comparison", "ap resamples", kinds=("csv", "md")),
-    _table("second_stage.class_tests", "ap resamples"),
+    _comparison("by_split.method_comparison", "ap resamples", kinds=("csv", "md")),
+    _comparison("second_stage.class_tests", "ap resamples"),
     _early("second_stage.relations", "relations"),
-    _table("second_stage.relation_checks", "checks"),
-    _table("second_stage.rank_shares", "ap pair"),
+    _comparison("second_stage.relation_checks", "checks"),
+    _comparison("second_stage.rank_shares", "ap pair"),
     _early("by_size.accuracy", "run accuracy"),
     _summary(
         "by_size.mean_accuracy",
@@ -139,7 +141,7 @@ _ROWS = [
         "Which classes are taken for which. A row spreads one class's samples over the classes "
         "that they were given by a fit that never saw them.",
     ),
-    _figure(
+    _paper_figure(
         "rows.class_gain",
         "ap pair",
         "The gain of each class from the second stage. A bar is the relative change in average "
@@ -149,7 +151,7 @@ _ROWS = [
         "or in the last column the training samples only. Bold is below 0.05; none allows for the "
         "number of classes tested.",
     ),
-    _figure(
+    _paper_figure(
         "relation_graph.relation_graph",
         "relations",
         "The strongest relations between classes. An arrow from A to B means that B gives a high "
@@ -158,28 +160,28 @@ _ROWS = [
         "that the relation is not reliable.",
         if_empty="No class uses the output of another.",
     ),
-    _figure(
+    _paper_figure(
         "heatmaps.beta",
         "relations",
         "The weight that each class gives to each other class. A row is the class being learnt, a "
         "column the class whose score it may use. Weights are averaged over splits, and need not "
         "be symmetric.",
     ),
-    _figure(
+    _paper_figure(
         "heatmaps.cooccurrence",
         "run ap several",
         "Which classes appear together. A cell is the probability of the row's class among the "
         "samples that have the column's class. Compare it with the last column, the row's overall "
         "frequency: higher means that the two go together, lower that they avoid each other.",
     ),
-    _figure(
+    _paper_figure(
         "heatmaps.kendall",
         "run ap several",
         "Which classifiers agree. A cell is Kendall's rank correlation between the test scores of "
         "two classes, averaged over splits. Classes that look alike or share a background "
         "correlate even when they never appear together.",
     ),
-    _figure(
+    _paper_figure(
         "rank_shift.rank_shift",
         "ap pair relations",
         "How the second stage moves a ranking. For a pair A → B, the test samples are grouped by "
@@ -187,7 +189,7 @@ _ROWS = [
         "in the ranking for B. Splits are pooled. Whiskers reach up to 1.5 box lengths; points "
         "beyond them are not drawn.",
     ),
-    _figure(
+    _paper_figure(
         "galleries.rank_gallery",
         "ap pair relations images",
         "The images whose rank improved most. Under each is its rank without and with the second "
@@ -195,7 +197,7 @@ _ROWS = [
         "moved the wrong way.",
         if_empty="No image moved in the right direction.",
     ),
-    _figure(
+    _paper_figure(
         "rows.method_comparison",
         "ap resamples",
         "All methods side by side. The 95% confidence intervals come from resampling the test "
@@ -204,28 +206,28 @@ _ROWS = [
         "marks a gain and red a loss whose interval excludes zero. A method's time includes its "
         "search and the stages that it builds on.",
     ),
-    _figure(
+    _paper_figure(
         "lines.output_scale",
         "scales",
         "The gain against the scale of the output kernels. Each of the paper's output kernels is "
         "multiplied by the factor, and each class chooses its C again. A whisker is one standard "
         "error over splits.",
     ),
-    _figure(
+    _paper_figure(
         "lines.accuracy",
         "run accuracy",
         "Accuracy against training size. Each class counts the same. Points are means over the "
         "splits, and bars one standard deviation. All settings were chosen on held-out training "
         "samples.",
     ),
-    _figure(
+    _paper_figure(
         "lines.training_time",
         "run accuracy",
         "Training time against training size. It is the CPU time of one fit from a cold start on "
         "one thread, with the kernels ready and the settings chosen. LP-β's includes its "
         "out-of-fold outputs.",
     ),
-    _figure(
+    _paper_figure(
         "lines.block_norm",
         "run accuracy",
         "The effect of OBSCURE's p. At 1 it keeps few kernels, and at 2 it adds all with equal "
@@ -233,7 +235,7 @@ _ROWS = [
         "A kernel counts as kept if its weight is at least 1% of the largest.",
         if_empty="OBSCURE was not among the methods.",
     ),
-    _figure(
+    _paper_figure(
         "lines.convergence",
         "run accuracy",
         "Accuracy while OBSCURE trains, for more and fewer kernels. The smaller sets are drawn at "
@@ -242,7 +244,7 @@ _ROWS = [
         "long.",
         if_empty="OBSCURE was not among the methods.",
     ),
-    _figure(
+    _paper_figure(
         "rows.kernel_weights",
         "run accuracy",
         "The kernel weights, scaled to a sum of 100%. Bars are means over the splits at the "

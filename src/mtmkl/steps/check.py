@@ -15,7 +15,7 @@ from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
 from mtmkl.io.records import Labels
 from mtmkl.io.storage import create_hdf5, write_array, write_json, write_names
-from mtmkl.launch.fingerprints import files_fingerprint
+from mtmkl.launch.fingerprints import digest, files_fingerprint
 from mtmkl.launch.plan import Sizes
 from mtmkl.steps.runner import logger
 from mtmkl.task_specs import TASKS
@@ -88,6 +88,7 @@ def measure(dataset: Dataset) -> Sizes:
         "classes": len(dataset.classes),
         "has_missing": _has_missing(dataset.labels),
         "own_split": dataset.parts is not None,
+        "names_digest": digest(dataset.names),
         "images_digest": _digest("".join(dataset.checksums).encode()) if has_images else None,
         "image_shapes": _some_shapes(dataset),
         "tables": {

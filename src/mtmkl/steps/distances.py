@@ -1,18 +1,34 @@
-"""From feature vectors to kernel stores, a block at a time."""
+"""From feature vectors to kernel stores, a block at a time. No distance is computed twice."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations_with_replacement
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtmkl.io.storage import open_hdf5
-from mtmkl.kernels.distances import distance_blocks
+from mtmkl.errors import InputError
+from mtmkl.io.storage import open_hdf5, read_strings
+from mtmkl.kernels.distances import distances
 from mtmkl.kernels.missing_rows import MissingRows
-from mtmkl.kernels.store import ROWS_PER_READ, KernelStore, write_store
-from mtmkl.steps.runner import progress
+from mtmkl.kernels.store import KIND, ROWS_PER_READ, KernelStore, write_store
+from mtmkl.launch.earlier import earlier_versions
+from mtmkl.launch.fingerprints import settings_fingerprint
+from mtmkl.steps.runner import logger, progress
 
 ROWS_PER_BLOCK = 2000
 VALUES_PER_BLOCK = 40_000_000
+NEW = -1
+
+
+class _Block(NamedTuple):
+    """The images of some shards."""
+
+    first: int
+    vectors: np.ndarray
+    earlier_rows: np.ndarray
+    """Each one's row in the earlier store, or NEW."""
 
 
 def compute_distances(sources: list[Path], out: Path, kernel: dict[str, Any], samples: int) -> None:
@@ -23,6 +39,8 @@ def compute_distances(sources: list[Path], out: Path, kernel: dict[str, Any], sa
         _from_levels(sources, out)
     else:
         _from_kernel(sources[0], out, kernel["name"])
+    for earlier in earlier_versions(out):  # now, so that the disk need not hold all of them twice
+        earlier.unlink()
 
 
 def read_vectors(shard: Path, tiling: str) -> np.ndarray:
@@ -35,17 +53,65 @@ def read_stored_table(tables: Path, key: str) -> np.ndarray:
         return file[key][()]
 
 
+def _strings(paths: list[Path], kind: str, key: str) -> list[str]:
+    found = []
+    for path in paths:
+        with open_hdf5(path, kind) as file:
+            found += read_strings(file, key)
+    return found
+
+
 def _from_images(shards: list[Path], out: Path, tiling: str, samples: int) -> None:
     with open_hdf5(shards[0], "features") as file:
         kind, (rows, length) = file.attrs["distance"], file[tiling].shape
+        source = file.attrs.get("fingerprint"), tiling
     per_block = max(1, min(ROWS_PER_BLOCK // rows, VALUES_PER_BLOCK // (rows * length)))
+    strings = {key: _strings(shards, "features", key) for key in ("samples", "checksums")}
+    strings["fingerprint"] = [settings_fingerprint("distances.compute_distances", *source)]
+    if len(strings["samples"]) < samples:  # a release's shards name no images
+        strings = {}
 
-    def load(first: int) -> np.ndarray:
-        return np.concatenate([read_vectors(path, tiling) for path in shards[first:][:per_block]])
+    def blocks(earlier: KernelStore | None, at: np.ndarray) -> Iterator[tuple[int, int, Any]]:
+        def load(shard: int) -> _Block:
+            vectors = np.vstack([read_vectors(path, tiling) for path in shards[shard:][:per_block]])
+            return _Block(shard * rows, vectors, at[shard * rows :][: len(vectors)])
 
-    firsts = range(0, len(shards), per_block)
-    blocks = progress(distance_blocks(kind, load, firsts), out.stem, len(firsts) ** 2)
-    write_store(out, out.stem, samples, blocks, is_distance=kind != "cosine")
+        pairs = list(combinations_with_replacement(range(0, len(shards), per_block), 2))
+        for above, beside in progress(pairs, out.stem):
+            if above == beside:
+                left = load(above)
+                yield left.first, left.first, _between(kind, left, left, earlier)
+            else:
+                right = load(beside)
+                block = _between(kind, left, right, earlier)
+                yield from ((left.first, right.first, block), (right.first, left.first, block.T))
+
+    def write(earlier: KernelStore | None, at: np.ndarray) -> None:
+        pieces = blocks(earlier, at)
+        write_store(out, out.stem, samples, pieces, is_distance=kind != "cosine", strings=strings)
+        logger.info("Computed %d new rows of %d", (at == NEW).sum(), samples)
+
+    for path in earlier_versions(out) if strings else []:
+        with suppress(InputError):  # it is damaged
+            if _strings([path], KIND, "fingerprint") == strings["fingerprint"]:
+                row_of = {own: row for row, own in enumerate(_strings([path], KIND, "checksums"))}
+                at = np.array([row_of.get(own, NEW) for own in strings["checksums"]])
+                return write(KernelStore(path), at)
+    return write(None, np.full(samples, NEW))
+
+
+def _between(kind: str, left: _Block, right: _Block, earlier: KernelStore | None) -> np.ndarray:
+    if earlier is None:
+        return distances(kind, left.vectors, None if left is right else right.vectors)
+    block = earlier.read(left.earlier_rows.clip(min=0), right.earlier_rows.clip(min=0))
+    new_rows, new_columns = left.earlier_rows == NEW, right.earlier_rows == NEW
+    if new_rows.any():
+        block[new_rows] = distances(kind, left.vectors[new_rows], right.vectors)
+    if new_columns.any():
+        block[:, new_columns] = distances(kind, left.vectors, right.vectors[new_columns])
+    if left is right:  # d(x, y) and d(y, x) may round differently
+        block = np.triu(block, int(kind != "cosine")) + np.triu(block, 1).T
+    return block
 
 
 def _from_levels(levels: list[Path], out: Path) -> None:
@@ -54,9 +120,11 @@ def _from_levels(levels: list[Path], out: Path) -> None:
     size = stores[0].size
     runs = (np.arange(size)[first:][:ROWS_PER_READ] for first in range(0, size, ROWS_PER_READ))
     blocks = ((rows[0], 0, np.sum([store.read(rows) for store in stores], axis=0)) for rows in runs)
-    write_store(out, out.stem, size, blocks)
+    names = _strings(levels[:1], KIND, "samples")
+    write_store(out, out.stem, size, blocks, strings={"samples": names})
 
 
 def _from_kernel(tables: Path, out: Path, name: str) -> None:
     _, kernel = MissingRows.learn(read_stored_table(tables, out.stem), f"The kernel {name!r}")
-    write_store(out, name, len(kernel), [(0, 0, kernel)], is_distance=False)
+    strings = {"samples": _strings([tables], "tables", "samples")}
+    write_store(out, name, len(kernel), [(0, 0, kernel)], is_distance=False, strings=strings)

@@ -1,7 +1,7 @@
 """From a run's files to the arrays that the methods work on."""
 
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from mtmkl.io.records import Labels
 from mtmkl.io.storage import open_hdf5, read_names
@@ -11,20 +11,19 @@ from mtmkl.launch.plan import PlannedKernel
 from mtmkl.methods.experiment import Experiment
 
 
-class Setup(TypedDict):
-    kernels: list[tuple[str, PlannedKernel]]
-    """The plan's, in order."""
-    config: dict[str, Any]
-    """The part that the step's results depend on."""
-    estimator_files: str
-    """A hash of the user's own code, which only makes an edit rerun the step."""
-
-
-def open_experiment(labels: Path, tables: Path, stores: list[Path], setup: Setup) -> Experiment:
-    kernels, store_of = dict(setup["kernels"]), {store.stem: store for store in stores}
+def open_experiment(
+    labels: Path,
+    tables: Path,
+    stores: list[Path],
+    kernels: list[tuple[str, PlannedKernel]],
+    config: dict[str, Any],
+    estimators: dict[str, Any] | None = None,
+) -> Experiment:
+    """``config`` is the part that the step's results depend on."""
+    planned, store_of = dict(kernels), {store.stem: store for store in stores}
 
     def view(key: str, kernel: PlannedKernel) -> View:
-        levels = [kernels[level] for level in kernel.get("sum_of", [key])]
+        levels = [planned[level] for level in kernel.get("sum_of", [key])]
         feature = levels[0].get("feature", "")
         if key in store_of:
             return Matrix.stored(KernelStore(store_of[key]), feature)
@@ -35,5 +34,5 @@ def open_experiment(labels: Path, tables: Path, stores: list[Path], setup: Setup
         with open_hdf5(tables, "tables") as file:
             return Table(kernel["name"], file[key][()], read_names(file, f"{key} columns") or None)
 
-    views = [view(key, kernel) for key, kernel in kernels.items()]
-    return Experiment(Labels.load(labels), views, setup["config"])
+    views = [view(key, kernel) for key, kernel in kernels]
+    return Experiment(Labels.load(labels), views, config | {"estimators": estimators or {}})

@@ -67,7 +67,7 @@ def solve_classes(
     run: Experiment,
     basis: Path,
     sums: list[Path],
-    kernels: list[Path],
+    kernel_rows: list[Path],
     out: Path,
     classes: list[int],
 ) -> None:
@@ -79,7 +79,7 @@ def solve_classes(
         assert part.grams is not None and part.products is not None
         grams, products = grams + part.grams, products + part.products[..., columns]
     targets = ridge_targets(training)
-    make = None if targets.is_complete else partial(_kept_rows, kernels)
+    make = None if targets.is_complete else partial(_kept_rows, kernel_rows)
     fit = learnt.solve(training, targets.only(columns), Moments(grams, products), make)
     return Part(**fit._asdict()).save(out)
 

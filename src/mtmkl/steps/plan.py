@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,6 +57,28 @@ def plan_run(sizes: Path, out: Path, config: Config) -> None:
             # Fetched here, on the machine that has the network, and pinned for all later jobs.
             feature["settings"]["revision"] = model_revision(model)
     write_json(out, plan)
+
+
+def expected_plan(config: Config) -> Plan:
+    """The exact plan for the preset's own images, before they are there to be checked."""
+    expected = config["expected_data"]
+    print(
+        f"The data has not been checked yet. These are the jobs for {expected['samples']:,} images "
+        f"of {expected['classes']} classes, as the preset expects.",
+        file=sys.stderr,
+    )
+    sizes: Sizes = {
+        "task": expected["task"],
+        "samples": expected["samples"],
+        "classes": expected["classes"],
+        "has_missing": False,
+        "own_split": False,
+        "names_digest": "unknown",
+        "images_digest": "unknown",
+        "image_shapes": [(375, 500)],
+        "tables": {},
+    }
+    return make_plan(sizes, config)
 
 
 def plan_that_fits(sizes: Sizes, config: Config, folder: Path) -> tuple[Plan, Estimate]:

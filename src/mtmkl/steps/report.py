@@ -10,6 +10,7 @@ from mtmkl.methods.registry import landmarks_remark
 from mtmkl.report import answers, run_record
 from mtmkl.report.page import Folder, render
 from mtmkl.report.parts import methods, model, second_stage, views
+from mtmkl.steps.features import KEPT_VOCABULARY, Vocabulary
 from mtmkl.steps.runner import recorded_costs
 
 
@@ -18,6 +19,7 @@ def write_report(
     findings: Path,
     summary: Path,
     provenance: Path,
+    vocabularies: list[Path],
     model_file: Path,
     page: Path,
 ) -> None:
@@ -38,6 +40,7 @@ def write_report(
     }
     notes = run_record.data_caveats(data)
     notes += filter(None, [landmarks_remark(found["landmarks"], found["left_out"])])
+    notes += {KEPT_VOCABULARY for path in vocabularies if Vocabulary.load(path).is_kept}
     write_text(page, render(run_record.subject_of(data), found, files, sections, notes))
 
 

@@ -2,7 +2,7 @@
 
 A step is a plain function. It gets the job's inputs, outputs and wildcards that it has parameters
 for, converted as its annotations say, and its other arguments from the JSON in ``--settings``. A
-parameter ``run`` gets what `open_experiment` makes of those.
+parameter of `OPENERS` gets what that function makes of those.
 """
 
 import argparse
@@ -33,6 +33,7 @@ Element = TypeVar("Element")
 SECONDS_BETWEEN_PROGRESS_LINES = 20
 # Set before numpy loads. Threaded BLAS would make the last digits depend on --cores.
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+OPENERS = {"run": "experiment.open_experiment", "results": "results.open_results"}
 FROM_WORDS: dict[object, Callable[[list[str]], object]] = {
     Path: lambda words: Path(*words),
     Path | None: lambda words: Path(*words) if words else None,
@@ -68,6 +69,7 @@ def main(arguments: list[str]) -> int:
         )
         with recording as places:
             _call(load_step(job.step), job, places)
+            _explain_outputs(job)
         _record_cost(job, started)
     except (InputError, OSError) as error:
         logger.error("Error: %s", re.sub(r"\.partial-[0-9a-f]{8}[/-]", "", str(error)))
@@ -119,9 +121,20 @@ def _call(step: Callable[..., Any], job: argparse.Namespace, places: dict[str, s
             given[name] = settings[name]
         elif name in words:
             given[name] = FROM_WORDS[parameter.annotation](words[name])
-        elif name == "run":
-            given[name] = _call(load_step("experiment.open_experiment"), job, places)
+        elif name in OPENERS:
+            given[name] = _call(load_step(OPENERS[name]), job, places)
     return step(**given)
+
+
+def _explain_outputs(job: argparse.Namespace) -> None:
+    """Not model.h5, which people send on, and so must hold no names of samples or files."""
+    named = (*job.input, *job.output)
+    labels = [Path(files[0]) for name, *files in named if name.endswith("labels")]
+    for path in map(Path, job.writes):
+        if path.suffix == ".h5" and path.name != "model.h5":
+            from mtmkl.io.storage import explain  # the small steps load no numpy
+
+            explain(path, job.step, job.settings, labels[0] if labels else None)
 
 
 def _record_cost(job: argparse.Namespace, started: float) -> None:

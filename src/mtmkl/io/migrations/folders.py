@@ -4,15 +4,18 @@ import ast
 import json
 import re
 import shutil
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from mtmkl.datasets.marks import OUTPUT_MARK
-from mtmkl.launch.fingerprints import STEP_VERSIONS
+from mtmkl.launch.fingerprints import STEP_VERSIONS, digest, step_command
 from mtmkl.launch.ledger import LEDGER, UNWATCHED, Ledger, digest_of, is_result, members_of
 from mtmkl.launch.metadata import FINISHED, UNFINISHED, Metadata, read_metadata
 
 TABLES = "work/tables.h5"  # the first release scaled their distances on the test rows too
+WITH_NAMES = ("features.describe_images", "distances.compute_distances")
 UNKNOWN_DIGEST = "0.1.0"  # of a work file, which may be too large to read for nothing
 
 
@@ -58,12 +61,13 @@ def start_ledger(folder: Path) -> None:
     ledger.place.rename(folder / LEDGER)
 
 
-def restated_records(folder: Path, step_command: str) -> dict[Path, dict[str, Any]]:
+def restated_records(folder: Path, keeps_vocabulary: bool) -> dict[Path, dict[str, Any]]:
     """Snakemake's records of the releases' costly jobs, as today's rules would write version 1.
 
     Settings and pixels stay as they were, so a change of those still remakes the file.
     """
     name_of, restated = Ledger(folder).name, {}
+    names = cache(lambda: digest(json.loads((folder / "work/images.json").read_bytes())["names"]))
     for output, file, facts in read_metadata(FINISHED):
         code, params = facts.get("code") or "", facts.get("params") or []
         if " --code " in code and TABLES not in facts["shellcmd"]:  # the first release
@@ -72,16 +76,24 @@ def restated_records(folder: Path, step_command: str) -> dict[Path, dict[str, An
         for param in params:
             found = re.fullmatch(r"'(\S+) .*--code \w+'", param)
             if found and found[1] in STEP_VERSIONS and name_of(output)[:3] != "../":
-                others = (_with_samples(other) for other in params if other != param)
-                today = sorted([repr(f"{found[1]} --version 1"), *others])
-                restated[file] = facts | {"code": step_command, "params": today}
+                today = [_restated(other, keeps_vocabulary) for other in params if other != param]
+                if found[1] in WITH_NAMES:
+                    with suppress(OSError, ValueError):
+                        today.append(repr(names()))
+                restated[file] = facts | {
+                    "code": step_command(found[1], 1),
+                    "params": sorted(today),
+                }
     return restated
 
 
-def _with_samples(param: str) -> str:
-    """The setting ``items`` is now ``samples``."""
-    if '"items": ' not in param:
+def _restated(param: str, keeps_vocabulary: bool) -> str:
+    """The setting ``items`` is now ``samples``, and a vocabulary has one more."""
+    if not param.startswith("'{"):
         return param
     settings = json.loads(ast.literal_eval(param))
-    settings["samples"] = settings.pop("items")
+    if "items" in settings:
+        settings["samples"] = settings.pop("items")
+    if "sample" in settings:
+        settings["sample"]["keep"] = keeps_vocabulary
     return repr(json.dumps(settings, sort_keys=True))

@@ -115,6 +115,14 @@ def model_of_format_2(group: h5py.Group, kernels: list[dict[str, Any]]) -> Any:
     return assemble("model", arrays | {"scorer": scorer, "views": views})
 
 
+RENAMED_KEYS = {
+    "items": "samples",
+    "train_items": "train_samples",
+    "ratings": "cv_scores",
+    "rating": "cv_score",
+}
+
+
 def upgraded_record(kind: str, values: dict[str, Any]) -> dict[str, Any]:
     """The values of a file under ``work/``, by the keys that format 4 has."""
     if kind == "fit" and "validation_ap" in values:  # its weights included the output scale
@@ -123,4 +131,4 @@ def upgraded_record(kind: str, values: dict[str, Any]) -> dict[str, Any]:
     if "clustered_scores" in values:
         values["scores_apart"] = values["scores"]
         values |= {key: values.pop(f"clustered_{key}") for key in ("scores", "predictions")}
-    return values
+    return {RENAMED_KEYS.get(key, key): value for key, value in values.items()}

@@ -55,7 +55,8 @@ class ExactMKL(MKL):
         together = replace(side_by_side(fits), first=None)
         return np.array(np.hsplit(together.score_blocks(fold.stack.rows(rows)), len(fits)))
 
-    def _svms_on_mean(self, Cs: np.ndarray, folds: np.ndarray) -> RidgeFit:
+    def svms_on_mean(self, Cs: ArrayLike, folds: np.ndarray) -> RidgeFit:
+        Cs = np.broadcast_to(Cs, len(self.tasks))[:, None]
         mean = KernelStack.of([self.mean_kernel()], check=False)
         options = Options(np.inf, self.options.tol, n_jobs=self.options.n_jobs)
         svms = ExactMKL(self.kernels, mean, self.tasks, options)

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtmkl.evaluation.splitting import subsample_rows
 from mtmkl.kernels.blocks import disk_cached, recomputed, some_rows
@@ -109,13 +110,13 @@ class LandmarkMKL(MKL):
         options = Options(p, training.settings.tol)
         return cls(features.kernels, features, training.y.T, options, averages=True)
 
-    def _svms_on_mean(self, Cs: np.ndarray, folds: np.ndarray) -> RidgeFit:
+    def svms_on_mean(self, Cs: ArrayLike, folds: np.ndarray) -> RidgeFit:
         """The fits without each fold, and the one on all samples, share the passes."""
         (classes, n), folds, fits = self.tasks.shape, folds % _FIRST_FOLDS, _FIRST_FOLDS + 1
         signs = np.hstack([self.tasks.T * (folds != fold)[:, None] for fold in range(fits)])
         svms = replace(self, tasks=signs.T, options=replace(self.options, p=np.inf))
         count = len(self.features)
-        grid = np.tile(Cs, (fits, 1)) / count
+        grid = np.tile(np.broadcast_to(Cs, classes), fits)[:, None] / count
         ((solution, model),) = svms._solutions(grid, slice(None), np.ones(count))
         weights, scores = solution.weights.astype(np.float32), np.empty((n, classes))
         for rows, block in recomputed(self.features.block, range(n))():

@@ -45,17 +45,11 @@ class MKL(ABC):
         """For each C, the model on the kernels times these factors; p = ∞ is their sum."""
 
     @abstractmethod
-    def _svms_on_mean(self, Cs: np.ndarray, folds: np.ndarray) -> RidgeFit:
-        """An SVM a class on the mean kernel, for Cs (classes, 1), with out-of-fold scores."""
+    def svms_on_mean(self, Cs: ArrayLike, folds: np.ndarray) -> RidgeFit:
+        """The paper's first stage: an SVM a class on the mean kernel, with out-of-fold scores.
 
-    def svm_stage(
-        self, Cs: ArrayLike, folds: np.ndarray, width: float = 1, standardise: bool = False
-    ) -> Stage:
-        """The paper's first stage: an SVM a class, and exp(−(s − s′)² / width) on its scores."""
-        svms = self._svms_on_mean(np.broadcast_to(Cs, len(self.tasks))[:, None], folds)
-        spread = svms.scores.std(axis=0) if standardise else np.ones(len(self.tasks))
-        first = svms.times(1 / (np.sqrt(width) * np.where(spread > 0, spread, 1)))
-        return first, OutputKernels.literal(first.scores)
+        There is one C, or one for each class.
+        """
 
     def after(self, stage: Stage) -> Self:
         """As the second stage: each class may also use the kernels on the others' scores."""
@@ -93,6 +87,13 @@ class MKL(ABC):
         return models
 
 
+def svm_stage(svms: RidgeFit, width: float = 1, standardise: bool = False) -> Stage:
+    """The paper's kernels on the first stage's scores: exp(−(s − s′)² / width)."""
+    spread = svms.scores.std(axis=0) if standardise else np.ones(len(svms.intercepts))
+    first = svms.times(1 / (np.sqrt(width) * np.where(spread > 0, spread, 1)))
+    return first, OutputKernels.literal(first.scores)
+
+
 def ridge_stage(ridge: RidgeFit) -> Stage:
     """The tuned first stage: kernels of set widths and variances on ridge regression's scores."""
     first = ridge.times(1 / tuned_units(ridge.scores))
@@ -108,9 +109,15 @@ class MKLMethod(Method):
     """Searches C, and perhaps a factor on the output kernels."""
 
     output_scales: Sequence[float] = (1,)
+    stage1_keys: tuple[str, str]
+    """In the memo: of what `learn` gives, and of the fit of `first_stage`."""
 
     @abstractmethod
     def problem(self, training: TrainingSet, learnt: Choice) -> MKL: ...
+
+    @abstractmethod
+    def first_stage(self, training: TrainingSet, learnt: Choice) -> tuple[KernelModel, RidgeFit]:
+        """Stage 1's model, and its fit, which holds the out-of-fold scores."""
 
     def candidates(self, training: TrainingSet) -> list[Choice]:
         Cs = training.settings.Cs

@@ -1,18 +1,20 @@
 """Closer looks at the second stage on one split: which relations hold, and its kernels' scale."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from mtmkl.evaluation.bootstrap import draw_counts, resampled_ap
-from mtmkl.io.records import Fit, RelationCheck, ScaleSweep, Split
+from mtmkl.io.records import Fit, RelationCheck, ScaleSweep, Split, Stage1
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.method import Search, validation_scores
 from mtmkl.methods.model import KernelModel, score_each, side_by_side
 from mtmkl.methods.paper.control import blind_to_others
 from mtmkl.methods.paper.mkl import MKL, MKLMethod
+from mtmkl.methods.paper.stage1 import with_stage1
 
 SHUFFLED_SOURCES = 19  # a source like the shuffled ones beats them all one time in 20
 EFFECT_SAMPLES = 300
@@ -22,9 +24,12 @@ WEIGHT_TOL = 1e-5
 SWEPT_METHODS = ["M_ave", "M_2mkl"]
 
 
-def sweep_scales(run: Experiment, split: Split, scales: list[float]) -> ScaleSweep:
+def sweep_scales(
+    run: Experiment, split: Split, scales: list[float], stage1: Sequence[Stage1] = ()
+) -> ScaleSweep:
     """At each scale the protocol is the paper's: each class chooses its C on validation."""
-    training, (views, y), mean_ap = run.training(split), run.everything.samples(split.test), []
+    training = with_stage1(run.training(split), stage1)
+    (views, y), mean_ap = run.everything.samples(split.test), []
     for method in map(run.method, SWEPT_METHODS):
         assert isinstance(method, MKLMethod)
         Cs, classes = training.settings.Cs, np.arange(y.shape[1])
@@ -43,9 +48,11 @@ def strongest_edges(fits: list[Fit], count: int) -> np.ndarray:
     return np.argwhere(weights > 0)[np.argsort(-weights[weights > 0], kind="stable")][:count]
 
 
-def check_relations(run: Experiment, split: Split, fit: Fit, edges: np.ndarray) -> RelationCheck:
+def check_relations(
+    run: Experiment, split: Split, fit: Fit, edges: np.ndarray, stage1: Sequence[Stage1] = ()
+) -> RelationCheck:
     """Each refit of a class keeps the C and the output scale that the real fit chose."""
-    method, training = run.method(fit.method), run.training(split)
+    method, training = run.method(fit.method), with_stage1(run.training(split), stage1)
     rng = np.random.default_rng(fit.split)
     assert isinstance(method, MKLMethod) and fit.output_weights is not None
     choice = method.choice(Search.of(fit))
@@ -60,15 +67,15 @@ def check_relations(run: Experiment, split: Split, fit: Fit, edges: np.ndarray) 
         list(problem.kernels.blocks(run.everything.samples(rows).views))
         for rows in (split.test, rng.permutation(split.validation)[:EFFECT_SAMPLES])
     )
-    test_scores, validation_scores = map(problem.first.score_blocks, (test, validation))
+    test_scores, first_scores = map(problem.first.score_blocks, (test, validation))
     counts = draw_counts(run.data.units, RESAMPLES, np.random.default_rng(0))[split.test]
 
     def refit(variant: MKL, target: int) -> KernelModel:
         return variant.solve([fit.C[target]], [choice.get("output_scale", 1)], [target])[0]
 
-    def test_ap(model: KernelModel, target: int, first_scores: np.ndarray) -> np.ndarray:
+    def test_ap(model: KernelModel, target: int, given: np.ndarray) -> np.ndarray:
         """The AP itself, and then that of each resample."""
-        y, scores = run.data.labels[split.test, target], model.score_blocks(test, first_scores)
+        y, scores = run.data.labels[split.test, target], model.score_blocks(test, given)
         itself = training.task.score(y[:, None], scores)
         resampled = resampled_ap(y, scores[:, 0], counts, run.config["average_precision"])
         return np.append(itself, resampled)
@@ -89,7 +96,7 @@ def check_relations(run: Experiment, split: Split, fit: Fit, edges: np.ndarray) 
         """The target's mean rise when only the source's score goes from absent to present."""
         typical = (train_scores[training.y[:, source] == sign, source].mean() for sign in (1, -1))
         present, absent = (
-            model.score_blocks(validation, _with_column(validation_scores, source, value)).mean()
+            model.score_blocks(validation, _with_column(first_scores, source, value)).mean()
             for value in typical
         )
         spread = model.score_blocks(validation).std()

@@ -28,6 +28,7 @@ RIDGE = {"C": RIDGE_C, "ridge": True}
 
 class Tuned(MKLMethod):
     fitted_on_labels = ("mixture",)
+    stage1_keys = "tuning", "ridge"
 
     def __init__(self, name: str, second_stage: bool = False) -> None:
         super().__init__(name)
@@ -35,7 +36,7 @@ class Tuned(MKLMethod):
         self.output_scales = OUTPUT_SCALES if second_stage else (1,)
 
     def learn(self, training: TrainingSet) -> Choice:
-        return training.memo.get("tuning", lambda: _choose_kernel(_subsample(training)))
+        return training.memo.get(self.stage1_keys[0], lambda: _choose_kernel(_subsample(training)))
 
     def pool(self, learnt: Sequence[Choice]) -> Choice:
         return super().pool(learnt) | {
@@ -51,7 +52,16 @@ class Tuned(MKLMethod):
         tasks = Tasks.classification(training.y.T)
         options = Options(2.0, training.settings.tol)
         problem = ExactMKL(kernels, KernelStack.of([block]), tasks, options)
-        return problem.after(ridge_stage(_ridge(training, block))) if self.second_stage else problem
+        if not self.second_stage:
+            return problem
+        return problem.after(ridge_stage(self.first_stage(training, learnt)[1]))
+
+    def first_stage(self, training: TrainingSet, learnt: Choice) -> tuple[KernelModel, RidgeFit]:
+        kernels, block = _kernel(training, learnt)
+        ridge = training.memo.get(
+            self.stage1_keys[1], lambda: fit_ridge(block, training.y, groups=training.groups)
+        )
+        return on_mean_kernel(kernels, 1, ridge), ridge
 
     def fit_each(self, training: TrainingSet, learnt: Choice) -> Sequence[KernelModel]:
         last = [] if self.second_stage else [self.fit(training, learnt | RIDGE)]
@@ -60,8 +70,7 @@ class Tuned(MKLMethod):
     def fit(self, training: TrainingSet, choice: Choice) -> KernelModel:
         if "ridge" not in choice:
             return super().fit(training, choice)
-        kernels, block = _kernel(training, choice)
-        return on_mean_kernel(kernels, 1, _ridge(training, block))
+        return self.first_stage(training, choice)[0]
 
     def describe(self, choice: Choice) -> str:
         weights = "equal weights" if choice["p"] == np.inf else f"{choice['p']:g}-norm weights"
@@ -106,7 +115,3 @@ def _kernel(training: TrainingSet, learnt: Choice) -> tuple[ViewKernels, np.ndar
         return ViewKernels.fit_mixture(training.views, np.array(mixture), learnt["width"])
 
     return training.memo.get("tuned kernel", make)
-
-
-def _ridge(training: TrainingSet, block: np.ndarray) -> RidgeFit:
-    return training.memo.get("ridge", lambda: fit_ridge(block, training.y, groups=training.groups))
