@@ -5,7 +5,7 @@ CORES ?= all
 PRESET ?= demo
 RUN = .venv/bin/python -m
 
-.PHONY: demo reproduce test test-slow test-oldest lint setup
+.PHONY: demo reproduce rulegraph test test-slow test-oldest lint setup
 
 demo: setup
 	$(RUN) snakemake --cores $(CORES) --quiet rules host
@@ -13,6 +13,10 @@ demo: setup
 # Rerun a preset and compare it with results/: make reproduce PRESET=voc DATA=DIR
 reproduce: setup
 	.venv/bin/python tools/reproduce.py "$(PRESET)" --cores $(CORES) $(if $(DATA),--data "$(DATA)")
+
+# The README's picture. It needs Graphviz, whose tred drops the arrows that others imply.
+rulegraph: setup
+	$(RUN) snakemake --rulegraph --config preset=voc | tred | dot -Tsvg -Nfontsize=14 -Gnodesep=.15 -Granksep=.25 -o docs/images/rules.svg
 
 test: setup
 	$(RUN) pytest -n 2 --dist loadfile -m "not slow"

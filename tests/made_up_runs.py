@@ -111,18 +111,14 @@ class MadeUpRun:
             record.save(work / f"{name}.h5")
         save_fits(work / "fits.h5", self.fits)
         write_json(work / "images.json", {"root": self.image_root and str(self.image_root)})
-        results.draw(
-            **{name: work / f"{name}.h5" for name in ("labels", "assessment", "importance")},
-            splits=[work / f"{split.number}.h5" for split in self.splits],
-            fits=[work / "fits.h5"],
-            checks=[],
-            sweeps=[],
-            images=work / "images.json",
+        splits = [work / f"{split.number}.h5" for split in self.splits]
+        given = work / "labels.h5", splits, [work / "fits.h5"], self.methods, config
+        results.explain(
+            results.open_results(*given, images=work / "images.json"),
+            **{name: work / f"{name}.h5" for name in ("assessment", "importance")},
             made=self.folder,
             answers=self.folder / "findings.json",
             files=[row.files[0] for row in rows],
-            methods=self.methods,
-            config=config,
         )
         return self
 
@@ -155,5 +151,6 @@ class MadeUpRun:
         stale = cost | {"seconds": 999, "writes": ["a fit of an earlier run"]}
         write_json(self.folder / "logs" / "stale.json", stale)
         names = "findings.json", "summary.json", "provenance.json", "model.h5", "report.html"
-        write_report(self.files, *(self.folder / name for name in names))
+        paths = [self.folder / name for name in names]
+        write_report(self.files, *paths[:3], [], *paths[3:])
         return self.folder / "report.html"

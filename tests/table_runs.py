@@ -85,8 +85,9 @@ class TableRun:
         if not out.exists():
             kernels = list(read_json(work / "plan.json")["kernels"].items())
             config = load_config({"preset": "quick", "data": "patients.csv"} | self.settings)
-            setup = {"kernels": kernels, "config": config}
-            run = open_experiment(work / "labels.h5", tables := work / "tables.h5", [], setup)
+            run = open_experiment(
+                work / "labels.h5", tables := work / "tables.h5", [], kernels, config
+            )
             assessment = self.folder / f"{method} assessment.h5"
             assess_model(run, self.fit_files, assessment, [method])
             files = {"plan": work / "plan.json", "images": work / "images.json"}

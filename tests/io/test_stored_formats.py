@@ -12,7 +12,7 @@ from released import scores_of
 
 import mtmkl
 from mtmkl.features.extractor import Extractor, Feature
-from mtmkl.io.records import Assessment, Labels, RelationCheck, ScaleSweep, Split, load_fits
+from mtmkl.io.records import Assessment, Labels, RelationCheck, ScaleSweep, Split, Stage1, load_fits
 from mtmkl.io.storage import FORMAT_VERSION, open_hdf5, read_fields, read_json
 from mtmkl.kernels.distances import distances
 from mtmkl.kernels.store import KernelStore
@@ -47,6 +47,9 @@ def test_features_and_stores(run):
 
 def as_h5py_reads(group):
     values = {key: group[key][()] for key in group if key not in ("names", "scalars")}
+    values |= {
+        key: group[key].asstr()[()].tolist() for key in values if values[key].dtype.kind == "S"
+    }
     values |= {key: json.loads(text[()].tobytes()) for key, text in group.get("names", {}).items()}
     return values | dict(group["scalars"].attrs if "scalars" in group else {})
 
@@ -54,7 +57,9 @@ def as_h5py_reads(group):
 def assert_whole(record, file, **field_of_key):
     """Each value in the file is in the record's field of that name, or of the name given here."""
     with h5py.File(file) as opened:
-        values = as_h5py_reads(opened.get("0000", opened))
+        values = as_h5py_reads(opened.get("0000", opened.get("M_2mkl", opened)))
+    for names in {"samples", "classes"}.difference(vars(record)):  # for readers with h5py alone
+        values.pop(names, None)
     assert len(values) > 2
     for key, value in values.items():
         np.testing.assert_equal(getattr(record, field_of_key.get(key, key)), value, key)
@@ -95,9 +100,11 @@ def test_the_records_that_came_with_versions_2_and_3():
     # Its scores with near-duplicates held out together are today's `scores`.
     first = assessment.scores[0, 0], assessment.scores_apart[0, 0], assessment.predictions[0, 0]
     np.testing.assert_allclose(first, [1.0187, 1.0357, 0.9527], atol=1e-4)
-    assert_whole(
-        Assessment.load(file := STORED / "version4/assessment.h5"), file, rating="cv_score"
-    )
+
+
+def test_the_records_of_version_4():
+    for kind, name in ((Assessment, "assessment"), (Stage1, "stage1")):
+        assert_whole(kind.load(file := STORED / f"version4/{name}.h5"), file)
 
 
 @pytest.mark.parametrize("task", ["multilabel", "multiclass"])

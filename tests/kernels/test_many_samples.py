@@ -30,7 +30,7 @@ def test_the_store_sums_tilings_across_shards_and_notices_damage(tmp_path):
     )
     shards = [tmp_path / "0.h5", tmp_path / "1.h5"]
     for path, part in zip(shards, np.split(levels, [30], axis=1), strict=True):
-        write_shard(path, landmarks, True, zip("ab", part.copy(), strict=True))
+        write_shard(path, [], landmarks, True, zip("ab", part.copy(), strict=True))
     store, rows = KernelStore(*shards, tilings="ab"), np.array([49, 0, 30, 29, 0])
     np.testing.assert_array_equal(
         store.read(rows, landmarks[[2, 0]]), levels.sum(axis=0)[rows][:, [2, 0]]

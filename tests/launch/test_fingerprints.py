@@ -12,8 +12,8 @@ from mtmkl.launch.source import watched_paths
 @pytest.mark.parametrize(
     ("edited", "rerun"),
     [
-        ("methods/fitting.py", ["fit.fit_methods", "results.draw"]),
-        ("features/sift.py", ["fit.fit_methods", "results.draw"]),
+        ("methods/fitting.py", ["fit.fit_stage2", "results.draw"]),
+        ("features/sift.py", ["fit.fit_stage2", "results.draw"]),
         ("report/figures/style.py", ["results.draw"]),
         ("report/templates/page.html", ["results.draw"]),
     ],
@@ -22,11 +22,11 @@ def test_which_steps_an_edit_reruns(edited, rerun, tmp_path, monkeypatch):
     monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path)
     uncached = fingerprints._source_fingerprint.__wrapped__
     monkeypatch.setattr(fingerprints, "_source_fingerprint", uncached)
-    steps, versions = ["features.describe_images", "fit.fit_methods", "results.draw"], []
+    steps, versions = ["features.describe_images", "fit.fit_stage2", "results.draw"], []
     (tmp_path / edited).parent.mkdir(parents=True)
     for text in ("1", "2"):
         (tmp_path / edited).write_text(text)
-        versions.append({step: fingerprints.versioned_step(step) for step in steps})
+        versions.append({step: fingerprints.step_command(step) for step in steps})
     assert [step for step in steps if versions[0][step] != versions[1][step]] == rerun
 
 

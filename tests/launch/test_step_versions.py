@@ -58,7 +58,8 @@ def write_images(folder):
         patches = rng.integers(0, 200, (10, 12, 3)).repeat(8, 0).repeat(8, 1)
         pixels = patches + rng.integers(0, 56, patches.shape)
         Image.fromarray(pixels.astype(np.uint8)).save(folder / name)
-    (folder / "images.json").write_text(json.dumps({"root": str(folder), "names": names}))
+    listing = {"root": str(folder), "names": names, "checksums": names, "grey_ranges": {}}
+    (folder / "images.json").write_text(json.dumps(listing))
     return folder / "images.json"
 
 

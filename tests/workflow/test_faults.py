@@ -20,7 +20,8 @@ STAGES = [
     "check_data.log",
     "describe_images/sift_grey_40-0.log",
     "compute_distances/sift_grey_40_2x2.log",
-    "fit_methods/1-all.log",
+    "score_stage1/1.log",
+    "fit_stage2/1-all.log",
     "tabulate_scores.log",
 ]
 
@@ -110,7 +111,7 @@ def test_deleted_intermediate_files_are_rebuilt(project, finished):
     for name in ("work/fits/1/all.h5", "work/images.json", "work/plan.json"):
         (project.out / name).unlink()
     ran = project.run()
-    assert (ran["describe_images"], ran["fit_methods"]) == (0, 1)
+    assert (ran["describe_images"], ran["fit_stage2"]) == (0, 1)
     assert project.table() == finished.table()
 
 
@@ -126,7 +127,7 @@ def test_a_full_disk_is_named_with_its_cure_and_leaves_no_old_table_as_current(p
     assert "Cannot write work/distances/sift_grey_30" in result.stderr
     assert "the disk is full. Free some space" in result.stderr
     ran = project.run(**fewer_words)
-    assert (ran["describe_images"], ran["fit_methods"]) == (0, 1)
+    assert (ran["describe_images"], ran["fit_stage2"]) == (0, 1)
     assert project.table() != finished.table()
 
 

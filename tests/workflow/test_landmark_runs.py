@@ -50,11 +50,8 @@ def shared_out(table, tmp_path_factory):
 def test_the_jobs_give_the_model_of_a_single_fit(shared_out, table):
     work = shared_out.out / "work"
     kernels = list(read_json(work / "plan.json")["kernels"].items())
-    setup = {"kernels": kernels, "config": load_config({"landmarks": 12})}
-    run, model = (
-        open_experiment(work / "labels.h5", work / "tables.h5", [], setup),
-        shared_out.out / "model.h5",
-    )
+    config, model = load_config({"landmarks": 12}), shared_out.out / "model.h5"
+    run = open_experiment(work / "labels.h5", work / "tables.h5", [], kernels, config)
     whole = run.refit(run.method(ModelFile(model).description["method"]), {})[0].score(run.views)
     np.testing.assert_allclose(mtmkl.predict(model, tables=table), whole, atol=1e-3)
     assert (np.sign(whole) == run.data.labels).sum() > 0.9 * np.count_nonzero(run.data.labels)
@@ -105,9 +102,9 @@ def test_images_reach_a_report_and_a_model_without_a_square_store(fresh):
     # The model measures images anew, and must agree with a fit on the stored distances.
     work, model = fresh.out / "work", ModelFile(fresh.out / "model.h5")
     assert len(model.trained.rows) == 100
-    setup = {"kernels": list(read_json(work / "plan.json")["kernels"].items()), "config": {}}
+    kernels = list(read_json(work / "plan.json")["kernels"].items())
     stores = sorted(work.glob("landmark_distances/*/*.h5"))
-    run = open_experiment(work / "labels.h5", work / "tables.h5", stores, setup)
+    run = open_experiment(work / "labels.h5", work / "tables.h5", stores, kernels, {})
     listing = read_json(work / "images.json")
     images = [Path(listing["root"], name) for name in listing["names"][80:100]]
     stored = model.trained.scorer.score([view[80:100] for view in run.views])

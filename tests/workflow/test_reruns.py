@@ -9,7 +9,8 @@ from mtmkl.launch import WORKFLOW_ROOT
 
 FEATURES = {"learn_vocabulary", "describe_images", "compute_distances"}
 CHECKS = {"check_data", "plan_run"}
-FITS = {"fit_methods", "tabulate", "publish"}
+TABLES = {"tabulate", "publish"}
+FITS = {"score_stage1", "fit_stage2", *TABLES}
 
 
 def test_a_second_run_does_nothing_even_in_a_moved_folder(project, finished, tmp_path):
@@ -22,7 +23,7 @@ def test_a_second_run_does_nothing_even_in_a_moved_folder(project, finished, tmp
 @pytest.mark.slow
 def test_more_splits_recompute_no_old_one(project, finished):
     ran = project.run(splits=2)
-    assert (ran["draw_split"], ran["fit_methods"]) == (1, 1)
+    assert (ran["draw_split"], ran["score_stage1"], ran["fit_stage2"]) == (1, 1, 1)
     assert not FEATURES & set(ran)
     assert project.table().startswith(finished.table())
     assert project.table() != finished.table()
@@ -31,6 +32,12 @@ def test_more_splits_recompute_no_old_one(project, finished):
 @pytest.mark.slow
 def test_a_solver_setting_reruns_only_the_fits(project):
     assert set(project.run(Cs=[1])) - CHECKS == FITS
+
+
+@pytest.mark.slow
+def test_another_second_stage_reads_the_stored_first(project):
+    changes = {"methods": ["B_ave", "M_2mkl", "M_ave"], "output_kernel": {"width": 2}}
+    assert set(project.run(**changes)) - CHECKS == FITS - {"score_stage1"}
 
 
 @pytest.mark.slow
@@ -55,7 +62,7 @@ def test_another_colour_set_leaves_the_first_alone(project):
 
 @pytest.mark.slow
 def test_a_setting_of_the_results_refits_nothing(project):
-    assert set(project.run(results={"relations": 3})) - CHECKS == FITS - {"fit_methods"}
+    assert set(project.run(results={"relations": 3})) - CHECKS == TABLES
 
 
 @pytest.mark.slow
@@ -63,7 +70,7 @@ def test_a_corrected_label_recomputes_no_feature(project, finished):
     listing = project.folder / "data/ImageSets/Main/ball_trainval.txt"
     listing.write_text(listing.read_text().replace("-1", " 1", 10))
     ran = project.run()
-    assert ran["fit_methods"] == 1
+    assert ran["fit_stage2"] == 1
     assert not FEATURES & set(ran)
     assert project.table() != finished.table()
 

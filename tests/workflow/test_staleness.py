@@ -52,7 +52,7 @@ def kill_a_fit(run, whole_run):
     while run.poll() is None:
         with suppress(psutil.Error):
             for job in psutil.Process(run.pid).children(recursive=True):
-                if any(word == "fit.fit_methods" for word in job.cmdline()):
+                if any(word == "fit.fit_stage2" for word in job.cmdline()):
                     return os.killpg(run.pid, signal.SIGKILL) if whole_run else job.kill()
         time.sleep(0.02)
 
