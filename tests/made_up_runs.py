@@ -109,10 +109,12 @@ class MadeUpRun:
         records |= {split.number: split for split in self.splits}
         for name, record in records.items():
             record.save(work / f"{name}.h5")
-        save_fits(work / "fits.h5", self.fits)
+        fits = [work / f"fit {position}.h5" for position in range(len(self.fits))]
+        for path, fit in zip(fits, self.fits, strict=True):
+            save_fits(path, [fit])
         write_json(work / "images.json", {"root": self.image_root and str(self.image_root)})
         splits = [work / f"{split.number}.h5" for split in self.splits]
-        given = work / "labels.h5", splits, [work / "fits.h5"], self.methods, config
+        given = work / "labels.h5", splits, fits, self.methods, config
         results.explain(
             results.open_results(*given, images=work / "images.json"),
             **{name: work / f"{name}.h5" for name in ("assessment", "importance")},

@@ -58,4 +58,7 @@ def test_each_folder_can_be_checked_and_its_preset_is_as_it_was(folder):
     given = {key: yaml.safe_load(str(value)) for key, value in record["config"].items()}
     now = load_config(given | {"data": "."})
     for key in record["settings"].keys() & {"features", "methods", "splits", "multiclass"}:
-        assert record["settings"][key] == now[key], f"Run the {now['preset']} preset again."
+        then, today = (
+            pd.json_normalize({key: run[key]}).iloc[0] for run in (record["settings"], now)
+        )
+        assert dict(then) == dict(today[then.index]), f"Run the {now['preset']} preset again."

@@ -85,7 +85,8 @@ def test_each_file_names_its_samples_and_settings(finished):
     assert samples[0].endswith(".jpg") and classes[0] == "ball"
     for path in work.rglob("*.h5"):
         with h5py.File(path) as file:
-            assert json.loads(file.attrs["settings"]) and file.attrs["step"]
+            if path.name not in ("labels.h5", "tables.h5"):
+                assert json.loads(file.attrs["settings"]) and file.attrs["step"]
             named = file["samples"].asstr()[:].tolist()
             assert set(named) < set(samples) if "words" in file else named == samples
             if path.relative_to(work).parts[0] in ("stage1", "fits", "splits"):

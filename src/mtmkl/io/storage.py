@@ -130,7 +130,7 @@ def explain(path: Path, step: str, settings: dict[str, Any], labels: Path | None
     """Add to a work file how it was made, and the names of the samples and classes."""
     with h5py.File(path, "r+", locking=False) as file:
         file.attrs.update(step=step, settings=json.dumps(settings))
-        if labels and labels != path:
+        if labels:
             with open_hdf5(labels, "labels") as named:
                 for key in sorted({"samples", "classes"}.difference(file)):
                     named.copy(key, file)

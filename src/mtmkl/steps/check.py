@@ -14,7 +14,7 @@ from mtmkl.datasets.reading import read_dataset
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
 from mtmkl.io.records import Labels
-from mtmkl.io.storage import create_hdf5, write_array, write_json, write_names
+from mtmkl.io.storage import create_hdf5, write_array, write_json, write_names, write_strings
 from mtmkl.launch.fingerprints import digest, files_fingerprint
 from mtmkl.launch.plan import Sizes
 from mtmkl.steps.runner import logger
@@ -71,6 +71,7 @@ def check_data(
         has_ids=dataset.has_ids,
     ).save(out_labels)
     with create_hdf5(out_tables, "tables") as file:
+        write_strings(file, "samples", dataset.names)
         for position, (name, view) in enumerate(dataset.views.items(), 1):
             write_array(file, f"table{position}", view)
             write_names(file, f"table{position} columns", dataset.columns.get(name, []))

@@ -127,14 +127,16 @@ def _call(step: Callable[..., Any], job: argparse.Namespace, places: dict[str, s
 
 
 def _explain_outputs(job: argparse.Namespace) -> None:
-    """Not model.h5, which people send on, and so must hold no names of samples or files."""
-    named = (*job.input, *job.output)
-    labels = [Path(files[0]) for name, *files in named if name.endswith("labels")]
-    for path in map(Path, job.writes):
+    """Not model.h5, which people send on, and so must hold no names of samples or files.
+
+    Nor the check's files: its settings are paths, and moving the data must not change them.
+    """
+    labels = next((Path(files[0]) for name, *files in job.input if name == "labels"), None)
+    for path in map(Path, job.writes if job.step != "check.check_data" else []):
         if path.suffix == ".h5" and path.name != "model.h5":
             from mtmkl.io.storage import explain  # the small steps load no numpy
 
-            explain(path, job.step, job.settings, labels[0] if labels else None)
+            explain(path, job.step, job.settings, labels)
 
 
 def _record_cost(job: argparse.Namespace, started: float) -> None:
