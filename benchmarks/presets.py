@@ -66,7 +66,8 @@ def main() -> None:
         options.peer: options.out / f"peer-{options.preset}",
     }
     started = [start(checkout, options.preset, options.data, out) for checkout, out in runs.items()]
-    if any([process.wait() for process in started]):
+    statuses = [process.wait() for process in started]
+    if any(statuses):
         sys.exit("A run failed.")
     compare(*runs.values())
 
