@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import combinations_with_replacement
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from mtmkl.steps.runner import logger, progress
 
 ROWS_PER_BLOCK = 2000
 VALUES_PER_BLOCK = 40_000_000
+VALUES_KEPT = 3 * VALUES_PER_BLOCK
 NEW = -1
 
 
@@ -76,6 +78,8 @@ def _from_images(shards: list[Path], out: Path, tiling: str, samples: int) -> No
             vectors = np.vstack([read_vectors(path, tiling) for path in shards[shard:][:per_block]])
             return _Block(shard * rows, vectors, at[shard * rows :][: len(vectors)])
 
+        if samples * length <= VALUES_KEPT:  # Unpacking a block costs as much as measuring it.
+            load = cache(load)
         pairs = list(combinations_with_replacement(range(0, len(shards), per_block), 2))
         for above, beside in progress(pairs, out.stem):
             if above == beside:
