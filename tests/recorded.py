@@ -21,7 +21,13 @@ SETTINGS = {
     "folds": 3,
     "Cs": [0.5, 2],
     "tol": 1e-5,
-    "multiclass": {"train_per_class": ["all"], "Cs": [1, 10], "block_norm": [1.5], "nu": [0.5]},
+    "multiclass": {
+        "train_per_class": ["all"],
+        "Cs": [1, 10],
+        "block_norm": [1.5],
+        "nu": [0.5],
+        "tol": 1e-5,
+    },
 }
 METHODS = {
     "multilabel": "B_ave M_ave B_2mkl M_2mkl B_1mkl M_1mkl B_tuned M_tuned B_auto M_auto linear "

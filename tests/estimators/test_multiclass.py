@@ -123,7 +123,7 @@ def test_costs_steer_the_mistakes_in_any_of_their_forms():
     kernels, classes = list(hard.kernels), ["NA", "cat", "dog", "猫"]
 
     def predictions(costs):
-        return ObscureClassifier(0.1, costs=costs).fit(kernels, NAMES).predict(kernels)
+        return ObscureClassifier(5, costs=costs).fit(kernels, NAMES).predict(kernels)
 
     wary = pd.DataFrame(1 - np.eye(4), classes, classes)
     wary.loc["dog"] *= 10

@@ -7,7 +7,7 @@ from multiclass_problems import make_problem
 from numpy.testing import assert_allclose
 
 from mtmkl.methods.fitting import fit_and_score
-from mtmkl.methods.method import Search
+from mtmkl.methods.method import Method, Search
 from mtmkl.methods.model import score_each
 
 PROBLEM = make_problem(0, samples=64, noises=(0.6, 0.9, 20))
@@ -66,6 +66,14 @@ def test_models_scored_together_score_as_they_do_alone(monkeypatch):
     ]
     alone = [fit.score(run.views) for fit in fits]
     assert_allclose(score_each(fits, run.views), alone, atol=1e-4)
+
+
+def test_the_average_kernel_holds_samples_out_as_a_fit_without_them_does():
+    run = run_on(multiclass={"tol": 1e-5})
+    training, method = run.training(split_of(run)), run.method("average")
+    problem = training, {}, training.held_outs[0]
+    refitted = Method.held_out_scores(method, *problem)
+    assert_allclose(method.held_out_scores(*problem), refitted, atol=1e-3)
 
 
 def test_the_model_is_chosen_on_the_mean_of_the_splits_validation():

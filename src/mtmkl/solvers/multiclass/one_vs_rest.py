@@ -74,7 +74,7 @@ def one_vs_rest(
         for problem in np.flatnonzero(
             ~_solve_class(kernel, block, y, bounds, parents, tol, *found)
         ):
-            _finish(kernel, y, bounds, tol, problem, *found)
+            _finish(kernel, y, bounds, tol, int(problem), *found)
     scores += intercepts[:, :, None]
     return OneVsRest(
         coefficients.transpose(1, 2, 0),
