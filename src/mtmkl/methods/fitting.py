@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from mtmkl.evaluation.neighbours import far_distance
 from mtmkl.io.records import Assessment, Fit, Split, Stage1
 from mtmkl.methods import registry
 from mtmkl.methods.experiment import Experiment, score_in_batches
-from mtmkl.methods.method import Method, Search, select
+from mtmkl.methods.method import Method, Search, Selection, Study, select
 from mtmkl.methods.model import KernelModel, Scorer, score_each
 from mtmkl.methods.paper.stage1 import with_stage1
 from mtmkl.methods.training import TrainingSet
@@ -30,33 +31,56 @@ def fit_and_score(
     """A `Fit` for each method and, if the task is multiclass, each training size."""
     for size, per_class, is_largest in run.training_sizes(split, sizes):
         training = with_stage1(run.training(split, size), stage1)
-        for name in methods:
-            if registry.row(name, estimators=run.config["estimators"]).family == "obscure":
+        rows = (registry.row(name, estimators=run.config["estimators"]) for name in methods)
+        # OBSCURE and its baselines share their kernels, and so one pass over the test samples.
+        for key, together in groupby(rows, lambda row: "" if row.family == "obscure" else row.name):
+            if not key:
                 training.kernels()  # these methods are timed with their kernels ready
-            yield _fit(run, split, training, run.method(name), per_class, is_largest)
+            selected = [_selected(run.method(row.name), training, is_largest) for row in together]
+            for own, scores in zip(selected, _test_scores(run, split, selected), strict=True):
+                yield _fit(run, split, training, own, scores, per_class, is_largest)
+
+
+class _Selected(NamedTuple):
+    method: Method
+    chosen: Selection
+    studies: list[Study]
+
+
+def _selected(method: Method, training: TrainingSet, is_largest: bool) -> _Selected:
+    chosen = select(method, training)
+    return _Selected(
+        method, chosen, method.studies(training, chosen.search, chosen.fit, is_largest)
+    )
+
+
+def _test_scores(run: Experiment, split: Split, selected: list[_Selected]) -> list[np.ndarray]:
+    """For each method, (1 + studies, samples, classes)."""
+    fits = [[own.chosen.fit, *(fit for _, fit in own.studies)] for own in selected]
+    row = registry.row(selected[0].method.name, estimators=run.config["estimators"])
+    if sum(map(len, fits)) == 1 and not row.is_control:  # A control shuffles all samples together.
+        return [score_in_batches(fits[0][0], run.views, split.test, len(split.train))[None]]
+    views = run.everything.samples(split.test).views
+    scores = score_each([fit for own in fits for fit in own], views)
+    return np.split(scores, np.cumsum(list(map(len, fits)))[:-1])
 
 
 def _fit(
     run: Experiment,
     split: Split,
     training: TrainingSet,
-    method: Method,
+    selected: _Selected,
+    test_scores: np.ndarray,
     size: int,
     is_largest: bool,
 ) -> Fit:
-    chosen, (views, y) = select(method, training), run.everything.samples(split.test)
+    (method, chosen, others), y = selected, run.everything.y[split.test]
     choice, class_count = method.choice(chosen.search), y.shape[1]
     scores = np.full(run.data.labels.shape, np.nan)
-    if registry.row(method.name, estimators=run.config["estimators"]).is_control:
-        scores[split.test] = chosen.fit.score(views)  # it shuffles all the samples together
-    else:
-        scores[split.test] = score_in_batches(chosen.fit, run.views, split.test, len(training.y))
-    studies = []
-    if others := method.studies(training, chosen.search, chosen.fit, is_largest):
-        test_scores = training.task.score_candidates(
-            y, score_each([fit for _, fit in others], views)
-        )
-        pairs = zip(others, test_scores[0].tolist(), strict=True)
+    scores[split.test], studies = test_scores[0], []
+    if others:
+        accuracies = training.task.score_candidates(y, test_scores[1:])[0].tolist()
+        pairs = zip(others, accuracies, strict=True)
         studies = [row | {"accuracy": accuracy} for (row, _), accuracy in pairs]
     seconds, count = chosen.search_seconds + chosen.fit_seconds, len(training.y)
     logger.info("Split %d, %s on %d samples: %.1f s", split.number, method.name, count, seconds)
