@@ -8,6 +8,7 @@ import pytest
 import released
 from experiments import distance_views, experiment, split_of
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
 import mtmkl
 from mtmkl.methods import registry
@@ -16,6 +17,8 @@ from mtmkl.methods.method import Search
 
 STORED = Path(__file__).parent / "stored" / "version2"
 NUMBERS = np.load(STORED / "numbers.npz")
+# At their default gap of 0.01 two correct solvers differ, so these fits are at 1e-6.
+MULTICLASS = np.load(STORED / "multiclass.npz")
 CASES = {name: case for name, *case in released.estimator_cases()}
 
 
@@ -26,42 +29,38 @@ def test_pickles_load_and_new_fits_agree_with_them(name):
     expected = NUMBERS[f"estimator {name}"]
     assert_allclose(released.scores_of(old, new), expected, atol=1e-5)
     assert_allclose(released.scores_of(pickle.loads(pickle.dumps(old)), new), expected, atol=1e-5)
+    if name in MULTICLASS:
+        expected, estimator = MULTICLASS[name], clone(estimator).set_params(tol=1e-6)
     assert_allclose(released.scores_of(estimator.fit(X, y), new), expected, atol=5e-3)
     assert estimator.get_params().keys() >= old.get_params().keys()
     for attribute in (key for key in vars(old) if key.endswith("_") and key != "history_"):
         assert np.shape(getattr(estimator, attribute)) == np.shape(getattr(old, attribute))
-    assert_allclose(estimator.weight_shares_, old.weight_shares_, atol=0.01)
+    if name not in MULTICLASS:
+        assert_allclose(estimator.weight_shares_, old.weight_shares_, atol=0.01)
 
 
 def test_a_pickled_stream_goes_on():
-    estimator, X, y, new = CASES["dual"]
+    _, X, y, new = CASES["dual"]
     old = mtmkl.load(STORED / "estimators" / "dual.pickle")
-    scores = [
-        fit.partial_fit(new, y[:6]).decision_function(X) for fit in (old, estimator.fit(X, y))
-    ]
-    assert_allclose(*scores, atol=1e-4)
+    scores = old.partial_fit(new, y[:6]).decision_function(X)
+    assert_allclose(scores, MULTICLASS["stream"], atol=1e-4)
 
 
-@pytest.mark.parametrize("name", released.MULTILABEL + released.MULTICLASS)
+@pytest.mark.parametrize("name", released.MULTILABEL)
 def test_the_workflows_methods_give_the_released_numbers(name):
-    task = "multiclass" if name in released.MULTICLASS else "multilabel"
+    """The multiclass methods are held to tighter solutions, in test_recorded_scores.py."""
+    task = "multilabel"
     tables, y = released.run_data(task)
     run = experiment(distance_views(tables), y, task, **released.SETTINGS)
     splits = [split_of(run, number) for number in (1, 2)]
     fits = [fit for split in splits for fit in fit_and_score(run, split, [name], ["all"])]
     fit, scores = fits[0], fits[0].scores[splits[0].test]
     assert_allclose(fit.feature_weights - NUMBERS[f"weights {name}"], 0, atol=0.01)
-    if task == "multiclass":
-        assert (scores.argmax(axis=1) == NUMBERS[f"predicted {name}"]).all()
-        assert_allclose(
-            fit.cv_scores[0], NUMBERS[f"ratings {registry.row(name).saved_as or name}"], atol=1e-6
-        )
-    else:
-        assert_allclose(scores, NUMBERS[f"scores {name}"], atol=0.01)
-        assert_allclose(fit.C, NUMBERS[f"C {name}"])
-        assert (fit.choice or "") == NUMBERS[f"choice {name}"]
-        if f"outputs {name}" in NUMBERS:
-            assert_allclose(fit.output_weights, NUMBERS[f"outputs {name}"], atol=0.01)
+    assert_allclose(scores, NUMBERS[f"scores {name}"], atol=0.01)
+    assert_allclose(fit.C, NUMBERS[f"C {name}"])
+    assert (fit.choice or "") == NUMBERS[f"choice {name}"]
+    if f"outputs {name}" in NUMBERS:
+        assert_allclose(fit.output_weights, NUMBERS[f"outputs {name}"], atol=0.01)
     if f"model {name}" in NUMBERS:
         assert registry.row(name).can_be_saved
         model, _, _ = run.refit(*run.choose({name: list(map(Search.of, fits))})[:2])
