@@ -26,12 +26,14 @@ rule all:
         OUT / "findings.json",
         OUT / "model.h5",
         OUT / "report.html",
+        READING,
 
 
 # The stages, which can be asked for by name.
 rule check:
     input:
         WORK / "plan.json",
+        READING,
 
 
 rule features:

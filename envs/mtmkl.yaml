@@ -21,10 +21,8 @@ dependencies:
   - pillow>=11.3
   - pooch>=1.8
   - psutil>=6.0
+  - pyarrow>=17
   - pyyaml>=6.0.2
   - scikit-learn>=1.6
   - scipy>=1.15
   - tqdm>=4.66
-  - pip
-  - pip:
-      - arro3-io>=0.6

@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from mtmkl.datasets.alignment import joined, rows_of_images
+from mtmkl.datasets.join.frames import joined, rows_of_images
 from mtmkl.errors import InputError
 
 IMAGES = [Path("/new/dog/001.jpg"), Path("/new/cat/002.jpg")]
@@ -44,7 +44,7 @@ def test_a_default_index_holds_ids_only_if_the_others_have_those():
 @pytest.mark.parametrize(
     ("ids", "cause"),
     [
-        (["aab", "ab"], "occur twice"),
+        (["aab", "ab"], "is also in row"),
         (["ab", "cd"], "share no id"),
         (["ab", "ba", range(2)], "no ids"),
     ],

@@ -1,7 +1,9 @@
 """The exports of labelling tools, and what lies beside class folders."""
 
+import itertools
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from label_files import (
@@ -16,6 +18,7 @@ from label_files import (
     write_xml,
     write_yolo,
 )
+from PIL import Image
 
 from mtmkl.datasets.inspection import inspect_dataset
 from mtmkl.errors import InputError
@@ -67,7 +70,7 @@ def cvat():
 
 def labelme(name, own):
     shapes = [{"label": label} for label in own - {"dog"}]
-    flags = {"__ignore__": True, "dog": "dog" in own}
+    flags = {"__ignore__": False, "dog": "dog" in own}
     return json.dumps({"flags": flags, "shapes": shapes, "imagePath": "..\\old.jpg"})
 
 
@@ -75,7 +78,7 @@ EXPORTS = {
     "cvat": {"annotations.xml": cvat()},
     "labelme": {f"{stem(name)}.json": labelme(name, own) for name, own in TAGGED.items()},
     "studio boxes": {"p.json": studio_json(boxes)},
-    "studio taxonomy": {"p.json": studio_json(lambda own: [{"taxonomy": [["a", n] for n in own]}])},
+    "studio taxonomy": {"p.json": studio_json(lambda own: [{"taxonomy": [[n] for n in own]}])},
     "studio min choices": {"p.json": json.dumps(studio_rows("pet", choices))},
     "studio min boxes": {"p.json": json.dumps(studio_rows("label", boxes))},
     "studio csv choices": {"p.csv": studio_csv("choice", choices, "/data/local-files/?d=x/{}")},
@@ -198,3 +201,48 @@ def test_yolo_lists_under_any_name_that_its_settings_give(tmp_path):
     write(tmp_path / "data.yaml", "train: may.txt\nnames: [dog, cat, bird]")
     write(tmp_path / "may.txt", "./images/a.jpg\n./images/c.jpg\n")
     assert read(tmp_path).names == ["a.jpg", "c.jpg"]
+
+
+def test_labelmes_ignored_images_are_left_out(tmp_path):
+    for name, own in PETS.items():
+        flags = dict.fromkeys(own, True) | {"__ignore__": name == "b.jpg"}
+        write(tmp_path / f"{stem(name)}.json", json.dumps({"flags": flags, "shapes": []}))
+    assert read(write_images(tmp_path, PETS)).names == ["a.jpg", "c.jpg", "d.jpg"]
+
+
+def test_each_questions_answers_and_each_path_are_classes_of_their_own(tmp_path):
+    results = [
+        {"from_name": "wet", "value": {"choices": ["yes"]}},
+        {"from_name": "old", "value": {"choices": ["yes"]}},
+        {"from_name": "kind", "value": {"taxonomy": [["cat", "other"], ["dog", "other"]]}},
+        {"from_name": "stars", "value": {"rating": 4}},
+        {"from_name": "note", "value": {"text": ["blurred"]}},
+    ]
+    task = {"annotations": [{"result": results}], "data": {"image": "a.jpg", "batch": "may"}}
+    write(write_images(tmp_path, ["a.jpg"]) / "p.json", json.dumps([task]))
+    assert read(tmp_path).classes == ["cat/other", "dog/other", "old: yes", "wet: yes"]
+
+
+def test_a_tasks_data_is_no_answer(tmp_path):
+    rows = pd.DataFrame(studio_rows("pet", lambda own: min(own, default="cat"))).assign(batch="may")
+    path = write(write_images(tmp_path, [*TAGGED, "f.jpg"]) / "p.csv", rows.to_csv(index=False))
+    assert read(tmp_path).classes == ["bird", "cat", "dog"]
+    write(path, rows[:-1].to_csv(index=False))  # Without the open task, nothing tells them apart.
+    with pytest.raises(InputError, match=r"'pet', 'batch'.*--label-columns"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("mask", ["{}/{}_mask.png", "{}/{}.png", "masks/{}/{}.png"])
+def test_masks_are_no_samples_but_a_class_may_be_called_mask(tmp_path, mask):
+    rng, photographs = np.random.default_rng(0), []
+    for folder, name in itertools.product(["cap", "mask"], "12"):
+        pixels = rng.integers(0, 256, (32, 32, 3), np.uint8)
+        photographs.append(f"{folder}/{name}.jpg")
+        for file, image in (
+            (photographs[-1], pixels),
+            (mask.format(folder, name), pixels[..., 0] > 99),
+        ):
+            (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(image).save(tmp_path / file)
+    dataset = read(tmp_path)
+    assert (dataset.names, "4 masks" in messages(dataset)) == (photographs, True)

@@ -3,13 +3,13 @@
 import json
 
 import numpy as np
+import pyarrow as pa
 import pytest
-from arro3.core import Array, DataType, Table
-from arro3.io import write_parquet
 from label_files import labels_of, read, write
 from numpy.testing import assert_array_equal
+from pyarrow.parquet import write_table
 
-from mtmkl.datasets.multiview.unlabelled import read_unlabelled
+from mtmkl.datasets.join.new_rows import read_unlabelled
 from mtmkl.errors import InputError
 
 X = np.random.default_rng(0).random((24, 2)).round(2)
@@ -19,9 +19,10 @@ PRICE = {"price": ("numeric", 100 + 50 * X[:, 0])}
 
 
 def parquet(path, index=None, **columns):
-    columns = {"a": Array(X[:, 0].copy()), "b": Array(X[:, 1].copy())} | columns
-    metadata = {"pandas": json.dumps({"index_columns": [index]})} if index else None
-    write_parquet(Table.from_pydict(columns, metadata=metadata), path)
+    columns = {"a": pa.array(X[:, 0].copy()), "b": pa.array(X[:, 1].copy())} | columns
+    described = {"index_columns": [index], "columns": []}
+    metadata = {"pandas": json.dumps(described)} if index else None
+    write_table(pa.Table.from_pydict(columns, metadata=metadata), path)
     return path
 
 
@@ -50,7 +51,7 @@ def test_a_range_in_parquets_metadata_gives_the_ids(tmp_path, name, ids):
 
 def test_a_range_leaves_the_columns_their_numbers(tmp_path):
     index = {"kind": "range", "name": None, "start": 0, "stop": 24, "step": 1}
-    file = parquet(tmp_path / "x.parquet", index, kind=Array(np.arange(24) % 3))
+    file = parquet(tmp_path / "x.parquet", index, kind=pa.array(np.arange(24) % 3))
     dataset = read(file, label_columns="3:")
     assert dataset.classes == ["0", "1", "2"]
     assert_array_equal(dataset.views["x"], X)
@@ -65,7 +66,7 @@ def test_a_declared_value_is_never_missing(tmp_path, word, kind, other):
         column = (f"{{{word},{other}}}", [cell or "?" for cell in cells])
         file = arff(tmp_path, FEATURES | {"level": column, "answer": column})
     else:
-        column = Array(cells, DataType.string())
+        column = pa.array(cells, pa.string())
         file = parquet(tmp_path / "t.parquet", level=column, answer=column)
     dataset = read(file, label_columns="answer")
     assert [*labels_of(dataset).values()] == [{cell} for cell in cells if cell]

@@ -6,7 +6,7 @@ import pytest
 from label_files import labels_of, read, write
 from numpy.testing import assert_array_equal
 
-from mtmkl.datasets.multiview.unlabelled import read_unlabelled
+from mtmkl.datasets.join.new_rows import read_unlabelled
 from mtmkl.errors import InputError
 
 VALUES = np.random.default_rng(0).random((20, 3)).round(3)

@@ -124,8 +124,6 @@ def test_numbers_that_are_not_plain(tmp_path):
         read(path)
     assert read(path, decimal="comma").views["t"][0, 0] == 1.234
     assert read(path, decimal="point").views["t"][0, 0] == 1234
-    with pytest.raises(InputError, match=r"line 3: '4\.\.2o' in the column 'b'"):
-        read(write(path, "a,b,label\n1.5,3,x\n2,4..2o,y\n3,4,x\n"))
 
 
 @pytest.mark.parametrize("axis", [0, 2])

@@ -112,7 +112,9 @@ def test_compressed_and_other_encodings(read_text):
 def test_excel_sheets(tmp_path):
     images = write_images(tmp_path / "images", PETS)
     path = write_excel(
-        tmp_path / "t.xlsx", about=[["Notes"]], tags=[["Title"], *wide_rows(PETS, True, False)]
+        tmp_path / "t.xlsx",
+        about=[["Notes"], ["From May"]],
+        tags=[["Title"], *wide_rows(PETS, True, False)],
     )
     with pytest.raises(InputError, match=r"'about', 'tags'. Choose one with --sheet"):
         read(images, path)

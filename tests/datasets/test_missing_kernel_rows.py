@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from mtmkl import AutoMKLClassifier, InputError
 from mtmkl.datasets.inspection import inspect_dataset
-from mtmkl.datasets.multiview.unlabelled import read_unlabelled
+from mtmkl.datasets.join.new_rows import read_unlabelled
 from mtmkl.io.model.tables import table_vectors
 
 POINTS = np.random.default_rng(0).random((12, 3))

@@ -80,11 +80,16 @@ def test_samples_may_lack_a_view(tmp_path):
 
 
 def test_free_text_and_views_without_values_are_left_out_alike(tmp_path):
-    notes = {"hue_note": [f"seen {row % 20}" for row in range(24)], "none_1": "", "none_2": ""}
+    notes = {
+        "hue_note": [f"seen {row % 20} times" for row in range(24)],
+        "none_1": "",
+        "none_2": "",
+    }
     path, frame = saved(tmp_path, NUMBERS.add_prefix("hue_").assign(**notes))
     with pytest.warns(UserWarning, match="'hue_note'|'none' has no values") as warned:
         assert_same_views(dataset := read(path), frame, "groups")
-    assert [str(warning.message) for warning in warned] == messages(dataset, "warning").split("\n")
+    told = [line.partition(": ")[2] for line in messages(dataset, "warning").split("\n")]
+    assert [str(warning.message).partition(": ")[2] for warning in warned] == told
     with pytest.warns(UserWarning, match="left out"), pytest.raises(InputError, match="no values"):
         AutoMKLClassifier().fit(frame[["none_1"]], LABELS)
 

@@ -2,17 +2,17 @@
 
 import h5py
 import numpy as np
+import pyarrow as pa
 import pytest
-from arro3.core import Array, DataType, Table, fixed_size_list_array
-from arro3.io import write_parquet
 from label_files import cells, labels_of, messages, read, write
+from pyarrow.parquet import write_table
 from scipy.io import savemat
 from scipy.sparse import csc_array
 from sklearn.datasets import dump_svmlight_file
 
 from mtmkl.datasets import limits
+from mtmkl.datasets.load.loader import Loader
 from mtmkl.datasets.options import ReadOptions
-from mtmkl.datasets.tables.reading import read_table
 from mtmkl.errors import InputError
 
 X = np.random.default_rng(0).random((12, 4)).round(2)
@@ -68,11 +68,11 @@ def test_a_libsvm_kernel_follows_its_serial_numbers(tmp_path):
 
 def test_parquet_with_an_index_and_a_gap(tmp_path):
     columns = {
-        "a": Array([None, *X[1:, 0].tolist()], DataType.float64()),
-        "class": Array(Y),
-        "__index_level_0__": Array([f"{row:03}" for row in range(12)], DataType.string()),
+        "a": pa.array([None, *X[1:, 0].tolist()], pa.float64()),
+        "class": pa.array(Y),
+        "__index_level_0__": pa.array([f"{row:03}" for row in range(12)], pa.string()),
     }
-    write_parquet(Table.from_pydict(columns), tmp_path / "t.parquet")
+    write_table(pa.Table.from_pydict(columns), tmp_path / "t.parquet")
     dataset = read(tmp_path / "t.parquet")
     assert labels_of(dataset)["007"] == {"1"}
     np.testing.assert_array_equal(dataset.views["t"][:, 0], [np.nan, *X[1:, 0]])
@@ -156,8 +156,8 @@ def test_arff_as_weka_writes_it(tmp_path):
 
 
 def test_parquet_with_a_vector_in_each_cell(tmp_path):
-    columns = {"vector": fixed_size_list_array(Array(X.ravel()), 4), "label": Array(Y)}
-    write_parquet(Table.from_pydict(columns), tmp_path / "t.parquet")
+    columns = {"vector": pa.array(X.tolist()), "label": pa.array(Y)}
+    write_table(pa.Table.from_pydict(columns), tmp_path / "t.parquet")
     np.testing.assert_array_equal(read(tmp_path / "t.parquet").views["t"], X)
 
 
@@ -172,12 +172,12 @@ def test_rows_past_the_first_blocks_keep_their_lines(tmp_path):
     rows = ["a,b,label", *(f"{row}.5,{row % 7},c{row % 2}" for row in range(999))]
     dataset = read(write(tmp_path / "t.csv", "\n".join([*rows, "", "Total,1", "# End"])))
     np.testing.assert_array_equal(dataset.views["t"][:, 0], np.arange(999) + 0.5)
-    with pytest.raises(InputError, match="line 1002: '1_0'"):
-        read(write(tmp_path / "t.csv", "\n".join([*rows, "", "1_0,1,c0"])))
+    dataset = read(write(tmp_path / "t.csv", "\n".join([*rows, "", "1_0,1,c0"])))
+    assert "line 1002: the column 'a' has 1 cell with no number: '1_0'" in messages(dataset)
 
 
 @pytest.mark.parametrize("value", ["ID", "class", "Image"])
 def test_a_value_that_is_a_usual_column_name_makes_no_header(tmp_path, value):
     (file := tmp_path / "t.csv").write_text(f"state,calls\nAL,3\nFL,4\n{value},5\nNY,6\n")
-    table = read_table(file, ReadOptions())
+    table = Loader(ReadOptions()).table(file)
     assert (table.names, table[0]) == (["state", "calls"], ["AL", "FL", value, "NY"])

@@ -4,7 +4,7 @@ import pytest
 from label_files import cells, write
 from scipy.io import savemat
 
-from mtmkl.datasets.multiview.unlabelled import read_unlabelled
+from mtmkl.datasets.join.new_rows import read_unlabelled
 from mtmkl.errors import InputError
 
 IDS = ["007", "8", "x", "y", "z"]

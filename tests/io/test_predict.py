@@ -15,6 +15,7 @@ from table_runs import TARGETS, VIEWS, patients
 import mtmkl
 from mtmkl import InputError
 from mtmkl.cli import main
+from mtmkl.datasets import files
 
 COLUMNS = [*VIEWS["body"], *VIEWS["blood"]]
 NEW = patients("multilabel", 200, seed=1)
@@ -173,3 +174,12 @@ def test_evaluate_passes_over_samples_without_a_label(run_of, command, tmp_path)
     expected = evaluated(command, model, new[10:], tmp_path)
     gaps = new.assign(label=np.where(np.arange(60) < 10, "", new["label"]))
     pd.testing.assert_frame_equal(evaluated(command, model, gaps, tmp_path), expected)
+
+
+def test_evaluate_reads_a_table_once(model, command, tmp_path, monkeypatch):
+    read, read_bytes = [], files.read_bytes
+    monkeypatch.setattr(
+        files, "read_bytes", lambda path, most=None: read.append(most) or read_bytes(path, most)
+    )
+    evaluated(command, model, NEW, tmp_path)
+    assert read.count(None) == 1

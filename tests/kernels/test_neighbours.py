@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from experiments import distance_views
 
-from mtmkl.datasets.frames import numeric_frame
+from mtmkl.datasets.encoding import numeric_frame
 from mtmkl.evaluation.approximate_neighbours import ManyNeighbours
 from mtmkl.evaluation.groups import joined
 from mtmkl.evaluation.neighbours import Neighbours

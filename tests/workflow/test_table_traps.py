@@ -14,6 +14,7 @@ from runs import MTMKL
 
 import mtmkl
 from mtmkl.cli import main
+from mtmkl.io.model.model import Model
 from mtmkl.io.records import Split
 from mtmkl.launch import PACKAGE
 
@@ -128,3 +129,28 @@ def test_with_nowhere_to_keep_a_cache(table, tmp_path):
     table.to_csv(tmp_path / "t.csv")
     run(tmp_path, "t.csv", env=env)
     assert (tmp_path / "out" / "report.html").is_file()
+
+
+@pytest.mark.slow
+def test_a_runs_own_reading_can_be_edited_and_given_back(tmp_path):
+    rng = np.random.default_rng(0)
+    days = pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(0, 300, 80), unit="D")
+    table = pd.DataFrame({"seen": days.strftime("%d/%m/%Y"), "ward": rng.integers(1, 4, 80)})
+    table.assign(label=np.where(days.month > 5, "late", "early")).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    (tmp_path / "settings.yaml").write_text("{splits: 1, multiclass: {methods: [auto]}}")
+
+    def run(*options):
+        command = [*MTMKL, "run", "t.csv", "--out=out", *options, "--", "check", "model"]
+        subprocess.run([*command, "--configfile=settings.yaml"], cwd=tmp_path, check=True)
+        return Model(tmp_path / "out/model.h5")
+
+    assert run().columns("t") == ["seen", "ward"]
+    reading = tmp_path / "out/reading.yaml"
+    edited = reading.read_text().replace("type: number", "type: category") + "# My note\n"
+    reading.write_text(edited)
+    model = run("--reading=out/reading.yaml")
+    assert (model.columns("t")[1:], reading.read_text()) == (["ward=1", "ward=2", "ward=3"], edited)
+    new = pd.DataFrame({"seen": ["10/02/2021", "02/10/2021"], "ward": 1})
+    assert list(mtmkl.predict(model.path, tables=new, tags=True)["tags"]) == ["early", "late"]

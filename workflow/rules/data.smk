@@ -49,6 +49,28 @@ rule check_data:
         step("check.check_data")
 
 
+if READING:
+
+    rule write_reading:
+        """Write down how each file was read, for the user to correct or repeat."""
+        input:
+            summary=WORK / "summary.json",
+        output:
+            out=READING[0],
+        log:
+            LOGS / "write_reading.log",
+        priority: 3
+        localrule: True
+        conda:
+            ENVIRONMENT
+        resources:
+            **needs(),
+        params:
+            **settings(),
+        shell:
+            step("provenance.write_reading")
+
+
 checkpoint plan_run:
     """From the data's size, settle the kernels and the jobs, and estimate their cost."""
     input:

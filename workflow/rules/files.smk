@@ -7,6 +7,12 @@ GROUPED = WORK / "grouped.h5"
 # The labels by which splits are drawn. The model and its figures always take the grouped ones.
 SPLIT_LABELS = GROUPED if config["group_near_duplicates"] else WORK / "labels.h5"
 SPLIT = WORK / "splits" / "{split}.h5"
+# A user may edit the run's own reading.yaml and give it back. It is then theirs, and is left alone.
+READING = (
+    []
+    if config["input"].get("reading") == f"{config['out']}/reading.yaml"
+    else [OUT / "reading.yaml"]
+)
 CAPTION = str(ROOT / "workflow" / "report" / "caption.rst")
 
 

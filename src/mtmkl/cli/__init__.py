@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from mtmkl import __version__
@@ -48,6 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     add_data_arguments(run)
     check = add_command(_check, "check")
     check.add_argument("--json", action="store_true", help="print all that was read as JSON")
+    check.add_argument("--save-reading", type=Path, metavar="FILE", help="write a reading.yaml")
     add_data_arguments(check)
     predict.add_commands(add_command)
     return parser
@@ -65,6 +67,6 @@ def _check(options: argparse.Namespace) -> int:
     if options.data is None:
         raise InputError("Give the data to check.")
     config = load_config({"preset": "quick"} | settings_from(options))
-    summary, text = preview(config, options.cores or all_cores())
+    summary, text = preview(config, options.cores or all_cores(), options.save_reading)
     print(json.dumps(summary, indent=1) if options.json else text)
     return 0 if summary["ok"] else 1

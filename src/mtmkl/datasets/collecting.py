@@ -101,7 +101,7 @@ class LabelCollector:
         """Each class, under its most common spelling, with all its spellings."""
         alike, classes = defaultdict(list), {}
         for name in sorted(self._entries):
-            folded = unicodedata.normalize("NFKC", _tidy(name)).casefold()
+            folded = unicodedata.normalize("NFKC", _tidy(name)).casefold().removesuffix(".")
             alike[_tidy(name) if self.options.keep_case else folded].append(name)
         for names in (alike[key] for key in sorted(alike, key=natural_order)):
             chosen = _tidy(max(names, key=lambda name: len(self._entries[name][0])))
@@ -115,7 +115,9 @@ class LabelCollector:
 
     def _groups(self, names: list[str]) -> list[Any]:
         if not (pattern := self.options.group_pattern):
-            return _of_all(self.groups, names, "group") if self.groups else []
+            if self.groups and (lacking := [name for name in names if name not in self.groups]):
+                self.warn(f"{some(lacking)} have no group, so each is one of its own.")
+            return [self.groups.get(name, f"{name} alone") for name in names] if self.groups else []
         # It is tried on an image's file name, then on its path, then on a row's file.
         files = [self.sources.get(name, name) for name in names]
         for texts in ([name.rpartition("/")[2] for name in names], names, files):
@@ -131,7 +133,9 @@ class LabelCollector:
         given = [self.implied_parts.get(name) for name in names]
         has_split = None not in given and len(set(given)) > 1
         if self.parts:
-            given = _of_all(self.parts, names, "split")
+            if lacking := [name for name in names if name not in self.parts]:
+                raise InputError(f"The split column has no row for {some(lacking)}.")
+            given = [self.parts[name] for name in names]
         elif not self.options.keep_split:
             if has_split:
                 self.notice("The given parts are pooled and split anew; --keep-split keeps them.")
@@ -145,12 +149,6 @@ class LabelCollector:
             self.notice("The given split has no test part, so its validation part serves as one.")
             parts[parts == VALIDATION] = TEST
         return parts
-
-
-def _of_all(values: dict[str, Any], names: list[str], role: str) -> list[Any]:
-    if lacking := [name for name in names if name not in values]:
-        raise InputError(f"The {role} column has no row for {some(lacking)}.")
-    return [values[name] for name in names]
 
 
 def _tidy(class_name: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -39,6 +39,10 @@ class Dataset:
     """Each (samples, features). NaN is a missing value, and a row of NaN a missing view."""
     columns: dict[str, list[str]] = field(default_factory=dict)
     """The columns' names, for the views that have them."""
+    dates: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The types of the columns of dates, for the views that have any."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """What ``reading.yaml`` says."""
     has_ids: bool = False
     """Whether ``names`` are the user's own ids, and not row numbers."""
     kernels: dict[str, np.ndarray] = field(default_factory=dict)

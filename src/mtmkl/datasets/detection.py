@@ -6,8 +6,8 @@ from pathlib import Path
 from mtmkl.datasets.files import kind_of, list_files, start_of
 from mtmkl.datasets.formats import annotation_tools, coco, folders, table, voc, yolo
 from mtmkl.datasets.formats.labels import ImageLabels, NoLabelsError
+from mtmkl.datasets.load.loader import TABLE_SUFFIXES
 from mtmkl.datasets.parts import part_in_name, part_in_path
-from mtmkl.datasets.tables.reading import TABLE_SUFFIXES
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
@@ -23,7 +23,17 @@ FORMATS = {
     "yolo": (yolo.find, yolo.read),
     "table": (table.find, table.read),
 }
-LABEL_SUFFIXES = TABLE_SUFFIXES | {".json", ".jsonl", ".ndjson", ".xml", ".txt", ".yaml", ".yml"}
+LABEL_SUFFIXES = TABLE_SUFFIXES | {
+    ".xls",
+    ".ods",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".xml",
+    ".txt",
+    ".yaml",
+    ".yml",
+}
 TELLING_NAMES = r"(?i)(\D*(label|annot|truth)\D*|gt|tags)\.(?!tar|py|ipynb|md|pdf|html)"
 
 

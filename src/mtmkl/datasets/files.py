@@ -18,7 +18,7 @@ from charset_normalizer import from_bytes
 from defusedxml import ElementTree
 
 from mtmkl.datasets import limits
-from mtmkl.datasets.images import is_image
+from mtmkl.datasets.images import LFS_POINTER, ONLY_A_POINTER, is_image
 from mtmkl.datasets.marks import OUTPUT_MARK
 from mtmkl.errors import InputError
 
@@ -92,9 +92,9 @@ def read_bytes(path: Path, most: int | None = None) -> bytearray:
 
 def start_of(path: Path, most: int = 4096) -> str:
     """The ASCII in a file's first bytes, whatever its encoding: enough to tell its format."""
-    return (
-        read_bytes(path, most).replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore")
-    )
+    if (start := read_bytes(path, most)).startswith(LFS_POINTER):
+        raise InputError(f"{path} {ONLY_A_POINTER}.")
+    return start.replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore")
 
 
 def decode(path: Path, encoding: str | None, legacy: str = "cp1252") -> tuple[str, str]:
@@ -104,7 +104,8 @@ def decode(path: Path, encoding: str | None, legacy: str = "cp1252") -> tuple[st
     match = from_bytes(read_bytes(path), 1, 1, threshold=math.inf, cp_isolation=allowed).best()
     if match is None:
         raise InputError(f"{path} is not sound text. Save it as UTF-8, or give --encoding.")
-    return re.sub(r"\r+\n|\r", "\n", str(match)), match.encoding
+    text = str(match)
+    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text, match.encoding
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

@@ -16,6 +16,8 @@ IMAGE_SUFFIXES = {
     *(".gif", ".ppm", ".pgm", ".pbm", ".pnm", ".jp2"),
     *(".heic", ".heif", ".jxl", ".dcm"),  # These are reported as unreadable, not passed over.
 }
+LFS_POINTER = b"version https://git-lfs"
+ONLY_A_POINTER = "is a Git LFS pointer, and not the file: run git lfs pull"
 MAX_PIXELS = 250_000_000
 WHITES = (1, 255, 1023, 4095, 16383, 65535)
 # Pillow keeps the high byte of 16-bit colour. Told the other byte order, it keeps the low one.
@@ -61,6 +63,8 @@ def _decode(
     """The upright pixels, the size to scale them to, and whether they were turned."""
     try:
         with path.open("rb") as stream:
+            if stream.read(len(LFS_POINTER)) == LFS_POINTER:
+                raise InputError(f"{path} {ONLY_A_POINTER}.")
             # Pillow's own limit lies below a phone's 200 megapixels, and is a global.
             with _OPENING, ExitStack() as restore:
                 restore.callback(setattr, Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)

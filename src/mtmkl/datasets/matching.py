@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from mtmkl.errors import InputError
 # Label Studio serves files under these paths, and puts eight hex digits before an upload's name.
 SERVED = re.compile(r".*(/\?d=|/data/upload/([0-9]+/)?)")
 UPLOADED = re.compile(r"^[0-9a-f]{8}-(?=.*\.[A-Za-z]{3,4}$)")
+NO_PART_OF_AN_ID = re.compile(r"^x(?=[0-9])0*|^0+(?=.)|[\W_]")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -36,16 +37,57 @@ def matched_text(pattern: str, text: str) -> str | None:
     return match and ("-".join(filter(None, match.groups())) or match[0])
 
 
-def shortened(ids: list[str], pattern: str | None) -> list[str]:
-    return [matched_text(pattern, name) or name for name in ids] if pattern else ids
+def shortened(ids: Iterable[str], pattern: str | None) -> list[str]:
+    return [matched_text(pattern, name) or name for name in ids] if pattern else list(ids)
 
 
-def overlap(ours: list[str], theirs: list[str], pattern: str | None = None) -> float:
-    """The fraction of the shorter list's ids that the longer has."""
+def loosely(ids: Iterable[str], pattern: str | None = None) -> set[str]:
+    """Without all that spreadsheets, R or a path may have changed in them."""
+    stems = (spellings(name)[-1] for name in shortened(ids, pattern))
+    return {NO_PART_OF_AN_ID.sub("", stem) for stem in stems}
+
+
+def overlap(ours: Collection[str], theirs: Collection[str], pattern: str | None = None) -> float:
+    """The fraction of the shorter list's ids that the longer seems to have."""
     fewer, more = sorted((set(shortened(ids, pattern)) for ids in (ours, theirs)), key=len)
     if 2 * len(fewer & more) <= len(fewer):
-        fewer, more = ({spellings(name)[-1] for name in ids} for ids in (fewer, more))
-    return len(fewer & more) / max(1, len(fewer))
+        return len(loosely(fewer) & loosely(more)) / max(1, len(fewer))
+    return len(fewer & more) / len(fewer)
+
+
+def suggested_pattern(ours: list[str], theirs: list[str]) -> str | None:
+    """One under which the ids would match: their first letters or fields, or a last number."""
+    short = min(ours[-1], theirs[0], key=len)
+    fields = [f"^[^{s}]+" + f"[{s}][^{s}]+" * short.count(s) for s in "-_. "]
+    for pattern in (f"^.{{{len(short)}}}", *fields, "[0-9]+$"):
+        own, other = (set(shortened(ids, pattern)) for ids in (ours, theirs))
+        if len(other) == len(set(theirs)) and 2 * len(own & other) > min(len(ours), len(other)):
+            return pattern
+    return None
+
+
+def respelt(ids: list[str], known: Collection[str], where: str) -> list[str]:
+    """Each id as ``known`` spells it, if just one there is the same but for its spelling."""
+    given, exact = set(ids), set(known)
+    if given <= exact or not (free := [name for name in known if name not in given]):
+        return ids
+    index, by_r_name = NameIndex(free), defaultdict(list)
+    for name in free:
+        by_r_name[_r_name(name)].append(name)
+
+    def meant(name: str) -> str:
+        in_r = _r_name(name)
+        renamed = [own for own in by_r_name.get(in_r, ()) if in_r in (name, own)]
+        if renamed[1:]:
+            raise InputError(f"{where}: {name!r} fits {some(renamed)}. Write the ids alike.")
+        return index.find(name, where) or next(iter(renamed), name)
+
+    return [name if name in exact else meant(name) for name in ids]
+
+
+def _r_name(name: str) -> str:
+    """What R's read.csv makes of a name in a header."""
+    return ("" if name[:1].isalpha() else "X") + re.sub(r"[^\w.]", ".", name)
 
 
 def spellings(name: str) -> tuple[str, str, str]:

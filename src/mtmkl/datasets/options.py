@@ -63,6 +63,7 @@ class ReadOptions:
     unpack_to: str | None = _option("where to unpack an archive; by default the cache", "DIR")
     id_pattern: str | None = _option("finds the part of an id that all files share", "REGEX")
     group_pattern: str | None = _option("finds the group in each file name or id", "REGEX")
+    reading: str | None = _option("a reading.yaml, which says how each file is read", "FILE")
     keep_na: bool = _switch("take NA in a column of classes for a class")
 
     def __post_init__(self) -> None:

@@ -14,6 +14,8 @@ def views_by_prefix(names: list[str], must_divide: bool = False) -> dict[str, li
 
     A prefix runs up to the last '_' or '.', unless a shorter one leaves fewer columns alone.
     """
+    if not must_divide and any(";" in name or "|" in name for name in names[:20]):
+        return {}  # Lineages, such as 'k__Plantae; p__Bryophyta', are one assay.
     long = positions_by_name(re.sub(r"(?<=.)[_.][^_.]*$", "", name) for name in names)
     short = positions_by_name(_short_prefixes(names))
     if not _is_division(short, len(names)):

@@ -7,31 +7,41 @@ from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.detection import format_of, read_label_file, read_labels
 from mtmkl.datasets.files import kind_of, list_files, natural_order
 from mtmkl.datasets.formats.labels import ImageLabels, NoLabelsError
+from mtmkl.datasets.formats.masks import find_masks
 from mtmkl.datasets.formats.table import names_images
-from mtmkl.datasets.formats.voc import without_masks
 from mtmkl.datasets.images import is_image
-from mtmkl.datasets.multiview.arrays import ARRAY_SUFFIXES
-from mtmkl.datasets.multiview.joining import add_to_images, join_blocks
-from mtmkl.datasets.multiview.loading import data_files, load_blocks, load_extras
+from mtmkl.datasets.join.samples import add_to_images, join_tables
+from mtmkl.datasets.load.arrays import ARRAY_SUFFIXES
+from mtmkl.datasets.load.loader import UNREAD, Loader, refusal
 from mtmkl.datasets.options import DETECT, ReadOptions, flag
-from mtmkl.datasets.wording import some
+from mtmkl.datasets.record import record
+from mtmkl.datasets.roles.columns import find_roles
+from mtmkl.datasets.roles.files import data_files, load_extras, read_tables
+from mtmkl.datasets.roles.orientation import oriented
+from mtmkl.datasets.table import Table
+from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 
 NUMERIC_FORMATS = ("features", "kernels")
 FEWEST_IMAGES = 8
 WHERE_TO_LOOK = "Give the images' folder as the data, and labels that lie elsewhere with --labels."
+Read = tuple[Dataset, list[Table]]
 
 
-def read_dataset(data: Path, labels: Path | None = None, options: ReadOptions = DETECT) -> Dataset:
-    """Read the labels of images, or feature tables, or kernels. No image is opened yet.
+def read_dataset(
+    data: Path, labels: Path | None = None, options: ReadOptions | Loader = DETECT
+) -> Dataset:
+    """Read the labels of images, or feature tables, or kernels. No image is decoded yet.
 
     ``data`` is a folder, an archive or a file; ``labels`` is needed if the labels lie elsewhere.
     Images are sorted by name and classes alphabetically; a table's rows keep their order.
     """
+    loader = options if isinstance(options, Loader) else Loader(options)
+    options = loader.options
     try:
         data = _existing(Path(data), options)
         labels = None if labels is None else _existing(Path(labels), options)
-        dataset = (_read_folder if data.is_dir() else _read_file)(data, labels, options)
+        dataset, tables = (_read_folder if data.is_dir() else _read_file)(data, labels, loader)
     except OSError as error:
         raise InputError(f"{error.filename or data} cannot be read: {error.strerror}.") from error
     except MemoryError as error:
@@ -42,6 +52,8 @@ def read_dataset(data: Path, labels: Path | None = None, options: ReadOptions = 
                 f"No table has the column {getattr(options, option)!r}, which {flag(option)} "
                 "names. A table of images and that column can be added with --features."
             )
+    loader.reading.refuse_strays()
+    dataset.reading = record(tables, options)
     dataset.problems = list(dict.fromkeys(dataset.problems))
     return dataset
 
@@ -52,53 +64,60 @@ def _existing(path: Path, options: ReadOptions) -> Path:
     return contents(path, options.unpack_to)
 
 
-def _read_file(data: Path, labels: Path | None, options: ReadOptions) -> Dataset:
+def _read_file(data: Path, labels: Path | None, loader: Loader) -> Read:
+    options = loader.options
     if is_image(data):
         raise InputError(f"{data} is one image. Give the folder with all the images.")
     if not labels and kind_of(data) not in ARRAY_SUFFIXES and options.format not in NUMERIC_FORMATS:
         # A label file alone: its images lie beside it, or beside its folder.
         folder = data.absolute().parent
         folder = folder.parent if folder.name.lower() in ("annotations", "labels") else folder
-        is_table = format_of(data, ImageLabels(folder, [], options)) == "table"
-        is_large = data.stat().st_size > 1 << 24  # Not worth reading twice.
-        if not is_table or options.format or (not is_large and names_images(data, options)):
+        is_table = format_of(data, ImageLabels(folder, [], loader)) == "table"
+        if not is_table or options.format or names_images(data, loader):
             if any(map(is_image, files := list_files(folder))):
-                return _read_images(folder, files, data.absolute(), options)
+                return _read_images(folder, files, data.absolute(), loader)
             if not is_table:
                 raise InputError(f"{folder} holds no images. {WHERE_TO_LOOK}")
-    return join_blocks(load_blocks([data], labels, options) + load_extras(options), options)
+    return join_tables(tables := read_tables([data], labels, loader), options), tables
 
 
-def _read_folder(data: Path, labels: Path | None, options: ReadOptions) -> Dataset:
+def _read_folder(data: Path, labels: Path | None, loader: Loader) -> Read:
     files = list_files(data)
-    if options.format in NUMERIC_FORMATS or not (images := sum(map(is_image, files))):
-        return _read_tables(data, files, labels, options)
+    if loader.options.format in NUMERIC_FORMATS or not (images := sum(map(is_image, files))):
+        return _read_tables(data, files, labels, loader)
     try:
-        return _read_images(data, files, labels, options)
+        return _read_images(data, files, labels, loader)
     except NoLabelsError:
         if images >= FEWEST_IMAGES or not data_files(data):
             raise
-    return _read_tables(data, files, labels, options)  # A few images are plots of the tables.
+    return _read_tables(data, files, labels, loader)  # A few images are plots of the tables.
 
 
-def _read_tables(
-    data: Path, files: list[Path], labels: Path | None, options: ReadOptions
-) -> Dataset:
-    given = {Path(name).resolve() for name in (*options.features, *options.kernels, labels or "")}
-    if not (tables := [path for path in data_files(data) if path.resolve() not in given]):
-        raise InputError(f"{data} holds no images and no feature tables. {WHERE_TO_LOOK}")
-    blocks = load_blocks(tables, labels, options)
-    dataset = join_blocks(blocks + load_extras(options), options)
-    used = given | {path.resolve() for block in blocks for path in (block.path, *block.read_with)}
-    if unused := [path for path in files if path.resolve() not in used]:
-        dataset.report("notice", f"Passed over the files {some(unused, 20)}.")
-    return dataset
+def _read_tables(data: Path, files: list[Path], labels: Path | None, loader: Loader) -> Read:
+    options = loader.options
+    named = (*options.features, *options.kernels, labels, options.reading)
+    given = {Path(name).resolve() for name in named if name}
+    refused = [str(refusal(path)) for path in files if kind_of(path) in UNREAD][:3]
+    try:
+        if not (found := [path for path in data_files(data) if path.resolve() not in given]):
+            raise InputError(f"{data} holds no images and no feature tables. {WHERE_TO_LOOK}")
+        dataset = join_tables(tables := read_tables(found, labels, loader), options)
+    except InputError as error:
+        raise InputError(" ".join(dict.fromkeys([*refused, str(error)]))) from error
+    used = given | {path.resolve() for table in tables for path in (table.path, *table.read_with)}
+    if unused := [p for p in files if used.isdisjoint([p.resolve(), *p.resolve().parents])]:
+        dataset.report("notice", " ".join([f"Passed over the files {some(unused, 20)}.", *refused]))
+    return dataset, tables
 
 
-def _read_images(
-    root: Path, files: list[Path], given: Path | None, options: ReadOptions
-) -> Dataset:
-    labels = ImageLabels(root, without_masks(list(filter(is_image, files))), options)
+def _read_images(root: Path, files: list[Path], given: Path | None, loader: Loader) -> Read:
+    options, images = loader.options, list(filter(is_image, files))
+    masks = find_masks(images)
+    labels = ImageLabels(root, [path for path in images if path not in masks], loader)
+    if masks:
+        labels.notice(
+            f"Left out {counted(len(masks), 'mask')} of other images: {some(sorted(masks), 3)}."
+        )
     extras = {Path(name).resolve() for name in (*options.features, *options.kernels)}
     labels.files = [p for p in files if not is_image(p) and not (extras and p.resolve() in extras)]
     if given is None or given.samefile(root):
@@ -110,7 +129,15 @@ def _read_images(
     else:
         format_name = read_label_file(given, labels)
     listed, dataset = list(labels.samples), labels.to_images(format_name)
-    if blocks := load_extras(options):
-        is_plain = listed == sorted(listed) == sorted(listed, key=natural_order)
-        dataset = add_to_images(dataset, blocks, options, is_plain)
-    return dataset
+    tables = [
+        t if t.arrays else oriented(t, [dataset.names], options)
+        for t in load_extras(loader)
+        if t.is_wanted
+    ]
+    for table in (table for table in tables if not table.arrays):
+        find_roles(table, options)
+    if tables:
+        add_to_images(
+            dataset, tables, options, listed == sorted(listed) == sorted(listed, key=natural_order)
+        )
+    return dataset, labels.tables + tables

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import asdict
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.options import FORMAT_TITLES
 from mtmkl.datasets.parts import PART_NAMES
+from mtmkl.datasets.record import describe_files
 from mtmkl.datasets.wording import counted
 from mtmkl.task_specs import TASKS
 
@@ -48,6 +48,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "groups": None if dataset.groups is None else len(np.unique(dataset.groups)),
         "split": sizes and dict(zip(PART_NAMES, sizes, strict=True)),
         "problems": [asdict(problem) for problem in problems],
+        "reading": dataset.reading,
         "skipped": dict(dataset.skipped),
         "labels": {name: labels.get(name, []) for name in read.names},
         "difficult": {} if read.zero_is_unknown else unknown,
@@ -56,13 +57,20 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
 
 
 def _marked(dataset: Dataset, marks: np.ndarray) -> dict[str, list[str]]:
-    rows = zip(dataset.names, marks.tolist(), strict=True)
-    return {name: list(compress(dataset.classes, own)) for name, own in rows if any(own)}
+    marked: dict[str, list[str]] = {}
+    for row, column in zip(*(own.tolist() for own in np.nonzero(marks)), strict=True):
+        marked.setdefault(dataset.names[row], []).append(dataset.classes[column])
+    return marked
 
 
 def describe(summary: dict[str, Any]) -> str:
     """A summary for the terminal, with the gravest problems last, where the eye rests."""
-    sections = [_overview(summary), _class_table(summary), _problems(summary)]
+    sections = [
+        _overview(summary),
+        describe_files(summary["reading"]),
+        _class_table(summary),
+        _problems(summary),
+    ]
     return "\n\n".join("\n".join(map(_printable, lines)) for lines in sections if lines)
 
 

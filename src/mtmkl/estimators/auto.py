@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from mtmkl.datasets.alignment import has_names
+from mtmkl.datasets.join.frames import has_names
 from mtmkl.errors import InputError
 from mtmkl.estimators.inputs import Data, ViewEstimator, Views
 from mtmkl.estimators.outputs import ViewClassifier, ViewRegressor
@@ -121,7 +121,8 @@ class BaseAutoMKL(ViewEstimator):
 
     def _measured(self, view: View) -> Measured:
         if isinstance(view, Table):
-            return {"distance": "table", "name": view.name, "columns": view.values.shape[1]}
+            dates, columns = dict(self._dates.get(view.name, {})), view.values.shape[1]
+            return {"distance": "table", "name": view.name, "columns": columns, "dates": dates}
         return {"distance": None, "name": view.name, "columns": self.n_features_in_}
 
     def _training_parts(self, X: Data) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """What every estimator takes as X: feature columns that form views, or precomputed kernels."""
 
-import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -12,8 +11,8 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from mtmkl.datasets.alignment import aligned, has_names, order_in, row_ids
-from mtmkl.datasets.frames import numeric_frame, training_view, without_question_marks
+from mtmkl.datasets.encoding import Dates, numeric_frame, training_frame
+from mtmkl.datasets.join.frames import aligned, has_names, order_in, row_ids
 from mtmkl.errors import InputError
 from mtmkl.estimators import precomputed
 from mtmkl.estimators.columns import columns_of_views
@@ -48,6 +47,7 @@ class ViewEstimator(SaveableEstimator):
     _column_names: pd.Index | None = None
     _training_ids: pd.Index | None = None
     _target_names: pd.Index | None = None
+    _dates: Mapping[str, Dates] = {}
     _ranges: Mapping[str, Ranges] = {}
     _missing_rows: Sequence[MissingRows] = ()
     """For each kernel, if the estimator takes samples that lack one."""
@@ -68,15 +68,16 @@ class ViewEstimator(SaveableEstimator):
         return [Matrix.of(*named, distances) for named in zip(parts, matrices, strict=True)]
 
     def _training_tables(self, parts: dict[str, Any], columns: dict[str, Any]) -> list[Table]:
-        tables = []
+        tables, dates = [], {}
         for name, part in parts.items():
             if isinstance(part, pd.DataFrame):
-                part = training_view(name, without_question_marks(part), warnings.warn)
+                part, dates[name] = training_frame(name, part)
             if part is not None:
                 tables.append(self._table(name, part))
         if parts and not tables:
             raise InputError("X has no values to learn from.")
         self._view_columns = {table.name: columns[table.name] for table in tables}
+        self._dates = {name: own for name, own in dates.items() if own}
         self._ranges = {table.name: table.ranges for table in tables}
         return tables
 
@@ -91,7 +92,8 @@ class ViewEstimator(SaveableEstimator):
 
     def _table(self, name: str, part: Any) -> Table:
         if isinstance(part, pd.DataFrame):
-            part = numeric_frame(part, self._encoded.get(name))
+            like = self._encoded.get(name) or list(map(str, part.columns))
+            part = numeric_frame(name, part, like, self._dates.get(name, {}))
         names = self._encoded.setdefault(name, list(part) if hasattr(part, "columns") else None)
         values = sparse.csr_array(part) if sparse.issparse(part) else np.asarray(part)
         if values.shape[1] != len(names or ()) and names is not None:
@@ -151,6 +153,14 @@ class ViewEstimator(SaveableEstimator):
             return X
         if (order := order_in(X.columns, self._column_names)) is not None:
             return X.take(order, axis=1)
+        used = self._column_names[np.hstack([*(self._view_columns or {}).values()])]
+        if (
+            X.columns.is_unique
+            and self._column_names.is_unique
+            and used.isin(X.columns).all()
+            and has_names(X.columns)
+        ):
+            return X.reindex(columns=self._column_names)  # Those in no view need not be there.
         is_named = has_names(X.columns) and has_names(self._column_names)
         if is_named and not hasattr(self, "feature_names_in_"):  # or scikit-learn would refuse it
             odd = list(map(str, set(X.columns) ^ set(self._column_names)))[:3]

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from mtmkl.datasets.alignment import row_ids
+from mtmkl.datasets.join.frames import row_ids
 from mtmkl.errors import InputError
 from mtmkl.estimators.inputs import Data, KernelChoice, ViewEstimator, Views, distinct
 from mtmkl.estimators.precomputed import refuse_if_too_large

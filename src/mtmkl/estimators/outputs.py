@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags, column_or_1d
 
-from mtmkl.datasets.alignment import aligned
+from mtmkl.datasets.join.frames import aligned
 from mtmkl.errors import InputError
 from mtmkl.estimators.inputs import Data, ViewEstimator
 from mtmkl.estimators.targets import checked_targets, known_signs, read_classes

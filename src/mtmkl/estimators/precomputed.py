@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from mtmkl.datasets.alignment import aligned, row_ids
+from mtmkl.datasets.join.frames import aligned, row_ids
 from mtmkl.errors import InputError
 from mtmkl.kernels.checks import as_float_matrix, check_finite
 from mtmkl.kernels.missing_rows import MissingRows

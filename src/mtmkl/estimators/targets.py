@@ -11,7 +11,7 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from mtmkl.datasets.alignment import aligned
+from mtmkl.datasets.join.frames import aligned
 from mtmkl.errors import InputError
 from mtmkl.evaluation.near_duplicates import groups_with_near_duplicates
 from mtmkl.evaluation.tasks import Multilabel, Task

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from mtmkl.datasets.alignment import row_ids
+from mtmkl.datasets.join.frames import row_ids
 from mtmkl.estimators.inputs import Data, ViewEstimator, Views
 from mtmkl.estimators.targets import checked_targets, read_classes
 from mtmkl.evaluation.near_duplicates import grouped_labels

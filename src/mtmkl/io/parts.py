@@ -16,7 +16,7 @@ _INPUTS = (
     "view_columns=_view_columns column_names=_column_names kernel_names_in=_part_names "
     "training_ids=_training_ids missing_rows=_missing_rows encoded=_encoded ranges=_ranges "
     "holds_distances=_holds_distances target_names=_target_names flat_target=_one_dimensional "
-    "label_codes=_label_codes"
+    "label_codes=_label_codes dates=_dates"
 )
 _AUTO = f"{_INPUTS} model=_model calibration=_calibration"
 _MKL = f"{_INPUTS} kernels=_kernels metrics=_metrics"

@@ -192,6 +192,7 @@ def _with_absolute_paths(config: Config) -> Config:
     for key in ("features", "kernels"):
         if files := getattr(options, key):
             config["input"][key] = [absolute(file) for file in files]
-    if options.unpack_to:
-        config["input"]["unpack_to"] = absolute(options.unpack_to)
+    for key in ("unpack_to", "reading"):
+        if file := getattr(options, key):
+            config["input"][key] = absolute(file)
     return config

@@ -32,6 +32,7 @@ class PlannedKernel(TypedDict, total=False):
     kind: str
     name: str
     columns: int
+    dates: dict[str, str]
     digest: str
 
 

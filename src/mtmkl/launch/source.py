@@ -24,7 +24,8 @@ def source_paths(config: Config) -> list[str]:
     """The user's files and folders, as the settings name them."""
     added = (path for key in ("features", "kernels") for path in config["input"].get(key, ()))
     models = (model for model in config["features"]["pretrained"] if Path(model).is_absolute())
-    return [path for path in (config["data"], config["labels"], *added, *models) if path]
+    given = config["data"], config["labels"], config["input"].get("reading")
+    return [path for path in (*given, *added, *models) if path]
 
 
 def watched_paths(config: Config) -> list[str]:

@@ -97,6 +97,7 @@ def measure(dataset: Dataset) -> Sizes:
                 "kind": prefix,
                 "name": name,
                 "columns": array.shape[1],
+                "dates": dataset.dates.get(name, {}),
                 "digest": _digest(np.ascontiguousarray(array).data),
             }
             for prefix, arrays in tables.items()

@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 
 from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.encoding import same_levels
 from mtmkl.datasets.files import kind_of
-from mtmkl.datasets.frames import same_levels
-from mtmkl.datasets.options import ReadOptions
+from mtmkl.datasets.load.loader import TABLE_SUFFIXES, Loader
 from mtmkl.datasets.reading import read_dataset
-from mtmkl.datasets.tables.reading import TABLE_SUFFIXES, read_table
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 from mtmkl.evaluation.tasks import HeldOutPredictions, task_named
@@ -42,22 +41,25 @@ def evaluate_model(
     threads: int,
 ) -> Findings:
     model = Model(path)
-    options, described = model.reading(**reading), model.description
+    loader, described = Loader(model.reading(**reading)), model.description
+    options = loader.options
     if any(view["distance"] is None for view in described["views"].values()):
         raise InputError("The model was trained on given kernels. Score them with mtmkl predict.")
     files = evaluation_files(model.task.name, has_images=model.max_side is not None)
     if out:
         _check_output(out, files, data, [path, labels or data, *map(Path, options.features)])
     task = options.task or model.task.read_as
-    columns = options.label_columns or _label_columns(model, labels or data, options)
-    dataset = read_dataset(data, labels, replace(options, task=task, label_columns=columns))
+    columns = options.label_columns or _label_columns(model, labels or data, loader)
+    loader.options = replace(options, task=task, label_columns=columns)
+    dataset = read_dataset(data, labels, loader)
+    loader.options = options
     if dataset.errors:
         raise InputError("\n".join(problem.message for problem in dataset.errors))
     root, truth = dataset.image_root, _truth(model, dataset)
     images = [root / name for name in dataset.names] if root else []
     with warnings.catch_warnings(record=True) as told:
         warnings.simplefilter("always", UserWarning)
-        tables = _tables(model, dataset, data, options)
+        tables = _tables(model, dataset, data, loader)
         batches = list(score_batches(model, images, tables, threads))
     cautions = [
         *(problem.message for problem in dataset.problems if problem.severity == "warning"),
@@ -111,14 +113,14 @@ def _replacing(out: Path, files: list[str]) -> Iterator[Path]:
         yield Path(places[str(out / "findings.json")]).parent
 
 
-def _label_columns(model: Model, file: Path, options: ReadOptions) -> tuple[str, ...]:
+def _label_columns(model: Model, file: Path, loader: Loader) -> tuple[str, ...]:
     """The columns of a table that are called as the model's labels were."""
     if not file.is_file() or kind_of(file) not in TABLE_SUFFIXES:
         return ()
     known = model.task.separate_columns(model.classes)
     known = list(dict.fromkeys([*known, *model.description.get("label_columns", [])]))
     # A number would be taken for a position.
-    names = {name for name in read_table(file, options).names if not name.isdecimal()}
+    names = {name for own in loader.tables(file) for name in own.names if not name.isdecimal()}
     return tuple(name for name in known if name in names)
 
 
@@ -130,12 +132,12 @@ def _truth(model: Model, dataset: Dataset) -> np.ndarray:
     return model.task.aligned(given, model.classes).astype(dataset.labels.dtype)
 
 
-def _tables(model: Model, dataset: Dataset, data: Path, options: ReadOptions) -> Tables:
+def _tables(model: Model, dataset: Dataset, data: Path, loader: Loader) -> Tables:
     """The model's views, read as `predict` reads them."""
-    files = list(map(Path, options.features))
+    files = list(map(Path, loader.options.features))
     if dataset.image_root is not None:
-        return read_tables(model, files, options) if files else {}
+        return read_tables(model, files, loader) if files else {}
     return {
         name: frame.reindex(dataset.names)
-        for name, frame in read_tables(model, [data, *files], options).items()
+        for name, frame in read_tables(model, [data, *files], loader).items()
     }

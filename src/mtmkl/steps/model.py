@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mtmkl.datasets.load.loader import Loader
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.wording import some
 from mtmkl.features.extractor import Feature
@@ -59,6 +60,7 @@ def fit_model(
             len(data.samples),
             some(list(given.values())),
         )
+    options = Loader(ReadOptions(**reading)).options
     description: Description = {
         "task": data.task,
         "method": chosen.method,
@@ -69,8 +71,8 @@ def fit_model(
         "ids": data.samples if keeps_ids else None,
         "grey_ranges": read_json(images)["grey_ranges"],
         "average_precision": run.config["average_precision"],
-        "label_columns": list(ReadOptions(**reading).label_columns),
-        "reading": {key: reading[key] for key in LASTING_OPTIONS if key in reading},
+        "label_columns": list(options.label_columns),
+        "reading": {key: value for key in LASTING_OPTIONS if (value := getattr(options, key))},
     }
     own_calibration = getattr(scorer, "calibration", None)
     trained = Trained(
@@ -99,6 +101,7 @@ def _measured(plan: Plan) -> dict[str, Measured]:
                 "distance": distance,
                 "name": kernel["name"],
                 "columns": kernel["columns"],
+                "dates": kernel.get("dates", {}),
             }
     return views
 

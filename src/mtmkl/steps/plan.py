@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mtmkl.errors import InputError
-from mtmkl.features.extractor import DESCRIPTORS
-from mtmkl.features.pretrained import model_revision
 from mtmkl.io.storage import read_json, write_json
 from mtmkl.launch import Config
 from mtmkl.launch.costs import Costs
@@ -54,6 +52,8 @@ def plan_run(sizes: Path, out: Path, config: Config) -> None:
         raise InputError(" ".join(estimate.obstacles))
     for feature in plan["features"].values():
         if model := feature["settings"].get("model"):
+            from mtmkl.features.pretrained import model_revision
+
             # Fetched here, on the machine that has the network, and pinned for all later jobs.
             feature["settings"]["revision"] = model_revision(model)
     write_json(out, plan)
@@ -193,6 +193,8 @@ def make_plan(sizes: Sizes, config: Config) -> Plan:
 
 
 def _image_features(settings: dict[str, Any]) -> dict[str, PlannedFeature]:
+    from mtmkl.features.extractor import DESCRIPTORS  # It loads Numba, which tables do without.
+
     sampling = {key: settings[key] for key in ("max_side", "tilings", "step", "bin_sizes")}
     features: dict[str, PlannedFeature] = {
         f"sift_{colours}_{words}": {"words": words, "settings": {"kind": colours, **sampling}}

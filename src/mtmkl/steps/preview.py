@@ -1,25 +1,34 @@
-"""``mtmkl check``: the first two steps of a run, with nothing written."""
+"""``mtmkl check``: the first two steps of a run, with no output folder."""
 
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from mtmkl.datasets.dataset import Problem
+from mtmkl.datasets.files import start_of
+from mtmkl.datasets.record import HEADING, as_yaml
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
+from mtmkl.io.storage import write_text
 from mtmkl.launch import Config
 from mtmkl.launch.source import data_source
 from mtmkl.steps.check import load_data, measure
 from mtmkl.steps.plan import plan_that_fits
 
 
-def preview(config: Config, threads: int) -> tuple[dict[str, Any], str]:
-    """The summary with its estimate, as plain values and as text."""
+def preview(
+    config: Config, threads: int, reading: Path | None = None
+) -> tuple[dict[str, Any], str]:
+    """The summary with its estimate, as plain values and as text. Writes ``reading``, if given."""
+    if reading and reading.exists() and not start_of(reading).startswith(HEADING.split(".")[0]):
+        raise InputError(f"{reading} is no reading, and is not replaced. Choose another name.")
     try:
         dataset = load_data(**data_source(config, Path()), threads=threads)
     except InputError as error:
         problems = [asdict(Problem("error", str(error)))]
         return {"ok": False, "labels": {}, "problems": problems}, f"error: {error}"
+    if reading:
+        write_text(reading, as_yaml(dataset.reading))
     if dataset.errors:
         summary = summarise(dataset)
         return summary, describe(summary)

@@ -1,11 +1,12 @@
-"""Record a run's settings, its input's checksums, the versions and the processor."""
+"""Record a run's settings, its input's checksums, the versions, the processor and its reading."""
 
 import hashlib
 from pathlib import Path
 from typing import Any
 
+from mtmkl.datasets.record import as_yaml
 from mtmkl.io.records import Labels
-from mtmkl.io.storage import read_json, write_json
+from mtmkl.io.storage import read_json, write_json, write_text
 from mtmkl.launch.provenance import processor, versions
 
 
@@ -21,3 +22,7 @@ def record(labels: Path, sizes: Path, out: Path, config: dict[str, Any]) -> None
         out,
         {"settings": config, "sha256": checksums, "versions": versions(), "processor": processor()},
     )
+
+
+def write_reading(summary: Path, out: Path) -> None:
+    write_text(out, as_yaml(read_json(summary)["reading"]))

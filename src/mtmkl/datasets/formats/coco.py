@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from mtmkl.datasets.collecting import ABSENT, PRESENT
+from mtmkl.datasets.column_types import as_text
 from mtmkl.datasets.files import kind_of, load_json, parsing, read_text
 from mtmkl.datasets.formats.labels import ImageLabels
-from mtmkl.datasets.tables.table import as_text
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from mtmkl.datasets.collecting import LabelCollector
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.files import kind_of, read_text, start_of
+from mtmkl.datasets.load.loader import Loader
 from mtmkl.datasets.matching import NameIndex, path_parts
-from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.parts import part_in_name, part_in_path
+from mtmkl.datasets.table import Table
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 
@@ -21,8 +22,9 @@ class NoLabelsError(InputError):
 
 
 class ImageLabels(LabelCollector):
-    def __init__(self, root: Path, images: list[Path], options: ReadOptions) -> None:
-        super().__init__(options)
+    def __init__(self, root: Path, images: list[Path], loader: Loader) -> None:
+        super().__init__(loader.options)
+        self.loader, self.tables = loader, list[Table]()
         self.root = root.absolute()
         self.index = NameIndex(image.relative_to(root).as_posix() for image in images)
         self.samples: dict[str, None] = {}
@@ -64,8 +66,10 @@ class ImageLabels(LabelCollector):
         sound = {path for path in files if re.search(signature, start_of(path))}
         return [p for p in files if p in sound or (sound and self.index.candidates(p.stem))]
 
-    def read_each(self, files: list[Path], read: Callable[[Path], tuple[str, Iterable]]) -> None:
-        """One file an image. ``read`` gives the image that it names, and (class, value) pairs."""
+    def read_each(
+        self, files: list[Path], read: Callable[[Path], tuple[str, Iterable]]
+    ) -> dict[Path, str]:
+        """Each file's image. ``read`` gives the image that it names, and (class, value) pairs."""
         common = os.path.commonpath([path.absolute().parent for path in files])
         source_of, failures = dict[str, Path](), []
         for path in map(Path.absolute, files):
@@ -89,6 +93,7 @@ class ImageLabels(LabelCollector):
         if failures:
             heading = [f"{len(failures):,} label files cannot be read:"] if failures[1:] else []
             raise InputError("\n".join(heading + failures[:10]))
+        return {path: sample for sample, path in source_of.items()}
 
     def keep_listed(self, files: Iterable[Path], settings: str = "") -> set[str]:
         """Read only the images in lists such as train.txt, or in those that ``settings`` names."""

@@ -1,17 +1,19 @@
 """A table with a column that names the images."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from mtmkl.datasets import words
 from mtmkl.datasets.files import kind_of
 from mtmkl.datasets.formats.labels import ImageLabels, NoLabelsError
+from mtmkl.datasets.label_cells import add_groups, add_labels, add_parts
+from mtmkl.datasets.load.loader import TABLE_SUFFIXES, Loader
 from mtmkl.datasets.matching import NameIndex, names_an_image
-from mtmkl.datasets.options import ReadOptions
-from mtmkl.datasets.tables import roles, words
-from mtmkl.datasets.tables.labels import add_groups, add_labels, add_parts
-from mtmkl.datasets.tables.reading import TABLE_SUFFIXES, read_table
-from mtmkl.datasets.tables.table import RawTable
+from mtmkl.datasets.roles import columns as roles
+from mtmkl.datasets.roles.labels import label_columns
+from mtmkl.datasets.table import Table
 from mtmkl.errors import InputError
 
 USUAL_NAMES = r"(?i)(labels|tags)\.(txt|json)"
@@ -20,11 +22,11 @@ CELLS_TRIED = 500
 
 
 def find(files: list[Path], labels: ImageLabels) -> list[Path]:
-    found, suffixes = [], TABLE_SUFFIXES | {".jsonl"}
+    found, suffixes = [], TABLE_SUFFIXES | {".jsonl", ".xls", ".ods"}
     files = [p for p in files if kind_of(p) in suffixes or re.fullmatch(USUAL_NAMES, p.name)]
     for path in sorted(files, key=lambda path: len(path.parts))[:MOST_FILES_TRIED]:
         try:
-            table = read_table(path, labels.options)
+            table = labels.loader.table(path)
             if any(_matches(table, c, labels.index) > 1 for c in range(len(table.names))):
                 found.append(path)
         except InputError as error:
@@ -32,23 +34,27 @@ def find(files: list[Path], labels: ImageLabels) -> list[Path]:
     return found
 
 
-def names_images(path: Path, options: ReadOptions) -> bool:
+def names_images(path: Path, loader: Loader) -> bool:
     """Whether a table that was given alone only labels images, and has no numbers of its own."""
-    table = read_table(path, options)
-    roles.state_roles(table, options, has_labels=False, is_alone=False)
+    table, *others = loader.tables(path, not (loader.options.features or loader.options.kernels))
+    measured = [at for at in range(len(table.names))[10:20] if roles.has_fractions(table, at)]
+    if others or len(measured) == 10 or table.stated.get("samples_in"):
+        return False
+    roles.state_roles(table, loader.options, has_labels=False, is_alone=False)
     ids = table.take(roles.id_columns(table) + roles.index_columns(table))
     table.take(table.named(words.BOX_NAMES | words.PRESENCE_NAMES | {"x", "y", "w", "h"}))
     numbers = (c for c in table.rest if table.holds_numbers(c) and not table.holds_marks(c, 0.75))
-    return bool(ids or table.file is not None) and len(list(islice(numbers, 2))) < 2
+    return bool(ids or table.ids is not None) and len(list(islice(numbers, 2))) < 2
 
 
 def read(files: list[Path], labels: ImageLabels) -> None:
     for path in files:
-        roles.state_roles(table := read_table(path, labels.options), labels.options)
-        column = _file_column(table, labels.index) if table.file is None else table.file
+        table = replace(labels.loader.table(path), content="labels")
+        roles.state_roles(table, labels.options)
+        column = table.ids = _file_column(table, labels.index) if table.ids is None else table.ids
         _, *indexes = table.take([column, *roles.index_columns(table)])
         if not table.labels and labels.options.format != "folders":
-            table.labels = table.take(roles.label_columns(table, table.rest, labels.options))
+            table.labels = table.take(label_columns(table, table.rest, labels.options))
         if unnamed := [column for column in table.labels if not table.names[column]]:
             table.tell(f"the label column {unnamed[0] + 1} has no name; see --header-line.")
         located = {}
@@ -61,23 +67,25 @@ def read(files: list[Path], labels: ImageLabels) -> None:
         samples = [located[cell] for cell in table[column]]
         if table.labels:
             add_labels(table, samples, labels)
+        if table.group is None and not labels.options.group_pattern:
+            roles.find_groups(table, samples)
         for role, add in ((table.group, add_groups), (table.split, add_parts)):
             if role is not None:
                 add(table, role, samples, labels)
         # A column without a name whose numbers recur may be a class, and no index.
-        roles.name_unused(
-            table, table.rest + [c for c in indexes if not roles.could_be_ids(table, c)]
-        )
+        indexes = [column for column in indexes if not roles.could_be_ids(table, column)]
+        roles.name_unused(table, table.rest + indexes)
         labels.problems += table.problems
+        labels.tables.append(table)
 
 
-def _matches(table: RawTable, column: int, index: NameIndex) -> int:
+def _matches(table: Table, column: int, index: NameIndex) -> int:
     """Images may be named 0.jpg and 1.jpg, so a column of marks would match too."""
     cells = set(table[column][:: 1 + len(table) // CELLS_TRIED]) - {""}
     return 0 if table.holds_marks(column) else sum(bool(index.candidates(c)) for c in cells)
 
 
-def _file_column(table: RawTable, index: NameIndex) -> int:
+def _file_column(table: Table, index: NameIndex) -> int:
     matches = {column: _matches(table, column, index) for column in table.rest}
     if not (most := max(matches.values(), default=0)):
         raise NoLabelsError(

@@ -12,13 +12,6 @@ from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
 
-def without_masks(images: list[Path]) -> list[Path]:
-    """A devkit keeps its photographs in JPEGImages, and masks of the same names beside that."""
-    has_masks = any(path.parent.name.startswith("Segmentation") for path in images)
-    photographs = [path for path in images if "JPEGImages" in path.parts]
-    return photographs if has_masks and photographs else images
-
-
 def find_lists(files: list[Path], labels: ImageLabels) -> list[Path]:
     """ImageSets/Main/CLASS_PART.txt, with lines like '2008_0008 -1'."""
     return [

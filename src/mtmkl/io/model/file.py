@@ -40,6 +40,8 @@ class Measured(TypedDict):
     """From the vectors under ``views``; "table" if the method measures it; None for a kernel."""
     name: NotRequired[str]
     columns: NotRequired[int]
+    dates: NotRequired[dict[str, str]]
+    """The types of a table's columns of dates."""
 
 
 class Description(TypedDict):

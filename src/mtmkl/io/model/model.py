@@ -56,6 +56,11 @@ class Model:
             names = self.description.get("ids")
         return names or measured["columns"]
 
+    @property
+    def dates(self) -> dict[str, dict[str, str]]:
+        views = self.description["views"]
+        return {name: views[key].get("dates", {}) for name, key in self.tables.items()}
+
     def reading(self, **given: Any) -> ReadOptions:
         """How new files are read: as the run's were, but for what is ``given``."""
         return ReadOptions(**self.description.get("reading", {}) | given)

@@ -13,11 +13,11 @@ import pandas as pd
 from mtmkl.datasets.archives import contents
 from mtmkl.datasets.files import find_images, kind_of
 from mtmkl.datasets.images import load_image
-from mtmkl.datasets.multiview.arrays import ARRAY_SUFFIXES
-from mtmkl.datasets.multiview.loading import data_files
-from mtmkl.datasets.multiview.unlabelled import read_unlabelled
+from mtmkl.datasets.join.new_rows import read_unlabelled
+from mtmkl.datasets.load.arrays import ARRAY_SUFFIXES
+from mtmkl.datasets.load.loader import TABLE_SUFFIXES, Loader
 from mtmkl.datasets.options import ReadOptions
-from mtmkl.datasets.tables.reading import TABLE_SUFFIXES
+from mtmkl.datasets.roles.files import data_files
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 from mtmkl.io.model.model import FAR, SEEN, Model
@@ -88,7 +88,7 @@ def batches_of(model: Model, images: Any, tables: Any, threads: int = 1) -> list
     """From all that `predict` takes as ``images`` and ``tables``."""
     places = [images] if isinstance(images, str | os.PathLike) else list(images)
     if isinstance(tables, str | os.PathLike):
-        tables = read_tables(model, [Path(tables)], model.reading())
+        tables = read_tables(model, [Path(tables)], Loader(model.reading()))
     elif not isinstance(tables, Mapping | None):
         tables = views_in(model, pd.DataFrame(tables))
     return list(score_batches(model, image_files(places), tables or {}, threads))
@@ -96,7 +96,7 @@ def batches_of(model: Model, images: Any, tables: Any, threads: int = 1) -> list
 
 def input_files(model: Model, places: list[Path], options: ReadOptions) -> Iterator[Path]:
     """All that `images_and_tables` may read, and the files that the options name."""
-    yield from (*places, *map(Path, (*options.features, *options.kernels)))
+    yield from (*places, *map(Path, (*options.features, *options.kernels, options.reading or "")))
     for folder in filter(Path.is_dir, (contents(path, options.unpack_to) for path in places)):
         yield from data_files(folder) if model.max_side is None else find_images(folder)
 
@@ -106,16 +106,17 @@ def images_and_tables(
 ) -> tuple[list[Path], Tables]:
     """What the model needs of these files, folders and archives."""
     if model.max_side is None:
-        return [], read_tables(model, places, options)
+        return [], read_tables(model, places, Loader(options))
     suffixes = {".txt", *TABLE_SUFFIXES, *ARRAY_SUFFIXES} if model.tables else set()
     tables = [path for path in places if kind_of(path) in suffixes]
     images = image_files(contents(path, options.unpack_to) for path in places if path not in tables)
-    return images, read_tables(model, tables, options) if tables else {}
+    return images, read_tables(model, tables, Loader(options)) if tables else {}
 
 
-def read_tables(model: Model, paths: list[Path], options: ReadOptions) -> dict[str, pd.DataFrame]:
-    paths = [contents(path, options.unpack_to) for path in paths]
-    return read_unlabelled(paths, {name: model.columns(name) for name in model.tables}, options)
+def read_tables(model: Model, paths: list[Path], loader: Loader) -> dict[str, pd.DataFrame]:
+    paths = [contents(path, loader.options.unpack_to) for path in paths]
+    views = {name: model.columns(name) for name in model.tables}
+    return read_unlabelled(paths, views, loader, model.dates)
 
 
 def image_files(places: Iterable[PathLike]) -> list[Path]:

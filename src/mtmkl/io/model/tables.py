@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mtmkl.datasets.alignment import has_names, joined, rows_of_images
-from mtmkl.datasets.frames import numeric_frame, source_column
+from mtmkl.datasets.encoding import numeric_frame, source_column
+from mtmkl.datasets.join.frames import has_names, joined, rows_of_images
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 from mtmkl.io.model.model import Model
@@ -84,8 +84,5 @@ def _with_model_columns(model: Model, name: str, table: ArrayLike | pd.DataFrame
     frame = pd.DataFrame(table.toarray() if hasattr(table, "toarray") else table)
     wanted = model.columns(name)
     if isinstance(wanted, list) and has_names(frame.columns):
-        try:
-            return numeric_frame(frame, wanted)
-        except InputError as error:
-            raise InputError(f"{name!r}: {error}") from error
+        return numeric_frame(name, frame, wanted, model.dates[name])
     return frame

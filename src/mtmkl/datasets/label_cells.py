@@ -1,25 +1,26 @@
 """Reading the labels, split and groups out of a table's columns."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
+from mtmkl.datasets import words
 from mtmkl.datasets.collecting import ABSENT, LEFT_OUT, PRESENT, LabelCollector
+from mtmkl.datasets.column_types import NUMBER, missing_words
+from mtmkl.datasets.label_lists import split_labels
 from mtmkl.datasets.parts import PART_NAMES, PART_OF_WORD, TEST, TRAIN, part_in_name
-from mtmkl.datasets.tables import words
-from mtmkl.datasets.tables.lists import split_labels
-from mtmkl.datasets.tables.numbers import to_numbers
-from mtmkl.datasets.tables.roles import is_continuous, refuse_survival
-from mtmkl.datasets.tables.table import QUOTED_NA, RawTable
+from mtmkl.datasets.roles.labels import is_continuous, refuse_survival
+from mtmkl.datasets.table import QUOTED_NA, Table
 from mtmkl.datasets.wording import counted
 from mtmkl.errors import InputError
 from mtmkl.task_specs import TASKS
 
 
-def add_labels(table: RawTable, samples: list[str], labels: LabelCollector) -> None:
+def add_labels(table: Table, samples: list[str], labels: LabelCollector) -> None:
     """Record the labels in a table. ``samples`` has a name for each of its rows."""
     columns, task = table.labels, labels.options.task
-    filled = [column for column in columns if table.head(column)]
+    filled = [column for column in columns if table.has_values(column)]
     if len(columns) == 2:
         refuse_survival(table, columns)
     is_open = task is None and len(set(samples)) == len(samples)
@@ -40,14 +41,13 @@ def add_labels(table: RawTable, samples: list[str], labels: LabelCollector) -> N
         _add_long(table, samples, labels)
 
 
-def add_groups(table: RawTable, column: int, samples: list[str], labels: LabelCollector) -> None:
+def add_groups(table: Table, column: int, samples: list[str], labels: LabelCollector) -> None:
     cells = [cell.casefold() for cell in table[column]]
-    if "" in cells:
-        raise table.error("its group is empty. Give it one, if need be its own.", cells.index(""))
-    labels.groups |= _one_each(table, column, samples, cells)
+    pairs = _one_each(table, column, samples, cells)
+    labels.groups |= {sample: cell for sample, cell in pairs if cell and cell != "na"}
 
 
-def add_parts(table: RawTable, column: int, samples: list[str], labels: LabelCollector) -> None:
+def add_parts(table: Table, column: int, samples: list[str], labels: LabelCollector) -> None:
     cells, title, part_of = table[column], table.title(column), PART_OF_WORD
     marked = part_in_name(table.names[column])
     if marked is not None and table.holds_marks(column):  # A column such as 'is_test'.
@@ -63,7 +63,7 @@ def add_parts(table: RawTable, column: int, samples: list[str], labels: LabelCol
         table.tell(f"{title!r} gives the split ({sizes}), unless --ignore-columns names it.")
 
 
-def _one_each(table: RawTable, column: int, samples: list[str], values: list) -> Iterator[tuple]:
+def _one_each(table: Table, column: int, samples: list[str], values: list) -> Iterator[tuple]:
     """Each sample with its value, on which its rows must agree."""
     first_of: dict[str, int] = {}
     for row, sample in enumerate(samples if len(set(samples)) < len(samples) else ()):
@@ -73,10 +73,16 @@ def _one_each(table: RawTable, column: int, samples: list[str], values: list) ->
     return zip(samples, values, strict=True)
 
 
-def _add_targets(table: RawTable, samples: list[str], labels: LabelCollector) -> None:
+def _numbers(table: Table, column: int) -> np.ndarray:
+    table.set_type(column, NUMBER)
+    if np.isinf(values := table.values(column).astype(float)).any():
+        raise table.error(f"{table.title(column)!r} is infinite.", int(np.isinf(values).argmax()))
+    return values
+
+
+def _add_targets(table: Table, samples: list[str], labels: LabelCollector) -> None:
     labels.unstated, labels.zero_is_unknown = np.nan, True
-    to_numbers(table, table.labels, labels.options.decimal)
-    targets = np.column_stack([table.columns[column] for column in table.labels])
+    targets = np.column_stack([_numbers(table, column) for column in table.labels])
     if words.is_number(unknown := labels.options.unknown_value or ""):
         targets[targets == float(unknown)] = np.nan
     for (name, column), values in zip(table.by_title(table.labels).items(), targets.T, strict=True):
@@ -87,7 +93,7 @@ def _add_targets(table: RawTable, samples: list[str], labels: LabelCollector) ->
         table.tell("its labels are continuous, so the task is regression. --task chooses another.")
 
 
-def _marks(table: RawTable, column: int, samples: list[str], labels: LabelCollector) -> list[int]:
+def _marks(table: Table, column: int, samples: list[str], labels: LabelCollector) -> list[int]:
     cells, title = table[column], table.title(column)
     marks = {cell: words.mark(cell) for cell in dict.fromkeys(cells)}
     unknown = labels.options.unknown_value and words.mark(labels.options.unknown_value)
@@ -113,55 +119,64 @@ def _marks(table: RawTable, column: int, samples: list[str], labels: LabelCollec
     return values
 
 
-def _is_yes_or_no(table: RawTable, column: int) -> bool:
+def _is_yes_or_no(table: Table, column: int) -> bool:
     """Whether a lone label column is named after a class, like 'smiling'. R writes 'x'."""
     is_class = words.plain(table.names[column]) not in {"", "0", "x", *words.LABEL_NAMES}
-    unknown = words.UNKNOWN if table.missing_words(column) else {""}
+    unknown = {""} if column in table.declared else words.UNKNOWN
     marks = {words.mark(cell) for cell in set(table[column])} - unknown
     return (
         is_class and len(marks) <= 2 and bool(marks & words.YES) and all(map(words.is_mark, marks))
     )
 
 
-def _row_values(table: RawTable, labels: LabelCollector) -> list[int]:
+def _row_values(table: Table, labels: LabelCollector) -> list[int]:
     """Whether each row's label holds. Open Images lists absent classes, with confidence 0."""
     values = np.full(len(table), PRESENT)
-    for column in table.take(table.named({"difficult"})):
+    # These go by their names, also in a reading, in which they are features of the labels.
+    table.rest, table.features = table.rest + table.features, []
+    for column in table.named({"difficult"}):
+        table.features += table.take([column])
         values[[words.mark(cell) in words.YES for cell in table[column]]] = LEFT_OUT
     for column in table.named(words.PRESENCE_NAMES):
         is_confidence = bool(table.named({"confidence"}, [column]))
         if table.holds_marks(column) or (is_confidence and table.holds_numbers(column)):
             values[[words.mark(cell) in words.NO for cell in table[column]]] = ABSENT
             if not table.holds_marks(column):
-                to_numbers(table, [column], labels.options.decimal)
-                is_unsure = (table.columns[column] > 0) & (table.columns[column] < 0.5)
+                confidence = _numbers(table, column)
+                is_unsure = (confidence > 0) & (confidence < 0.5)
                 values[is_unsure] = LEFT_OUT
                 labels.zero_is_unknown |= bool(is_unsure.any())
             if is_confidence and ABSENT in values:
                 labels.only_verified(table.path)
-            table.take([column])
+            table.features += table.take([column])
     return values.tolist()
 
 
-def _add_long(table: RawTable, samples: list[str], labels: LabelCollector) -> None:
+def _add_long(table: Table, samples: list[str], labels: LabelCollector) -> None:
     """The cells name the classes: one in each row, or a list."""
     options, first = labels.options, table.labels[0]
-    classes, *more = (split_labels(table, c, options.label_separator) for c in table.labels)
+    unknown = missing_words(table.declared.get(first)) - {""}
+    # Among plain classes, a word such as '[Withheld]' is no list, and no class.
+    bracketed = [cell for cell in table[first] if cell.startswith("[")]
+    if 2 * len(bracketed) < len(table) and not table.ending(words.LIST_NAMES, [first]):
+        unknown |= {cell for cell in set(bracketed) if re.fullmatch(r"\[[A-Z][A-Za-z ]+\]", cell)}
+    whole = {cell for cell in (*unknown, options.unknown_value) if cell}
+    classes, *more = (split_labels(table, c, options.label_separator, whole) for c in table.labels)
     for further in more:
         classes = [own + added for own, added in zip(classes, further, strict=True)]
     one_each = not more and len(set(samples)) == len(samples) and max(map(len, classes)) == 1
-    one_each &= not any(cell.startswith("[") for cell in table.head(first))
+    one_each &= not any(cell.startswith("[") for cell in set(table.head(first)) - whole)
     is_list = table.ending(words.LIST_NAMES, table.labels) and not all(classes)
     is_open = not (is_list or options.task or table.named(words.BOX_NAMES))
-    missing = {options.unknown_value}
+    missing = {options.unknown_value, *(cell for cell in unknown if cell[0] in "[#")}
     if one_each and (is_open or (options.task and TASKS[options.task].is_exclusive)):
-        missing |= set() if options.keep_na else table.missing_words(first)
+        missing |= set() if options.keep_na else unknown
         missing |= set() if options.unlisted == "negative" else {""}
     values, merged, written, first_of = _row_values(table, labels), [], [], dict[str, int]()
     for row, (sample, names) in enumerate(zip(samples, classes, strict=True)):
         if (cell := " ".join(names)) in missing and table.columns[first][row] != QUOTED_NA:
             labels.unlabelled.add(sample)
-            written += [row] if cell in words.MISSING_WORDS else []
+            written += [row] if cell in words.NA_WORDS else []
             continue
         for name in names:
             labels.add(sample, name, values[row])

@@ -3,15 +3,18 @@
 The estimators and `predict` line up their arguments here. Anything without labels goes by order.
 """
 
+import warnings
 from collections.abc import Mapping
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mtmkl.datasets.matching import NameIndex
+from mtmkl.datasets.column_types import as_text
+from mtmkl.datasets.join.rows import join
+from mtmkl.datasets.matching import respelt
+from mtmkl.datasets.table import Table
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 
@@ -58,33 +61,36 @@ def joined(
         return next(iter(frames.values())).index, frames
     if all(index.equals(indexes[0]) for index in indexes) and len(indexes) == len(frames):
         return indexes[0], frames
-    if repeated := [label for index in indexes for label in index[index.duplicated()]]:
-        raise InputError(f"The ids {some(repeated)} occur twice, so the tables cannot be joined.")
-    ids = reduce(lambda left, right: left.union(right, sort=False), indexes)
-    # Rows numbered 0, 1, 2, … are ids too, if the other tables have those very ids.
-    by_id = {
-        name: frame.reindex(ids)
+    label_of = {as_text(label): label for index in indexes for label in index}
+    tables = {}
+    for name, frame in frames.items():
+        ids = np.array(list(map(as_text, frame.index)), object)
+        # Rows numbered 0, 1, 2, … are ids too, if the other tables have those very ids.
+        has_ids = has_names(frame.index) or (name not in were_arrays and set(ids) == set(label_of))
+        tables[name] = Table(Path(name), [""], [ids], ids=0 if has_ids else None, features=[0])
+    samples = join(list(tables.values()), [])
+    for name, table in (pair for pair in tables.items() if len(pair[1]) < len(samples)):
+        counts = f"{len(table):,} of the {len(samples):,} samples"
+        warnings.warn(f"{name!r} has rows for {counts}. The others lack it.", stacklevel=2)
+    names = pd.Index([label_of[sample] for sample in samples], name=indexes[0].name)
+    return names, {
+        name: frame.set_axis(tables[name].samples).reindex(samples).set_axis(names)
         for name, frame in frames.items()
-        if has_names(frame.index) or (name not in were_arrays and set(frame.index) == set(ids))
     }
-    if len(by_id) < len(frames) and not all(index.equals(ids) for index in indexes):
-        raise InputError("Some tables have no ids, and the others differ in theirs. Give all ids.")
-    if len(indexes) > 1 and len(ids) == sum(map(len, indexes)):
-        examples = f"one has {some(indexes[0])}, one {some(indexes[1])}"
-        raise InputError(f"The tables share no id: {examples}.")
-    return ids, frames | by_id
 
 
 def rows_of_images(frame: pd.DataFrame, images: list[Path], name: str) -> pd.DataFrame:
     """The row that names each image, spelt in any way that a run allows; without ids, by order."""
-    row_of = {str(label): row for row, label in enumerate(frame.index)}
-    index = NameIndex(row_of if has_names(frame.index) else ())
-    ids = [index.find(path.as_posix(), repr(name)) for path in images]
-    if not any(ids) and not any(isinstance(label, str) for label in frame.index):
+    row_of = {as_text(label): row for row, label in enumerate(frame.index)}
+    ids = respelt(
+        [path.as_posix() for path in images], row_of if has_names(frame.index) else (), repr(name)
+    )
+    lacking = [path for path, own in zip(images, ids, strict=True) if own not in row_of]
+    if len(lacking) == len(images) and not any(isinstance(label, str) for label in frame.index):
         return frame
-    if lacking := [path for path, label in zip(images, ids, strict=True) if label is None]:
+    if lacking:
         raise InputError(f"{name!r} has no row for the images {some(lacking)}.")
-    return frame.iloc[[row_of[label] for label in ids if label is not None]]
+    return frame.iloc[[row_of[own] for own in ids]]
 
 
 def _reordered(table: Any, wanted: pd.Index, what: str, axis: int) -> Any:
@@ -103,6 +109,8 @@ def _reordered(table: Any, wanted: pd.Index, what: str, axis: int) -> Any:
                 "the other. Align them, as with y.loc[X.index], or pass arrays to match by order."
             )
         return table
+    if axis == 0:
+        given = pd.Index(respelt(list(_as_text(given)), _as_text(wanted), what))
     if (order := order_in(given, wanted)) is not None:
         return table.take(order, axis=axis)
     ours, theirs = set(_as_text(given)), set(_as_text(wanted))
@@ -115,4 +123,4 @@ def _reordered(table: Any, wanted: pd.Index, what: str, axis: int) -> Any:
 
 def _as_text(index: pd.Index) -> pd.Index:
     """A CSV file gives numbers in the index and text in the header."""
-    return pd.Index([str(label) for label in index])
+    return pd.Index(list(map(as_text, index)), object)

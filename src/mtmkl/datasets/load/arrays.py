@@ -8,15 +8,14 @@ from typing import Any
 
 import h5py
 import numpy as np
-from scipy import sparse
-from scipy.io import loadmat, whosmat
+import scipy
 
 from mtmkl.datasets import limits
-from mtmkl.datasets.files import kind_of, parsing
+from mtmkl.datasets.files import kind_of, parsing, start_of
+from mtmkl.datasets.load.loader import TEN_X, refusal
 from mtmkl.errors import InputError
 
-PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".pt", ".pth"}
-ARRAY_SUFFIXES = {".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5"} | PICKLE_SUFFIXES
+ARRAY_SUFFIXES = {".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5"}
 Named = Iterator[tuple[str, np.ndarray]]
 
 
@@ -27,8 +26,7 @@ class ArrayFile:
         """``name`` is for an array that has none of its own."""
         self.path, self.total_bytes = path, 0
         self.unreadable: list[str] = []
-        if kind_of(path) in PICKLE_SUFFIXES:
-            raise InputError(f"{path} is a pickle, which could run code. Save it with numpy.savez.")
+        start_of(path)  # This names a Git LFS pointer.
         with parsing(path, "plain arrays (pickled objects are never loaded)"):
             is_numpy = kind_of(path).startswith(".np")
             self.arrays = dict(self._numpy(name) if is_numpy else self._other())
@@ -45,7 +43,7 @@ class ArrayFile:
         with np.load(self.path, allow_pickle=False) as archive:
             self._reserve((sum(member.file_size for member in archive.zip.infolist()),), 1)
             if {"format", "shape", "data"} <= set(archive.files):
-                yield from self._matlab(name, sparse.load_npz(self.path))
+                yield from self._matlab(name, scipy.sparse.load_npz(self.path))
             else:
                 is_nameless = archive.files == ["arr_0"]
                 yield from ((name if is_nameless else key, archive[key]) for key in archive)
@@ -53,9 +51,11 @@ class ArrayFile:
     def _other(self) -> Named:
         if h5py.is_hdf5(self.path):
             with h5py.File(self.path, "r", locking=False) as file:
+                if "matrix/barcodes" in file:
+                    raise refusal(self.path, TEN_X)
                 yield from self._readable((key, self._hdf5(key, file, key)) for key in file)
         else:
-            found = whosmat(self.path)
+            found = scipy.io.whosmat(self.path)
             self._reserve((sum(math.prod(shape) for _, shape, kind in found if kind != "sparse"),))
             yield from self._readable((name, self._variable(name)) for name, _, _ in found)
 
@@ -68,10 +68,10 @@ class ArrayFile:
                 self.unreadable.append(name)
 
     def _variable(self, name: str) -> Named:
-        yield from self._matlab(name, loadmat(self.path, variable_names=[name])[name])
+        yield from self._matlab(name, scipy.io.loadmat(self.path, variable_names=[name])[name])
 
     def _matlab(self, name: str, value: Any) -> Named:
-        if sparse.issparse(value):
+        if scipy.sparse.issparse(value):
             self._reserve(value.shape)
             value = value if value.format in ("csr", "csc") else value.tocsr()
             value.check_format()
@@ -99,7 +99,7 @@ class ArrayFile:
         if "MATLAB_sparse" in node.attrs:
             parts: Any = tuple(node[k][()] if k in node else [] for k in ("data", "ir", "jc"))
             shape = (int(node.attrs["MATLAB_sparse"]), len(parts[2]) - 1)
-            yield from self._matlab(name, sparse.csc_array(parts, shape=shape))
+            yield from self._matlab(name, scipy.sparse.csc_array(parts, shape=shape))
         elif isinstance(node, h5py.Group):
             yield from self._readable((k, self._hdf5(f"{name}/{k}", node, k)) for k in node)
         elif node.shape and "MATLAB_empty" not in node.attrs:

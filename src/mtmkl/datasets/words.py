@@ -6,7 +6,7 @@ import unicodedata
 FILE_NAMES = {
     *("file", "filename", "filepath", "fname", "path", "id", "name", "image", "img", "photo"),
     *("picture", "imageid", "imagename", "imagepath", "imagefile", "imgid", "imgname", "imgpath"),
-    *("sample", "sampleid", "item", "itemid", "row", "rowid"),
+    *("sample", "sampleid", "item", "itemid", "row", "rowid", "indexlevel0"),
 }
 LIST_NAMES = {"labels", "classes", "tags", "categories", "keywords", "targets", "objects", "genres"}
 LABEL_NAMES = LIST_NAMES | {
@@ -18,13 +18,34 @@ LABEL_ENDINGS = LABEL_NAMES - {"y"} | {
     *("diagnosis", "diagnoses", "dx", "finding", "findings", "disease", "outcome", "subtype"),
     *("phenotype", "response", "choice", "truth", "annotation", "breed"),
 }
-ID_ENDINGS = {"id", "ids", "no", "nr", "number", "barcode", "index", "idx", "uuid"}
-FEATURE_NAMES = {"gene", "genes", "geneid", "probe", "probeid", "feature", "symbol", "idref"}
+ID_ENDINGS = {"id", "ids", "no", "nr", "number", "barcode", "index", "idx", "uuid", "obs", "record"}
+FEATURE_NAMES = {
+    *(
+        "gene",
+        "genes",
+        "geneid",
+        "genename",
+        "genesymbol",
+        "hugosymbol",
+        "symbol",
+        "idref",
+        "otuid",
+    ),
+    *("probe", "probeid", "feature", "featureid", "variable", "marker", "analyte", "metabolite"),
+    *("protein", "compound", "taxon", "otu", "measurement", "parameter", "variablename"),
+}
+# Beside the samples' columns, these describe the features.
+ANNOTATION_NAMES = {"entrezgeneid", "description", "length", "chr", "start", "end", "strand"}
 SURVIVAL_TIME = {"time", "futime", "duration", "days", "months", "survival"}
 SURVIVAL_EVENT = {"event", "status", "fustat", "censor", "censored", "dead", "death", "os"}
 SPLIT_NAMES = {"split", "set", "subset", "partition", "part", "usage", "phase", "dataset"}
+INDIVIDUAL_NAMES = {
+    *("patient", "subject", "participant", "person", "individual", "donor", "speaker", "video"),
+    *("group", "groups", "animal", "mouse", "rat", "user", "customer", "household", "lesion"),
+}
 GROUP_NAMES = {"group", "groups", "patient", "subject", "video", "site", "session", "speaker"}
 GROUP_NAMES |= {f"{name}id" for name in GROUP_NAMES}
+COVARIATE_NAMES = {"sex", "gender", "batch", "site", "cohort", "race", "ethnicity"}
 # In a table with one row for each label, these say whether the label holds.
 PRESENCE_NAMES = {"confidence", "present", "presence", "value"}
 BOX_NAMES = {
@@ -37,12 +58,36 @@ YES = {"1", "+1", "true", "t", "yes", "y", "x", "✓", "✔", "☑", "✅", "pre
 YES |= {"wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "是"}
 NO = {"0", "-1", "false", "f", "no", "n", "-", "–", "☐", "absent", "negative"}
 NO |= {"falsch", "nein", "faux", "non", "falso", "否"}
-TRUTHS = {"true", "false", "yes", "no"}
-UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
-MISSING_WORDS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"}
-"""Among classes. 'None' is often one."""
 
-NUMBER = re.compile(r"[-+−]?[.,]?[0-9]([0-9.,]|[ \xa0\u202f](?=[0-9]{3}[.,]))*([eE][-+]?[0-9]+)?")
+NA_WORDS = {"NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null"}
+"""How programs write a missing value as text. 'None' is often a level."""
+PLACEHOLDERS = {
+    *(
+        "",
+        "?",
+        ".",
+        "--",
+        "'--",
+        "#N/A",
+        "#DIV/0!",
+        "#VALUE!",
+        "#REF!",
+        "#NAME?",
+        "#NUM!",
+        "#NULL!",
+    ),
+    *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Not Reported]", "[Unknown]"),
+    *("[Pending]", "[Discrepancy]"),
+}
+"""Those of people, Excel and TCGA, which also pass through pandas as text."""
+UNKNOWN = {word.casefold() for word in NA_WORDS | PLACEHOLDERS} | {"none"}
+NO_NUMBER = UNKNOWN | {"-", "unknown", "missing", "n.a.", "n.d.", "nd", "not available", "not done"}
+"""Among levels, these may be one. Among numbers they are not."""
+
+NUMBER = re.compile(
+    r"[<>≤≥$€£]? ?[-+−]?[.,]?[0-9]([0-9.,]|[ \xa0\u202f](?=[0-9]{3}[.,]))*([eE][-+]?[0-9]+)?%?"
+)
+WORD = re.compile(r"[^\W_]+")
 WHOLE_MARK = re.compile(r"([-+]?[01])([.,]0*)?(e[-+]?0+)?")
 
 
@@ -53,7 +98,9 @@ def plain(column_name: str) -> str:
 
 def in_name(column_name: str) -> list[str]:
     """The words of a name such as 'Finding Labels', 'case_id' or 'patientID'."""
-    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column_name).lower()) or [""]
+    is_camel_case = not (column_name.islower() or column_name.isupper())
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", column_name) if is_camel_case else column_name
+    return WORD.findall(spaced.lower()) or [""]
 
 
 def mark(cell: str) -> str:

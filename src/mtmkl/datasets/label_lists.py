@@ -7,20 +7,22 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-from mtmkl.datasets.tables import words
-from mtmkl.datasets.tables.table import RawTable, as_text
+from mtmkl.datasets import words
+from mtmkl.datasets.column_types import as_text
+from mtmkl.datasets.table import Table
 
 NAMED_SEPARATORS = {"space": " ", "none": None}
 LABEL_KEYS = words.LABEL_NAMES - {"y", "labelid", "classid", "categoryid"} | {"choices", "name"}
+NO_CLASSES = r"""["'](taxonomy|rating|number|text|datetime)["']"""
 MEASURES = {"x", "y", "rating", "number"}
 
 
-def split_labels(table: RawTable, column: int, chosen: str | None) -> list[list[str]]:
-    """The labels in each cell of a column."""
+def split_labels(table: Table, column: int, chosen: str | None, whole: set[str]) -> list[list[str]]:
+    """The labels in each cell of a column. Those in ``whole`` are no lists."""
     cells = table[column]
     separator = NAMED_SEPARATORS.get(chosen, chosen) if chosen else _separator(table, column)
     lists = {}
-    for cell in set(cells):
+    for cell in set(cells) - whole:
         try:
             is_parsed = chosen != "none" and _is_bracketed(cell)
             pieces = parse_cell(cell) if is_parsed else cell.split(separator or "\0")
@@ -32,12 +34,12 @@ def split_labels(table: RawTable, column: int, chosen: str | None) -> list[list[
     rows = [row for row, cell in enumerate(cells) if cell in plain]
     if rows and 2 * len(rows) < sum(map(bool, cells)) and any(map(_is_bracketed, lists)):
         table.tell(f"{cells[rows[0]]!r} is no list in brackets, as most are.", rows[0], "warning")
-    return [lists[cell] for cell in cells]
+    return [lists.get(cell, [cell]) for cell in cells]
 
 
 def _whole_number(name: str) -> str:
-    """The class 3 for the 3.000000000000000000e+00 that numpy.savetxt writes."""
-    return f"{float(name):.15g}" if re.fullmatch(r"-?[0-9]\.[0-9]{18}e\+0[0-9]", name) else name
+    """The class 3 for 3.0."""
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", name)
 
 
 def labels_in(value: Any) -> list[str]:
@@ -49,8 +51,8 @@ def labels_in(value: Any) -> list[str]:
     if all(flag in (0, 1) for flag in value.values()) and MEASURES.isdisjoint(value):
         return [str(name) for name, flag in value.items() if flag]
     keys = [k for k in value if words.plain(str(k)) in LABEL_KEYS or str(k).endswith("labels")]
-    leaves = [path[-1] for path in value.get("taxonomy", ())]
-    return labels_in([value[key] for key in keys] + leaves)
+    paths = ["/".join(path) for path in value.get("taxonomy", ())]
+    return labels_in([value[key] for key in keys] + paths)
 
 
 def parse_cell(cell: str) -> list[str]:
@@ -62,7 +64,7 @@ def parse_cell(cell: str) -> list[str]:
     for parse in (json.loads, ast.literal_eval):
         with suppress(ValueError, TypeError, LookupError, SyntaxError, RecursionError, MemoryError):
             value = parse(literal)
-            if (labels := labels_in(value)) or not value or "taxonomy" in cell:
+            if (labels := labels_in(value)) or not value or re.search(NO_CLASSES, cell):
                 return sorted(labels)
     if re.search(r"""["'{}]|\]\s*,""", inside := cell[1:-1]) or cell[-1] not in ")]}":
         raise ValueError(f"{cell[:80]!r} looks like JSON, but no labels can be read from it")
@@ -74,7 +76,7 @@ def _is_bracketed(cell: str) -> bool:
     return is_closed or cell == "set()" or bool(re.match(r"""[\[{]+["']""", cell))
 
 
-def _separator(table: RawTable, column: int) -> str | None:
+def _separator(table: Table, column: int) -> str | None:
     cells = table[column]
     distinct = {cell for cell in set(cells) if not _is_bracketed(cell)} - {""}
     is_plural = bool(table.ending(words.LIST_NAMES, [column]))

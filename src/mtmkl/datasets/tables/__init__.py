@@ -1,1 +1,0 @@
-"""Tables: from a file to cells, from cells to the roles of columns, labels and numbers."""
