@@ -12,20 +12,12 @@ MULTILABEL = [
     *("B_ave", "B_2mkl", "B_1mkl", "M_ave", "M_2mkl", "M_1mkl", "B_tuned", "M_tuned"),
     *("M_2mkl_shuffled", "M_tuned_shuffled", "task_kernel", "boosting", "stacking", "chains"),
 ]
-MULTICLASS = ["average", "obscure", "obscure_dual", "silp", "lp_beta"]
 SETTINGS = {
     "splits": 2,
     "shares": [0.4, 0.3, 0.3],
     "folds": 3,
     "Cs": [0.25, 2],
     "tol": 1e-5,
-    "multiclass": {
-        "train_per_class": ["all"],
-        "Cs": [1, 10],
-        "block_norm": [1.1, 2],
-        "nu": [0.5, 0.9],
-        "online_epochs": 5,
-    },
 }
 
 
@@ -61,13 +53,11 @@ def scores_of(estimator, X):
     return getattr(estimator, "decision_function", estimator.predict)(X)
 
 
-def run_data(task):
+def run_data():
     """Two tables of 90 samples, and labels in {1, -1, 0}."""
     rng = np.random.default_rng(1)
     tables = rng.normal(size=(2, 90, 4))
     hidden = tables[0, :, :3] + 0.5 * tables[1, :, :3] + rng.normal(0, 0.5, (90, 3))
-    if task == "multiclass":
-        return tables, (2 * np.eye(3) - 1)[hidden.argmax(axis=1)].astype(np.int8)
     labels = np.where(hidden + hidden[:, :1] / 2 > 0.2, 1, -1)
     labels[::11, 1] = 0
     return tables, labels.astype(np.int8)

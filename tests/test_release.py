@@ -49,9 +49,8 @@ def test_a_pickled_stream_goes_on():
 @pytest.mark.parametrize("name", released.MULTILABEL)
 def test_the_workflows_methods_give_the_released_numbers(name):
     """The multiclass methods are held to tighter solutions, in test_recorded_scores.py."""
-    task = "multilabel"
-    tables, y = released.run_data(task)
-    run = experiment(distance_views(tables), y, task, **released.SETTINGS)
+    tables, y = released.run_data()
+    run = experiment(distance_views(tables), y, "multilabel", **released.SETTINGS)
     splits = [split_of(run, number) for number in (1, 2)]
     fits = [fit for split in splits for fit in fit_and_score(run, split, [name], ["all"])]
     fit, scores = fits[0], fits[0].scores[splits[0].test]

@@ -1,8 +1,8 @@
 """HDF5 stores of distances, or of a kernel that a user gave.
 
 A store is one square matrix or, on landmarks, a file of rows for each shard of images. A matrix is
-one contiguous float32 dataset, so that a split's rows can be read from a memory map. HDF5 has no
-checksum for such a dataset, so the store keeps one for each row.
+one contiguous float32 dataset, so that a split's rows can be read straight from the file. HDF5 has
+no checksum for such a dataset, so the store keeps one for each row.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,7 +24,7 @@ from mtmkl.io.storage import (
 )
 
 KIND, SHARD_KIND = "kernel store", "landmark distances"
-ROWS_PER_READ = 512
+VALUES_IN_CACHE = 2**17
 
 
 def write_store(
@@ -71,15 +71,20 @@ def _checksums(rows: np.ndarray) -> np.ndarray:
     return rows.view(np.uint32).sum(axis=1, dtype=np.uint32)
 
 
-class _MappedMatrix(NamedTuple):
+class _StoredMatrix(NamedTuple):
     path: Path
     offset: int
     shape: tuple[int, int]
     checksums: np.ndarray
 
     def read(self, rows: np.ndarray) -> np.ndarray:
-        # A map for each read, so that the pages read do not pile up in the job's memory.
-        block = np.memmap(self.path, np.float32, "r", self.offset, self.shape)[rows]
+        # Row by row, which is faster than the page faults of a memory map.
+        block = np.zeros((len(rows), self.shape[1]), np.float32)
+        starts = self.offset + rows.astype(np.int64) * block.strides[0]
+        with self.path.open("rb", buffering=0) as file:
+            for start, row in zip(starts.tolist(), block, strict=True):
+                file.seek(start)
+                file.readinto(row.data)
         if not np.array_equal(_checksums(block), self.checksums[rows]):
             raise InputError(f"{self.path} is damaged (a row fails its checksum). {REBUILD}")
         return block
@@ -90,14 +95,14 @@ class KernelStore:
 
     def __init__(self, *paths: Path, tilings: Sequence[str] = ()) -> None:
         datasets = {tiling: f"{tiling} checksums" for tiling in tilings}
-        self._shards: list[list[_MappedMatrix]] = []
+        self._shards: list[list[_StoredMatrix]] = []
         for path in paths:
             with open_hdf5(path, SHARD_KIND if tilings else KIND) as file:
                 self.name = "" if tilings else read_names(file, "name")[0]
                 self.landmarks = file["landmarks"][()] if tilings else None
                 self.is_distance = bool(file.attrs["is_distance"])
                 matrices = [
-                    _MappedMatrix(path, file[key].id.get_offset(), file[key].shape, file[sums][()])
+                    _StoredMatrix(path, file[key].id.get_offset(), file[key].shape, file[sums][()])
                     for key, sums in (datasets or {"matrix": "row_checksums"}).items()
                 ]
             self._shards.append(matrices)
@@ -114,7 +119,8 @@ class KernelStore:
         shard_of = np.searchsorted(self._starts, rows, "right") - 1
         for shard in np.unique(shard_of):
             own = np.flatnonzero(shard_of == shard)
-            for places in np.split(own, range(ROWS_PER_READ, len(own), ROWS_PER_READ)):
+            height = max(1, VALUES_IN_CACHE // self._shards[shard][0].shape[1])
+            for places in np.split(own, range(height, len(own), height)):
                 some = rows[places] - self._starts[shard]
                 block = reduce(np.add, (matrix.read(some) for matrix in self._shards[shard]))
                 out[places] = block if columns is None else block.take(at, axis=1)

@@ -13,7 +13,7 @@ from mtmkl.errors import InputError
 from mtmkl.io.storage import open_hdf5, read_strings
 from mtmkl.kernels.distances import distances
 from mtmkl.kernels.missing_rows import MissingRows
-from mtmkl.kernels.store import KIND, ROWS_PER_READ, KernelStore, write_store
+from mtmkl.kernels.store import KIND, KernelStore, write_store
 from mtmkl.launch.earlier import earlier_versions
 from mtmkl.launch.fingerprints import settings_fingerprint
 from mtmkl.steps.runner import logger, progress
@@ -21,6 +21,7 @@ from mtmkl.steps.runner import logger, progress
 ROWS_PER_BLOCK = 2000
 VALUES_PER_BLOCK = 40_000_000
 VALUES_KEPT = 3 * VALUES_PER_BLOCK
+ROWS_PER_READ = 512
 NEW = -1
 
 
