@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from mtmkl.datasets.column_types import CATEGORY, DATES, ID, NUMBER, TEXT
-from mtmkl.datasets.table import Table, table_of_frame
+from mtmkl.datasets.load.frames import table_of_frame
+from mtmkl.datasets.table import Table
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 

@@ -16,8 +16,9 @@ from mtmkl.datasets.load.loader import UNREAD, Loader, refusal
 from mtmkl.datasets.options import DETECT, ReadOptions, flag
 from mtmkl.datasets.record import record
 from mtmkl.datasets.roles.columns import find_roles
-from mtmkl.datasets.roles.files import data_files, load_extras, read_tables
+from mtmkl.datasets.roles.files import data_files, load_extras
 from mtmkl.datasets.roles.orientation import oriented
+from mtmkl.datasets.roles.tables import read_tables
 from mtmkl.datasets.table import Table
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError

@@ -203,7 +203,8 @@ def _describe(entry: dict[str, Any]) -> list[str]:
     ]
     titles: dict[tuple[str, str], list[str]] = {}
     for title, own in entry["columns"].items():
-        titles.setdefault((own["role"], own.get("type", "array")), []).append(title)
+        short = title if len(title) < 30 else f"{title[:12]}…{title[-12:]}"
+        titles.setdefault((own["role"], own.get("type", "array")), []).append(short)
     told = {key: some(own, 5) for key, own in titles.items()}
     if others := entry.get("other_columns"):
         told[others["role"], others["type"]] = f"the other {others['count']:,} columns"

@@ -1,6 +1,5 @@
 """A table on its way through the steps: its cells, their types and roles, and its samples."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,12 +14,8 @@ import pandas as pd
 
 from mtmkl.datasets import words
 from mtmkl.datasets.column_types import (
-    CATEGORY,
-    DATE,
     NUMBER,
-    TEXT,
     Typed,
-    as_text,
     decimal_mark,
     quantity,
     texts_of,
@@ -300,52 +295,3 @@ class Table:
                 f"Its columns are {some(map(self.title, range(len(self.names))), 20)}."
             )
         return list(dict.fromkeys(column for columns in found.values() for column in columns))
-
-
-def as_cells(values: Any) -> np.ndarray:
-    """Numbers stay, and a duration is days. Whatever else is kept as its text."""
-    column = values if isinstance(values, pd.Series) else pd.Series(values)
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
-        return column.to_numpy()
-    if column.dtype.kind == "m":
-        return (column / pd.Timedelta(days=1)).to_numpy()
-    cells = column.astype(object).where(column.notna(), None).tolist()
-    return np.array([_cell_text(cell) for cell in cells], object)
-
-
-def _cell_text(cell: Any) -> str:
-    if isinstance(cell, list | dict | np.ndarray):
-        return json.dumps(cell, ensure_ascii=False, default=lambda own: np.asarray(own).tolist())
-    return as_text(cell)
-
-
-def table_of_frame(path: Path, frame: pd.DataFrame) -> Table:
-    """pandas has its own mark for a missing value, and so has every format that it loads for us."""
-    declared = {
-        column: DATE if kind.kind == "M" else CATEGORY if kind == "category" else TEXT
-        for column, kind in enumerate(frame.dtypes)
-        if kind.kind in "MOSU"
-    }
-    columns = [as_cells(column) for _, column in frame.items()]
-    return Table(path, list(map(str, frame.columns)), columns, declared=declared)
-
-
-def stacked(pieces: Sequence[tuple[Table, Sequence[int], Sequence[int]]]) -> Table:
-    """Some columns and rows of each of several tables, one below the other."""
-    first, columns, _ = pieces[0]
-    path, sheet = (first.path.parent, "") if pieces[1:] else (first.path, first.sheet)
-    table = Table(path, [first.names[column] for column in columns], sheet=sheet)
-    table.problems, table.layout, table.stated = first.problems, first.layout, first.stated
-    chosen = [(own, its, np.asarray(rows, int)) for own, its, rows in pieces]
-    for place, column in enumerate(columns):
-        parts = [own.columns[its[place]][rows] for own, its, rows in chosen]
-        if parts[1:] and any(part.dtype == object for part in parts):
-            parts = [p if p.dtype == object else np.array(texts_of(p), object) for p in parts]
-        table.columns.append(np.concatenate(parts))
-        for ours, theirs in ((table.declared, first.declared), (table.types, first.types)):
-            if column in theirs:
-                ours[place] = theirs[column]
-    if all(own.lines for own, _, _ in pieces):
-        ends = {own: f" of {own.path.name}" if pieces[1:] else "" for own, _, _ in pieces}
-        table.lines = [f"{own.lines[row]}{ends[own]}" for own, _, rows in pieces for row in rows]
-    return table

@@ -19,8 +19,9 @@ from mtmkl.datasets.matching import shortened
 from mtmkl.datasets.options import DETECT, ReadOptions
 from mtmkl.datasets.roles.arrays import ID_ARRAYS, add_column, arrays_by_part, leaf, take
 from mtmkl.datasets.roles.columns import counters, find_roles
-from mtmkl.datasets.roles.files import data_files, load_files, names_and_parts, orient_all
+from mtmkl.datasets.roles.files import data_files, load_files, names_and_parts
 from mtmkl.datasets.roles.labels import guess_labels
+from mtmkl.datasets.roles.tables import orient_all
 from mtmkl.datasets.table import Table
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError

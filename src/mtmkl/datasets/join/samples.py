@@ -11,12 +11,13 @@ from mtmkl.datasets.collecting import LabelCollector
 from mtmkl.datasets.dataset import Dataset, Severity
 from mtmkl.datasets.join.keys import find_keys, group_repeated_ids, name_samples
 from mtmkl.datasets.join.rows import join
-from mtmkl.datasets.join.views import add_views, divide_into_views
+from mtmkl.datasets.join.views import add_views, divide_into_views, stacked
 from mtmkl.datasets.label_cells import add_groups, add_labels, add_parts
+from mtmkl.datasets.load.frames import as_cells
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.parts import PART_OF_WORD
 from mtmkl.datasets.roles.columns import find_groups, settle_features
-from mtmkl.datasets.table import Table, as_cells, stacked
+from mtmkl.datasets.table import Table
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 

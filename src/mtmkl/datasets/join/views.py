@@ -1,18 +1,19 @@
 """Dividing the features into views, and gathering each view from the tables that hold its rows."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from mtmkl.datasets.column_types import CATEGORY, ID, TEXT
+from mtmkl.datasets.column_types import CATEGORY, ID, TEXT, texts_of
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.encoding import Encoded, encode, rows_of, same_levels
 from mtmkl.datasets.given_kernels import add_kernel_of_columns
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.prefixes import views_by_prefix
-from mtmkl.datasets.table import UNLABELLED, Table, stacked
+from mtmkl.datasets.table import UNLABELLED, Table
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 
@@ -110,6 +111,27 @@ def _one_table(columns_of: dict[Table, dict[str, int]]) -> tuple[Table, dict[str
             meant = same_levels(set(whole[at]), set(first[column]))
             whole.set_cells(at, [meant.get(cell, cell) for cell in whole[at]])
     return whole, {title: at for at, title in enumerate(titles)}
+
+
+def stacked(pieces: Sequence[tuple[Table, Sequence[int], Sequence[int]]]) -> Table:
+    """Some columns and rows of each of several tables, one below the other."""
+    first, columns, _ = pieces[0]
+    path, sheet = (first.path.parent, "") if pieces[1:] else (first.path, first.sheet)
+    table = Table(path, [first.names[column] for column in columns], sheet=sheet)
+    table.problems, table.layout, table.stated = first.problems, first.layout, first.stated
+    chosen = [(own, its, np.asarray(rows, int)) for own, its, rows in pieces]
+    for place, column in enumerate(columns):
+        parts = [own.columns[its[place]][rows] for own, its, rows in chosen]
+        if parts[1:] and any(part.dtype == object for part in parts):
+            parts = [p if p.dtype == object else np.array(texts_of(p), object) for p in parts]
+        table.columns.append(np.concatenate(parts))
+        for ours, theirs in ((table.declared, first.declared), (table.types, first.types)):
+            if column in theirs:
+                ours[place] = theirs[column]
+    if all(own.lines for own, _, _ in pieces):
+        ends = {own: f" of {own.path.name}" if pieces[1:] else "" for own, _, _ in pieces}
+        table.lines = [f"{own.lines[row]}{ends[own]}" for own, _, rows in pieces for row in rows]
+    return table
 
 
 def _add_view(dataset: Dataset, name: str, view: Encoded) -> None:

@@ -15,7 +15,8 @@ import pandas as pd
 from mtmkl.datasets import limits, words
 from mtmkl.datasets.files import decode, kind_of
 from mtmkl.datasets.load import header
-from mtmkl.datasets.table import QUOTED_NA, Table, as_cells
+from mtmkl.datasets.load.frames import as_cells
+from mtmkl.datasets.table import QUOTED_NA, Table
 from mtmkl.datasets.wording import counted
 from mtmkl.errors import InputError
 

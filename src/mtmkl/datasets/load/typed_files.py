@@ -15,7 +15,8 @@ from mtmkl.datasets import limits, words
 from mtmkl.datasets.column_types import as_text
 from mtmkl.datasets.files import kind_of, load_json, read_text
 from mtmkl.datasets.load.delimited import Line
-from mtmkl.datasets.table import Table, table_of_frame
+from mtmkl.datasets.load.frames import table_of_frame
+from mtmkl.datasets.table import Table
 
 
 def of_frame(table: Table, frame: pd.DataFrame, **more: Any) -> Table:

@@ -11,10 +11,11 @@ from mtmkl.datasets import limits, words
 from mtmkl.datasets.column_types import as_text
 from mtmkl.datasets.given_kernels import add_kernel
 from mtmkl.datasets.load.arrays import ArrayFile
+from mtmkl.datasets.load.frames import as_cells
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.parts import PART_NAMES, PART_WORD, split_off_parts
 from mtmkl.datasets.record import ROLE_OF_OPTION
-from mtmkl.datasets.table import UNLABELLED, Table, as_cells
+from mtmkl.datasets.table import UNLABELLED, Table
 from mtmkl.datasets.wording import some
 
 Arrays = dict[str, np.ndarray]
