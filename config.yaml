@@ -2,7 +2,7 @@
 # overrides these, and --configfile and --config override the preset:
 #   snakemake --cores 4 --config preset=voc splits=3 features="{words: 1000}"
 
-# demo, quick, voc, voc-extended, voc-fisher, voc-dinov2, caltech, caltech-fisher or caltech-dinov2.
+# demo, quick, compare, voc, voc-extended, voc-fisher, voc-dinov2, caltech, caltech-fisher or caltech-dinov2.
 preset: demo
 # A folder of images, a VOC devkit, an archive or a feature table. Without it the preset
 # downloads or generates its own.
@@ -73,6 +73,9 @@ features:
     colour: {gaussians: 128, axes: 48, step: null, bin_sizes: null, tilings: [1x1, 3x1]}
   images_per_job: 1000
 
+# Compare the methods on the splits below, as the papers do. Otherwise only the automatic method and
+# `linear` are fitted, in cross-validation (docs/evaluation.md).
+compare_methods: true
 # Random splits into training, validation and test parts, with these fractions.
 # The seed changes no feature.
 splits: 10
@@ -83,7 +86,7 @@ stable_splits: false
 # Keep near-duplicates on one side of each split. The papers' protocols do not; the model, its
 # calibration and the views' importance always do.
 group_near_duplicates: true
-# Cross-validation folds for the stage-1 scores of the training images.
+# Cross-validation folds: for the stage-1 scores of the training images, and for the model's score.
 folds: 5
 
 # The multi-task branch's kernels: exp(-d / (width * mean d)), scaled to unit variance in feature
@@ -177,7 +180,7 @@ landmarks: auto
 
 model:
   # The method that model.h5 refits on all the data. By default the best on validation; but under
-  # `quick`, the automatic method (M_auto or auto) if it runs.
+  # `quick` and `compare`, the automatic method (M_auto or auto) if it runs.
   method: null
   # Exact kernels must fit in memory: of more samples than this, it takes a random subsample.
   max_items: 10000

@@ -1,125 +1,156 @@
-"""How often the report's verdicts are wrong, on generated sets whose truth is known.
+"""How often the report's claims are wrong, on generated sets whose truth is known.
 
-    python benchmarks/claims.py [KIND ...] [--rows 300] [--sets 100] [--methods M_auto M_tuned]
+    python benchmarks/claims.py [leaks] [intervals] [probabilities] [verdicts] [--sets 200]
 
-Each set goes through the splits, fits and verdicts of the quick preset. On noise, the model is the
-best of several methods on validation, so that the selection bias of that choice counts too.
+A set with a leak is written as CSV files, and read with no option, as `mtmkl run` would.
 """
 
 import argparse
-from collections import Counter
-from dataclasses import replace
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
-from scipy.special import ndtri
+import pandas as pd
+from claim_sets import HARD, INTERVALS, LEAKS, RELATED, Sampler, views_of_each_kind
 
-from mtmkl.evaluation.scoreboard import Scoreboard
-from mtmkl.evaluation.splitting import draw_split
+from mtmkl.datasets.inspection import inspect_dataset
+from mtmkl.datasets.reading import read_dataset
+from mtmkl.evaluation.cross_validated import scoreboard_of
+from mtmkl.evaluation.near_duplicates import grouped_labels
 from mtmkl.io.records import Labels
 from mtmkl.kernels.views import Table
 from mtmkl.launch.config import load_config
+from mtmkl.methods.assessment import cross_validate
+from mtmkl.methods.auto.importance import importance
 from mtmkl.methods.experiment import Experiment
-from mtmkl.methods.fitting import fit_and_score
-from mtmkl.methods.method import Search
-from mtmkl.methods.registry import row
-from mtmkl.tables.run import run_of
+from mtmkl.report.findings import findings
+from mtmkl.steps.check import labels_of
+from mtmkl.tables.run import Run
 from mtmkl.task_specs import TASKS
 
-CLASSES = 4
-CONFIG = load_config({"preset": "quick", "data": ".", "multiclass": {"train_per_class": ["all"]}})
-CANDIDATES = {
-    "multilabel": ["B_ave", "B_tuned", "B_auto", "linear"],
-    "multiclass": ["average", "auto", "linear"],
-    "regression": ["auto", "linear"],
-}
-
-Generated = tuple[Labels, list[np.ndarray]]
+CONFIG = load_config({"preset": "quick", "data": "."})
+NEW_ROWS = 10_000
 
 
-def labelled(hidden: np.ndarray, task: str = "multilabel", prevalence: float = 0.3) -> Labels:
-    if task != "regression":
-        threshold = (
-            hidden.max(axis=1, keepdims=True)
-            if task == "multiclass"
-            else hidden.std(axis=0) * -ndtri(prevalence)
-        )
-        hidden = np.where(hidden >= threshold, 1, -1).astype(np.int8)
-    return Labels(list(map(str, range(len(hidden)))), list("abcd"), hidden, task=task)
+def experiment(data: Labels, views: list[Table]) -> Experiment:
+    return Experiment(grouped_labels(data, views), list(views), CONFIG)
 
 
-def noise(seed: int, rows: int) -> Generated:
-    """The three tasks in turn. Half the sets have groups of 10, which shape labels and features."""
-    rng = np.random.default_rng(seed)
-    groups = np.arange(rows) // (10 if seed % 2 else 1)
-    hidden, *views = (
-        rng.normal(size=(rows, size))[groups] + rng.normal(size=(rows, size)) / 2
-        for size in (CLASSES, 5, 20)
-    )
-    data = labelled(hidden, list(TASKS)[seed % 3])
-    return replace(data, groups=groups if seed % 2 else None), views
+def assessed(run: Experiment, *others: str) -> Run:
+    model = run.method(TASKS[run.data.task].automatic[-1])
+    found = cross_validate(run, model, list(map(run.method, others)))
+    board = scoreboard_of(run.everything.task, run.data, found)
+    return Run(run.data, board).with_model(found, run.data)
 
 
-def independent(seed: int, rows: int) -> Generated:
-    """Each label is one column of one view. Beside six views of noise, tuning gains much."""
-    rng = np.random.default_rng(seed)
-    views = list(rng.normal(size=(7, rows, CLASSES)))
-    return labelled(views[0] + rng.normal(size=(rows, CLASSES)) / 2), views
-
-
-def transfer(seed: int, rows: int) -> Generated:
-    """All labels share one direction among rows / 5 columns. Three are known for 30% of rows."""
-    rng = np.random.default_rng(seed)
-    views = list(rng.normal(size=(2, rows, rows // 10)))
-    shared = np.hstack(views).sum(axis=1, keepdims=True) / np.sqrt(rows / 5)
-    data = labelled(shared + rng.normal(size=(rows, CLASSES)) / 4)
-    data.labels[:, 1:][rng.random((rows, CLASSES - 1)) > 0.3] = 0
-    return data, views
-
-
-def scoreboard(
-    data: Labels, tables: list[np.ndarray], methods: list[str]
-) -> tuple[Scoreboard, str]:
-    """The test scores, and the method that validation chooses."""
-    views = [Table(f"view {number}", table) for number, table in enumerate(tables)]
-    experiment = Experiment(data, views, CONFIG)
-    splits = [draw_split(data, number + 1, experiment.rules) for number in range(CONFIG["splits"])]
-    fits = [
-        replace(fit, scores=fit.scores[split.test])
-        for split in splits
-        for fit in fit_and_score(experiment, split, methods, ["all"])
+def claims_skill(files: dict[str, pd.DataFrame]) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, frame in files.items():
+            frame.to_csv(Path(folder, name), index=False)
+        dataset = inspect_dataset(read_dataset(Path(folder)))
+    views = [
+        Table(name, values, dataset.columns.get(name)) for name, values in dataset.views.items()
     ]
-    searches = {name: [Search.of(fit) for fit in fits if fit.method == name] for name in methods}
-    return run_of(data, splits, fits, methods, CONFIG).board, experiment.choose(searches)[0].name
+    return findings(assessed(experiment(labels_of(dataset), views)))["beats_chance"]
+
+
+def drawn(sampler: Sampler, rows: int, seed: int) -> tuple[Experiment, Labels, list[Table]]:
+    """A training set, and new rows from the same source."""
+    rng = np.random.default_rng(seed)
+    (data, values), (new, new_values) = (sampler(rng, count) for count in (rows, NEW_ROWS))
+    return experiment(data, [Table("x", values)]), new, [Table("x", new_values)]
+
+
+def saved_model(run: Experiment, views: list[Table]) -> tuple[np.ndarray, np.ndarray]:
+    fit = run.refit(run.method(TASKS[run.data.task].automatic[-1]), {})[0]
+    scores = fit.score(views)
+    return scores, run.everything.task.predictions(scores, fit.calibration)
+
+
+def leaks(seeds: range) -> None:
+    print("| Structure | Skill claimed with nothing to learn | With a real signal |\n|---|--:|--:|")
+    for title, make in LEAKS.items():
+        cells = []
+        for signal, own in ((0, seeds), (1, seeds[: len(seeds) // 4])):
+            claims = sum(claims_skill(make(np.random.default_rng(seed), signal)) for seed in own)
+            cells.append(f"{claims} of {len(own)} |")
+        print(f"| {title} |", *cells, flush=True)
+
+
+def intervals(seeds: range) -> None:
+    print("| Data | Rows | Holds the truth | Width | Needed |\n|---|--:|--:|--:|--:|")
+    for title, (sampler, rows) in INTERVALS.items():
+        found = []
+        for seed in seeds:
+            run, new, views = drawn(sampler, rows, seed)
+            truth = run.everything.task.score(new.labels, saved_model(run, views)[0]).mean()
+            results = assessed(run)
+            found.append([truth, *results.evidence.score(results.model.method).with_interval])
+        truth, score, low, high = np.transpose(found)
+        held, needed = (
+            np.mean((low <= truth) & (truth <= high)),
+            np.ptp(np.quantile(truth - score, [0.025, 0.975])),
+        )
+        print(
+            f"| {title} | {rows} | {held:.1%} | {np.mean(high - low):.2f} | {needed:.2f} |",
+            flush=True,
+        )
+
+
+def probabilities(seeds: range) -> None:
+    print("| Data | Rows | The likelier answer's probability | Right |\n|---|--:|--:|--:|")
+    for title, (sampler, rows) in HARD.items():
+        found = []
+        for seed in seeds:
+            run, new, views = drawn(sampler, rows, seed)
+            chances, truth = saved_model(run, views)[1], new.labels == 1
+            if not run.everything.task.is_exclusive:
+                chances, truth = (
+                    np.c_[chances.ravel(), 1 - chances.ravel()],
+                    np.c_[truth.ravel(), ~truth.ravel()],
+                )
+            likelier = np.arange(len(truth)), chances.argmax(axis=1)
+            found.append([chances[likelier].mean(), truth[likelier].mean()])
+        stated, right = np.mean(found, axis=0)
+        print(f"| {title} | {rows} | {stated:.1%} | {right:.1%} |", flush=True)
+
+
+def verdicts(seeds: range) -> None:
+    seeds = seeds[: len(seeds) // 4]
+    print("| View | Rows | adds | redundant | inconclusive | none |\n|---|--:|--:|--:|--:|--:|")
+    for rows in (40, 300):
+        tables = [
+            importance(experiment(*views_of_each_kind(rng, rows)).everything, columns=False).views
+            for rng in map(np.random.default_rng, seeds)
+        ]
+        counts = pd.crosstab(
+            *(pd.concat(tables, ignore_index=True)[key] for key in ("view", "verdict"))
+        )
+        counts = counts.reindex(columns=["adds", "redundant", "inconclusive", "none"], fill_value=0)
+        for view, own in counts.iterrows():
+            print(f"| {view} | {rows} |", *(f"{count} |" for count in own), flush=True)
+    print("\n| Labels | Classes are said to help each other in |\n|---|--:|")
+    for title, make in RELATED.items():
+        runs = (
+            assessed(experiment(*make(np.random.default_rng(seed))), "B_auto") for seed in seeds
+        )
+        count = sum(run.evidence.beats("M_auto", "B_auto") for run in runs)
+        print(f"| {title} | {count} of {len(seeds)} |", flush=True)
 
 
 def main() -> None:
-    kinds = {kind.__name__: kind for kind in (noise, independent, transfer)}
+    parts: dict[str, Callable[[range], None]] = {
+        part.__name__: part for part in (leaks, intervals, probabilities, verdicts)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=list(kinds), help=", ".join(kinds))
-    parser.add_argument("--sets", type=int, default=100)
-    parser.add_argument("--rows", type=int, default=300)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--sets", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--methods", nargs="+", default=[CONFIG["results"]["method"]])
     options = parser.parse_args()
-    pairs = [(method, row(method).ablation) for method in options.methods]
-
-    print("| Data | Claim | Made in | Mean gain |\n|---|---|--:|--:|")
-    for kind in options.kinds:
-        made, gains = Counter(), Counter()
-        for seed in range(options.first_seed, options.first_seed + options.sets):
-            data, views = kinds[kind](seed, options.rows)
-            if kind == "noise":
-                board, method = scoreboard(data, views, CANDIDATES[data.task])
-                made["beats chance"] += board.beats_chance(method)
-                gains["beats chance"] += board.score(method).value - board.chance
-                continue
-            board, _ = scoreboard(data, views, [name for pair in pairs for name in pair[::-1]])
-            for pair in pairs:
-                made[f"classes help ({pair[0]})"] += board.beats(*pair)
-                gains[f"classes help ({pair[0]})"] += board.gain(*pair).value
-        for claim, count in made.items():
-            gain = gains[claim] / options.sets
-            print(f"| {kind} | {claim} | {count} of {options.sets} | {gain:+.3f} |", flush=True)
+    for name in options.parts:
+        parts[name](range(options.first_seed, options.first_seed + options.sets))
+        print()
 
 
 if __name__ == "__main__":

@@ -59,8 +59,7 @@ def table(scratch: Path, peer: Path | None) -> None:
     labels = views["view0"][:, :4] + rng.normal(0, 0.5, (ROWS, 4)) > 0.3
     np.savez(scratch / "table.npz", **views, Y=labels)
     data = [scratch / "table.npz"]
-    rehearsal = [*data, "--", "--config", "splits=1"]
-    compare(f"A table of {ROWS} rows", scratch / "table", peer, data, rehearsal)
+    compare(f"A table of {ROWS} rows", scratch / "table", peer, data, data)
 
 
 def photographs(scratch: Path, peer: Path | None, devkit: Path) -> None:

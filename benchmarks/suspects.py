@@ -20,6 +20,7 @@ from mtmkl.evaluation.tasks import task_named
 from mtmkl.io.records import Labels
 from mtmkl.kernels.views import Table
 from mtmkl.launch.config import load_config
+from mtmkl.methods.assessment import cross_validate
 from mtmkl.methods.experiment import Experiment
 
 CONFIG = load_config({"preset": "quick", "data": "."})
@@ -39,8 +40,7 @@ def flipped(labels: np.ndarray, task: str, fraction: float, rng: np.random.Gener
 def held_out_probabilities(data: Labels, views: list[Table]) -> np.ndarray:
     run = Experiment(data, list(views), CONFIG)
     method = run.method("B_auto" if data.task == "multilabel" else "auto")
-    scores, task = run.cross_fit(method, {}, None)[0], run.everything.task
-    return task.predictions(scores, task.calibrate(data.labels, scores))
+    return cross_validate(run, method).predictions
 
 
 def by_cleanlab(data: Labels, probabilities: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from mtmkl.datasets.dataset import Dataset, Problem
 from mtmkl.datasets.parts import TEST, TRAIN
 from mtmkl.datasets.summary import summarise
-from mtmkl.io.records import Assessment, Fit, Importance, Labels, Split, save_fits
+from mtmkl.io.records import Assessment, Fit, Importance, Labels, SampleMap, Split, save_fits
 from mtmkl.io.storage import write_json
 from mtmkl.launch.config import load_config
 from mtmkl.report.registry import outputs
@@ -19,10 +19,13 @@ from mtmkl.tables.csv_files import read_csv
 from mtmkl.tables.scope import run_facts
 from mtmkl.task_specs import TASKS
 
-VIEW_KEYS = "view", "drop", "drop_low", "drop_high", "alone", "matters"
+VIEW_KEYS = "view", "drop", "drop_low", "drop_high", "alone", "matters", "verdict"
 VIEWS = [
     dict(zip(VIEW_KEYS, view, strict=True))
-    for view in [("colour", 0.2, 0.1, 0.3, 0.9, True), ("<u>shape", 0, -0.1, 0.1, 0.3, False)]
+    for view in [
+        ("colour", 0.2, 0.1, 0.3, 0.9, True, "adds"),
+        ("<u>shape", 0, -0.1, 0.1, 0.3, False, "none"),
+    ]
 ]
 
 
@@ -66,7 +69,7 @@ class MadeUpRun:
             cv_score=0.5,
             predictions=predictions,
             scores=scores,
-            folds=np.zeros(len(scores), int),
+            folds=np.zeros((1, len(scores)), int),
             calibration=np.ones((2, scores.shape[1])),
             distance_units=np.ones(2),
             far=1.0,
@@ -105,7 +108,10 @@ class MadeUpRun:
         self.files = [self.folder / file for row in rows for file in row.files]
 
         records = {"labels": data, "assessment": self.assessment}
-        records |= {"importance": Importance(VIEWS, [{"view": "colour", "column": "<i>red"}])}
+        records |= {
+            "importance": Importance(VIEWS, [{"view": "colour", "column": "<i>red", "share": 0.19}])
+        }
+        records |= {"map": SampleMap(np.arange(30), self.rng.normal(size=(30, 2)))}
         records |= {split.number: split for split in self.splits}
         for name, record in records.items():
             record.save(work / f"{name}.h5")
@@ -118,6 +124,8 @@ class MadeUpRun:
         results.explain(
             results.open_results(*given, images=work / "images.json"),
             **{name: work / f"{name}.h5" for name in ("assessment", "importance")},
+            grouped=work / "labels.h5",
+            sample_map=work / "map.h5",
             made=self.folder,
             answers=self.folder / "findings.json",
             files=[row.files[0] for row in rows],

@@ -11,6 +11,7 @@ _HOME_OF = {
     "AutoMKLClassifier": "estimators",
     "AutoMKLRegressor": "estimators",
     "view_importance": "estimators",
+    "cross_evaluate": "estimators.cross_evaluation",
     "MKLClassifier": "estimators",
     "MKLRegressor": "estimators",
     "MultiTaskMKL": "estimators",

@@ -4,6 +4,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from scipy.special import stdtrit
 from sklearn.metrics import r2_score, recall_score
 
 from mtmkl.evaluation import average_precision
@@ -73,4 +74,6 @@ def test_more_splits_of_the_same_samples_are_not_more_evidence():
 def test_ten_right_answers_are_no_proof_of_perfection():
     truth = 2 * np.eye(2)[np.arange(10) % 2] - 1
     board = Scoreboard(Multiclass(), truth, np.arange(10), [np.arange(10)], {"m": [truth]})
-    assert board.score("m").low == pytest.approx(0.6915, abs=1e-4)  # Clopper and Pearson's
+    # Price and Bonett's: each recall is 6/7, of 7.
+    margin = stdtrit(9, 0.975) * np.sqrt(2 * 6 / 7 * 1 / 7 / 7) / 2
+    assert board.score("m").with_interval == pytest.approx((1, 6 / 7 - margin, 1))

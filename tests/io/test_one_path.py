@@ -15,16 +15,10 @@ import mtmkl
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* samples are unlike")
 slow = pytest.mark.slow
-ONLY_AUTO = {
-    "splits": 1,
-    "methods": ["M_auto"],
-    "multiclass": {"methods": ["auto"]},
-    "regression": {"methods": ["auto"]},
-}
 
 
-def run(folder, *arguments, settings=ONLY_AUTO):
-    (folder / "settings.json").write_text(json.dumps(settings))
+def run(folder, *arguments, settings=()):
+    (folder / "settings.json").write_text(json.dumps(dict(settings)))
     command = [sys.executable, "-m", "mtmkl", "run", *arguments, "--out", "out", "--cores", "1"]
     forwarded = ["--", "model.h5", "--configfile", "settings.json"]
     done = subprocess.run([*command, *forwarded], cwd=folder, capture_output=True, text=True)
@@ -56,12 +50,12 @@ def messy(task, count, seed):
 @pytest.mark.parametrize(
     ("task", "settings"),
     [
-        ("multiclass", ONLY_AUTO),
-        pytest.param("multiclass", {}, marks=slow),
-        pytest.param("multilabel", ONLY_AUTO, marks=slow),
-        pytest.param("regression", ONLY_AUTO, marks=slow),
-        pytest.param("multiclass", ONLY_AUTO | {"landmarks": 60}, marks=slow),
-        pytest.param("regression", ONLY_AUTO | {"landmarks": 60}, marks=slow),
+        ("multiclass", {}),
+        pytest.param("multiclass", {"preset": "compare"}, marks=slow),
+        pytest.param("multilabel", {}, marks=slow),
+        pytest.param("regression", {}, marks=slow),
+        pytest.param("multiclass", {"landmarks": 60}, marks=slow),
+        pytest.param("regression", {"landmarks": 60}, marks=slow),
     ],
 )
 def test_a_table_with_40_repeated_rows_in_150(tmp_path, task, settings):

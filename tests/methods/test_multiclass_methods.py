@@ -6,6 +6,8 @@ from experiments import distance_views, experiment, fit_of, split_of
 from multiclass_problems import make_problem
 from numpy.testing import assert_allclose
 
+from mtmkl.evaluation.folds import folds_of
+from mtmkl.methods.assessment import cross_fit
 from mtmkl.methods.fitting import fit_and_score
 from mtmkl.methods.method import Method, Search
 from mtmkl.methods.model import score_each
@@ -97,5 +99,6 @@ def test_refit_gives_one_model_whether_or_not_the_kernels_fit_in_memory(monkeypa
         fits.append(run.refit(run.method(method), choice)[0])
     assert_allclose(fits[0].coefficients, fits[1].coefficients, atol=1e-3)
     assert (fits[0].score(run.views).argmax(axis=1) == PROBLEM.labels).mean() > 0.95
-    held_out = run.cross_fit(run.method(method), choice, None).scores
-    assert (held_out.argmax(axis=1) == PROBLEM.labels).mean() > 0.8
+    folds = folds_of(np.arange(len(PROBLEM.labels)) % 3)
+    (held_out,) = cross_fit(run, [run.method(method)], choice, folds)
+    assert (held_out.scores.argmax(axis=1) == PROBLEM.labels).mean() > 0.8

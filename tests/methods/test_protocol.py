@@ -16,7 +16,7 @@ from mtmkl.evaluation.neighbours import Neighbours
 from mtmkl.kernels.views import Table
 from mtmkl.launch.config import load_config
 from mtmkl.methods import registry
-from mtmkl.methods.fitting import assess
+from mtmkl.methods.assessment import assess
 from mtmkl.methods.method import Search, method_named
 
 RNG = np.random.default_rng(0)
@@ -73,14 +73,15 @@ def test_shifting_the_test_rows_changes_no_choice_and_no_weight(task, method):
 def test_no_label_of_a_group_reaches_its_own_held_out_scores(method):
     groups, y = np.arange(120) // 6, TARGETS["multilabel"]
     run = experiment(tables(), y, groups=groups)
-    chosen, choice, _ = run.choose({method: [Search.of(fit_of(run, method))]})
-    scores, _, folds, _ = run.cross_fit(chosen, choice, groups)
+    searches = {method: [Search.of(fit_of(run, method))]}
+    found = assess(run, [method], searches)
+    scores, folds = found.scores, found.folds[0]
     assert all(len(set(folds[groups == group])) == 1 for group in groups)
     # Swapping two samples' labels within a group gives the same folds and changes the others' fits.
     swapped = y.copy()
     swapped[groups == 0] = np.roll(y[groups == 0], 1, axis=0)
-    again = experiment(tables(), swapped, groups=groups).cross_fit(chosen, choice, groups).scores
-    assert_allclose(again[folds == folds[0]], scores[folds == folds[0]], atol=1e-6)
+    again = assess(experiment(tables(), swapped, groups=groups), [method], searches).scores
+    assert_allclose(again[groups == 0], scores[groups == 0], atol=1e-6)
     assert not np.allclose(again, scores, atol=1e-3)
 
 
@@ -91,7 +92,7 @@ def test_near_copies_are_found_and_keeping_them_together_ends_their_score():
     y = (2 * np.eye(2) - 1)[rng.permutation(40)[bursts] % 2]
     run = experiment(distance_views([values]), y, "multiclass", group_near_duplicates=False)
     run = replace(run, data=grouped_labels(run.data, run.views))
-    found = assess(run, {"average": [Search.of(fit_of(run, "average"))]})
+    found = assess(run, ["average"], {"average": [Search.of(fit_of(run, "average"))]})
     assert (found.clusters == bursts).all()
     apart, together = (
         run.everything.task.score(y, each) for each in (found.scores_apart, found.scores)

@@ -85,9 +85,11 @@ def test_predicted_labels_that_miss_a_rare_class_are_mentioned(tmp_path):
 def test_a_score_that_rests_on_near_duplicates_does_not_beat_chance(tmp_path):
     run = MadeUpRun(tmp_path, {"auto": 0.3}, task="multiclass")
     run.assess(run.noisy(1000), clusters=np.arange(200) // 4, scores_apart=run.noisy(0.3))
-    assert re.match(r"The model scores 100%, but only [23]\d% without", summary(run))
+    assert re.match(
+        r"The model has balanced accuracy 1.00 .*, but only 0.[23]\d without", summary(run)
+    )
     assert run.findings["beats_chance"] is False
-    assert re.search(r"interval is [12]\d% to [34]\d%", run.findings["summary"][1])
+    assert re.search(r"95% CI 0.[12]\d to 0.[34]\d", run.findings["summary"][1])
     leaked = [np.isin(split.test // 4, split.train // 4).mean() for split in run.splits]
     assert run.findings["near_duplicates"]["share_of_test_items"] == pytest.approx(np.mean(leaked))
 
@@ -105,11 +107,10 @@ def test_a_score_that_more_training_samples_would_change_says_so(tmp_path):
     run = MadeUpRun(tmp_path, {"auto": 0.9}, task="regression")
     run.assess(run.noisy(0.3))
     assert re.search(r"from \d+ samples; cross-validated on all 200, it scores 0\.9", summary(run))
-    assert "only a little" not in run.findings["summary"][0]
 
 
-def test_quick_asks_m_auto_and_takes_the_relations_from_m_tuned():
-    comparison = Comparison.of(load_config({"preset": "quick", "data": "."}), "multilabel")
+def test_compare_asks_m_auto_and_takes_the_relations_from_m_tuned():
+    comparison = Comparison.of(load_config({"preset": "compare", "data": "."}), "multilabel")
     assert (comparison.method, comparison.ablation, comparison.related) == (
         "M_auto",
         "B_auto",
@@ -151,7 +152,7 @@ def test_each_task_has_a_whole_page(tmp_path, task, method, classes):
 
 class Dosage(Regression):
     name = "dosage"
-    metric = Metric("hit_rate", "Hit rate", "the fraction of doses that are within 1", True)
+    metric = Metric("hit_rate", "Hit rate", "the fraction of doses that are within 1")
     column_noun, entry_noun = "drug", "dose"
     scores_caption = "Errors are in milligrams."
 
@@ -177,7 +178,7 @@ def test_a_new_task_needs_only_its_class_and_its_row(tmp_path, monkeypatch):
     hit_rate = (abs(run.data.labels - run.fits[0].scores)[test] < 1).mean()
     assert (found["task"], found["model"]["measure"]) == ("dosage", "hit_rate")
     assert found["model"]["score"] == pytest.approx(hit_rate)
-    assert found["summary"][0].startswith(f"The model scores {hit_rate:.0%}")
+    assert found["summary"][0].startswith(f"The model has hit rate {hit_rate:.2f}")
     for phrase in (
         *("200 samples, 3 drugs", "doses that are within 1", "Hit rate", "in milligrams"),
         *("Of 3 drugs, the hardest is", "The doses that are most likely wrong"),

@@ -1,6 +1,8 @@
 import pytest
 from made_up_runs import MadeUpRun
 
+from mtmkl.report.figures.style import FONT_POINTS
+from mtmkl.report.page import SCREEN_PIXELS_PER_INCH
 from mtmkl.report.registry import TABLES
 
 CLASSES = ["<b>", "猫", "NA", "007", "=1+1", "</script>", '" onclick="x', "W" * 90]
@@ -78,3 +80,53 @@ def test_a_click_or_a_key_on_a_class_shows_what_it_uses(opened):
     assert shown() == ("What 猫 uses most", "NA")
     nodes["<b>"].send_keys(" ")
     assert shown() == ("What <b> uses most", "猫")
+
+
+def test_every_error_is_there_to_search_for(opened):
+    (table,) = select(opened, ".table:has(a[href='tables/mistakes.csv'])")
+    rows = opened.execute_script("return arguments[0].querySelectorAll('tbody tr').length", table)
+    assert rows == int(select(table, "output")[0].text) > 100
+    select(table, "input")[0].send_keys("17.JPG")
+    shown = [row.text for row in select(table, "tbody tr:not([hidden])")]
+    assert len(shown) == int(select(table, "output")[0].text) > 0
+    assert all("17.jpg" in text for text in shown)
+
+
+def test_figure_text_stays_legible_and_what_is_cut_says_so(opened):
+    for image in select(opened, "figure img")[:2]:
+        width = image.size["width"]
+        assert (
+            FONT_POINTS
+            / 72
+            * SCREEN_PIXELS_PER_INCH
+            * width
+            / int(image.get_dom_attribute("width"))
+            > 10
+        )
+        opened.execute_script("arguments[0].click()", image)
+        assert image.size["width"] > 1.5 * width
+    cues = opened.execute_async_script(
+        """requestAnimationFrame(() => requestAnimationFrame(() => arguments[0](
+            [...document.querySelectorAll("main > * > * > .scrolls")].map((box) =>
+                [box.scrollWidth > box.clientWidth + 1, !box.previousElementSibling.hidden]))))"""
+    )
+    assert [True, True] in cues and all(is_cut == is_said for is_cut, is_said in cues)
+
+
+def test_a_dark_screen_and_a_printout(opened):
+    def emulate(media, scheme):
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        opened.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media, "features": features})
+        return select(opened, "body")[0].value_of_css_property("background-color")
+
+    try:
+        assert emulate("screen", "dark") == "rgba(22, 24, 27, 1)"
+        assert emulate("print", "dark") == "rgba(255, 255, 255, 1)"
+        a4 = {"width": 700, "height": 1000, "deviceScaleFactor": 1, "mobile": False}
+        opened.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", a4)
+        opened.execute_script("dispatchEvent(new Event('beforeprint'))")
+        assert not select(opened, "details:not([open])")
+        boxes = "return [...document.querySelectorAll('.scrolls')].map((box) => box.scrollWidth)"
+        assert max(opened.execute_script(boxes)) <= 700
+    finally:
+        emulate("", "light")

@@ -15,15 +15,14 @@ from runs import MTMKL
 import mtmkl
 from mtmkl.cli import main
 from mtmkl.io.model.model import Model
-from mtmkl.io.records import Split
+from mtmkl.io.records import Assessment
 from mtmkl.launch import PACKAGE
 
-SETTINGS = ["--cores=1", "--", "--config", "splits=1", "multiclass={methods: [auto]}"]
 BURSTS = np.arange(160) // 2
 
 
 def run(folder, *words, target="all", env=None):
-    command = [*MTMKL, "run", *words, "--out=out", *SETTINGS[:2], target, *SETTINGS[2:]]
+    command = [*MTMKL, "run", *words, "--out=out", "--cores=1", "--", target]
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stderr
@@ -49,9 +48,9 @@ def out(table, tmp_path_factory):
     return folder / "out"
 
 
-def test_no_split_cuts_near_duplicates_and_the_report_says_so(out):
-    test = Split.load(out / "work/splits/1.h5").test
-    assert set(BURSTS[test]) & set(np.delete(BURSTS, test)) <= {3}  # the wild cell's
+def test_no_fold_cuts_near_duplicates_and_the_report_says_so(out):
+    folds = Assessment.load(out / "work/assessment.h5").folds
+    assert set(BURSTS[::2][(folds[:, ::2] != folds[:, 1::2]).any(axis=0)]) <= {3}  # the wild cell's
     found = json.loads((out / "findings.json").read_text())
     assert found["near_duplicates"]["share_of_test_items"] == 0
     assert "each was held out with its copies" in found["summary"][-1]
@@ -139,7 +138,7 @@ def test_a_runs_own_reading_can_be_edited_and_given_back(tmp_path):
     table.assign(label=np.where(days.month > 5, "late", "early")).to_csv(
         tmp_path / "t.csv", index=False
     )
-    (tmp_path / "settings.yaml").write_text("{splits: 1, multiclass: {methods: [auto]}}")
+    (tmp_path / "settings.yaml").write_text("{folds: 2}")
 
     def run(*options):
         command = [*MTMKL, "run", "t.csv", "--out=out", *options, "--", "check", "model"]

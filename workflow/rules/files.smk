@@ -1,5 +1,6 @@
 # Which files each stage has, once the plan is known.
 
+from mtmkl.methods.registry import chooses_nothing
 from mtmkl.report import registry as result_registry
 from mtmkl.tables.scope import Comparison, run_facts
 
@@ -102,6 +103,11 @@ def candidates():
     return model_candidates(plan()["task"], run_config())
 
 
+def searched_fits(wildcards):
+    """Those whose validation scores choose the model."""
+    return [] if chooses_nothing(candidates()) else files_with(candidates())
+
+
 def model_parts(folder, blocks):
     pattern = WORK / "model" / folder / "{shard}.h5"
     return lambda wildcards: expand(pattern, shard=range(len(blocks(plan()))))
@@ -124,7 +130,10 @@ def made_in(rows):
         row = rows[wildcards.name]
         if row not in result_registry.outputs(facts()):
             with refusing():
-                raise InputError(f"This run has no {row.files[0]}. docs/outputs.md says which do.")
+                cure = "" if config["compare_methods"] else " Some need --preset compare."
+                raise InputError(
+                    f"This run has no {row.files[0]}. docs/outputs.md says which do.{cure}"
+                )
         return WORK / "results" / row.job
 
     return folder

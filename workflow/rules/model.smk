@@ -1,4 +1,4 @@
-# The method that is best on validation: scored on held-out samples, then fitted on all of them.
+# The model: scored in cross-validation, then fitted on all samples.
 
 BASIS = WORK / "model" / "basis.h5"
 MODEL = (*STAGE2, "model", "group_near_duplicates")
@@ -8,7 +8,7 @@ rule assess_model:
     """Choose the model's method, and score every sample by cross-validation."""
     input:
         **DATA,
-        fits=lambda wildcards: files_with(candidates()),
+        fits=searched_fits,
     output:
         out=WORK / "assessment.h5",
     log:
@@ -54,7 +54,7 @@ rule learn_basis:
     """On landmarks the fit on all samples is shared out. First come its kernel weights."""
     input:
         **DATA,
-        fits=lambda wildcards: files_with(candidates()),
+        fits=searched_fits,
     output:
         out=BASIS,
     log:
@@ -150,3 +150,22 @@ rule fit_model:
         ),
     shell:
         step("model.fit_model")
+
+
+rule map_samples:
+    """Place the samples along the principal axes of the model's kernel."""
+    input:
+        **DATA,
+        model=OUT / "model.h5",
+    output:
+        out=WORK / "map.h5",
+    log:
+        LOGS / "map_samples.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs_for(Costs.sample_map),
+    params:
+        **settings(kernels=planned_kernels, config=configured(*STAGE2)),
+    shell:
+        step("assess.map_samples")

@@ -3,8 +3,8 @@
 
 COMPARISON = {
     "labels": SPLIT_LABELS,
-    "splits": split_files,
-    "fits": lambda wildcards: [*fit_files(wildcards), *extra_fit_files(wildcards)],
+    "splits": if_so("splits", split_files),
+    "fits": if_so("splits", lambda wildcards: [*fit_files(wildcards), *extra_fit_files(wildcards)]),
     "checks": if_so("checks", for_each_split("relation_checks")),
     "sweeps": if_so("scales", for_each_split("scales")),
     "images": once_planned(WORK / "images.json"),
@@ -78,7 +78,9 @@ rule explain_model:
     """The model's tables and figures, from its held-out scores, and the findings."""
     input:
         **COMPARISON,
+        grouped=GROUPED,
         assessment=WORK / "assessment.h5",
+        sample_map=if_so("automatic", lambda wildcards: WORK / "map.h5"),
         importance=WORK / "importance.h5",
     output:
         made=directory(WORK / "results" / "findings"),

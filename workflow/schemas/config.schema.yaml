@@ -87,6 +87,7 @@ properties:
     maxItems: 3
     items: &positive {type: number, exclusiveMinimum: 0}
   seed: *seed
+  compare_methods: {type: boolean}
   stable_splits: {type: boolean}
   group_near_duplicates: {type: boolean}
   folds: {type: integer, minimum: 2}

@@ -20,7 +20,9 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         "the demo, voc and caltech presets can do without",
     )
     parser.add_argument("--labels", metavar="FILE", help="if they are not inside DATA")
-    parser.add_argument("--preset", metavar="NAME", help="quick (default), demo, voc or caltech")
+    parser.add_argument(
+        "--preset", metavar="NAME", help="quick (default), compare, demo, voc or caltech"
+    )
     parser.add_argument("--out", metavar="DIR", help="default: results/PRESET")
     parser.add_argument(
         "--skip-unreadable", action="store_true", help="leave out images that cannot be read"

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from mtmkl.task_specs import MULTICLASS, MULTILABEL, REGRESSION, TASKS, TaskSpec
 
@@ -53,6 +54,12 @@ class Dataset:
     """By group number."""
     parts: np.ndarray | None = None
     """int8 (samples,): the user's own split; 0 training, 1 validation, 2 test."""
+    order: pd.Series | None = None
+    """Each sample's date or time as a number, or NaN, under its column's name."""
+    annotations: dict[str, np.ndarray] = field(default_factory=dict)
+    """The columns to try as confounders, each (samples,) of numbers or of text."""
+    batch: str | None = None
+    """Which of them holds the batches."""
     problems: list[Problem] = field(default_factory=list)
     zero_is_unknown: bool = False
     """Whether a label of 0 is missing from a table, or else an object marked as difficult."""
@@ -97,4 +104,6 @@ class Dataset:
             kernels={name: kernel[np.ix_(rows, rows)] for name, kernel in self.kernels.items()},
             groups=None if self.groups is None else self.groups[rows],
             parts=None if self.parts is None else self.parts[rows],
+            order=None if self.order is None else self.order.iloc[rows],
+            annotations={name: column[rows] for name, column in self.annotations.items()},
         )

@@ -1,6 +1,7 @@
 """Finding the views, columns and kernels that give the labels away."""
 
 from collections import defaultdict
+from itertools import compress
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.wording import some
 
 MOST_ROWS = 2000
+BY_CHANCE = 0.001
 LEAK_R2 = 0.99
 """The R² that a copy of a label reaches, and a measurement does not."""
 
@@ -21,12 +23,34 @@ def report_leaks(dataset: Dataset) -> None:
     for name, matrix in (dataset.views | kernels).items():
         values = matrix[::step].astype(float)
         titles = dataset.columns.get(name) or [str(n + 1) for n in range(values.shape[1])]
+        if task.has_classes and (known := known_in_one_class(matrix, dataset.labels)).any():
+            named = some(
+                dict.fromkeys(title.partition("=")[0] for title in compress(titles, known))
+            )
+            cause = f"In {name!r}, only samples of one class have a value for {named}."
+            dataset.report("warning", f"{cause} That gives the label away, so it is not used.")
         telling = _explained(values, labels, task.is_exclusive) > LEAK_R2
         found = [title for title, tells in zip(titles, telling, strict=True) if tells]
         if found := found or _pure_categories(titles, values, labels):
             what = f"The kernel {name!r}" if name in kernels else f"In {name!r}, {some(found)}"
             cure = "Unless that is known before the label is, leave it out (--ignore-columns)."
             dataset.report("warning", f"{what} gives the label away. {cure}")
+
+
+def known_in_one_class(values: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """The mask of the columns that have values for just one class, beyond any chance.
+
+    A time of death is one. Only whether it is there can tell the classes apart.
+    """
+    found, missing = np.zeros(values.shape[1], bool), np.isnan(values)
+    if not (partial := np.flatnonzero(missing.any(axis=0))).size:
+        return found
+    known = (~missing[:, partial]).T.astype(np.float32)
+    with_it, without = (known @ (signs == sign).astype(np.float32) for sign in (1, -1))
+    prevalence = ((signs == 1).sum(axis=0) + 1) / ((signs != 0).sum(axis=0) + 2)
+    chances = np.where(without == 0, prevalence**with_it, 1)
+    found[partial] = chances.min(axis=1) * chances.size < BY_CHANCE
+    return found
 
 
 def _explained(values: np.ndarray, labels: np.ndarray, is_exclusive: bool) -> np.ndarray:

@@ -23,6 +23,7 @@ FORMAT_TITLES = {
     "kernels": "precomputed kernels",
 }
 UNLISTED = ("skip", "negative")
+NO_ORDER = "none"
 
 
 def _option(description: str, metavar: str | None = None, default: Any = None, **more: Any) -> Any:
@@ -48,6 +49,8 @@ class ReadOptions:
     ignore_columns: tuple[str, ...] = _list("columns or arrays to pass over", "COLUMN")
     split_column: str | None = _option("the column that says train, validation or test", "COLUMN")
     group_column: str | None = _option("groups, such as patients, that no split may cut", "COLUMN")
+    order_column: str | None = _option("dates or times, to test on later rows; or none", "COLUMN")
+    batch_column: str | None = _option("batches, such as sites, to leave out in turn", "COLUMN")
     keep_split: bool = _switch("keep the split that train and test folders or files give")
     keep_case: bool = _switch("keep classes apart whose names differ only in case")
     unlisted: str = _option("what the labels never mention", None, "skip", choices=UNLISTED)

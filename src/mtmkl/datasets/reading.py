@@ -13,11 +13,12 @@ from mtmkl.datasets.images import is_image
 from mtmkl.datasets.join.samples import add_to_images, join_tables
 from mtmkl.datasets.load.arrays import ARRAY_SUFFIXES
 from mtmkl.datasets.load.loader import UNREAD, Loader, refusal
-from mtmkl.datasets.options import DETECT, ReadOptions, flag
+from mtmkl.datasets.options import DETECT, NO_ORDER, ReadOptions, flag
 from mtmkl.datasets.record import record
 from mtmkl.datasets.roles.columns import find_roles
 from mtmkl.datasets.roles.files import data_files, load_extras
 from mtmkl.datasets.roles.orientation import oriented
+from mtmkl.datasets.roles.structure import add_structure
 from mtmkl.datasets.roles.tables import read_tables
 from mtmkl.datasets.table import Table
 from mtmkl.datasets.wording import counted, some
@@ -47,7 +48,14 @@ def read_dataset(
         raise InputError(f"{error.filename or data} cannot be read: {error.strerror}.") from error
     except MemoryError as error:
         raise InputError(f"{data} does not fit in the memory. Use less of it.") from error
-    for option, result in (("group_column", dataset.groups), ("split_column", dataset.parts)):
+    add_structure(dataset, tables, options)
+    results = {
+        "group_column": dataset.groups,
+        "split_column": dataset.parts,
+        "order_column": NO_ORDER if options.order_column == NO_ORDER else dataset.order,
+        "batch_column": dataset.batch,
+    }
+    for option, result in results.items():
         if getattr(options, option) is not None and result is None:
             raise InputError(
                 f"No table has the column {getattr(options, option)!r}, which {flag(option)} "

@@ -19,7 +19,7 @@ from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 from mtmkl.io.storage import FORMAT_VERSION
 
-ROLES = ("id", "label", "group", "split", "order", "feature", "unused")
+ROLES = ("id", "label", "group", "split", "order", "batch", "feature", "unused")
 LAYOUT: dict[str, Any] = {
     "encoding": str,
     "delimiter": str,
@@ -36,6 +36,8 @@ ROLE_OF_OPTION = {
     "label_columns": "label",
     "group_column": "group",
     "split_column": "split",
+    "order_column": "order",
+    "batch_column": "batch",
     "ignore_columns": "unused",
 }
 PATH_OPTIONS = ("features", "kernels", "unpack_to", "reading")
@@ -155,7 +157,8 @@ def _entry(table: Table) -> dict[str, Any]:
         return entry | {"columns": {name: {"role": role} for name, role in table.arrays.items()}}
     role_of: dict[int | None, str] = dict.fromkeys(table.features, "feature")
     role_of |= dict.fromkeys(table.labels, "label")
-    role_of |= {table.order: "order", table.split: "split", table.ids: "id", table.group: "group"}
+    role_of |= {table.order: "order", table.batch: "batch", table.split: "split"}
+    role_of |= {table.ids: "id", table.group: "group"}
     columns = {}
     for title, at in table.by_title().items():
         kind = ID if at == table.ids else table.types.get(at) or table.typed(at).type

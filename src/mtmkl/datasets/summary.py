@@ -46,6 +46,8 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "views": {name: view.shape[1] for name, view in dataset.views.items()},
         "kernels": list(dataset.kernels),
         "groups": None if dataset.groups is None else len(np.unique(dataset.groups)),
+        "order": None if dataset.order is None else dataset.order.name,
+        "batch": dataset.batch,
         "split": sizes and dict(zip(PART_NAMES, sizes, strict=True)),
         "problems": [asdict(problem) for problem in problems],
         "reading": dataset.reading,
@@ -84,6 +86,8 @@ def _overview(summary: dict[str, Any]) -> list[str]:
         "Views": ", ".join(f"{name} ({size:,})" for name, size in summary["views"].items()),
         "Kernels": ", ".join(summary["kernels"]),
         "Groups": summary["groups"] and f"{summary['groups']:,}",
+        "Order": summary["order"],
+        "Batches": summary["batch"],
         "Split": ", ".join(f"{part} {size:,}" for part, size in (summary["split"] or {}).items()),
         "Skipped": summary["skipped"] and counted(len(summary["skipped"]), "file"),
     }

@@ -81,10 +81,13 @@ class Table:
     split: int | None = None
     group: int | None = None
     order: int | None = None
+    batch: int | None = None
     labels: list[int] = field(default_factory=list)
     features: list[int] = field(default_factory=list)
     rest: list[int] = field(default_factory=list)
     """The columns that have no role yet."""
+    settled: set[int] = field(default_factory=set)
+    """Those that the user has made features or unused."""
     arrays: dict[str, str] = field(default_factory=dict)
     """In a file of arrays, the role of each."""
 
@@ -184,7 +187,8 @@ class Table:
 
     @property
     def is_used(self) -> bool:
-        return self.has_features or bool(self.labels) or (self.group, self.split) != (None, None)
+        roles = {self.group, self.split, self.order, self.batch}
+        return self.has_features or bool(self.labels) or roles != {None}
 
     @property
     def source(self) -> str:

@@ -45,6 +45,16 @@ INDIVIDUAL_NAMES = {
 }
 GROUP_NAMES = {"group", "groups", "patient", "subject", "video", "site", "session", "speaker"}
 GROUP_NAMES |= {f"{name}id" for name in GROUP_NAMES}
+BATCH_NAMES = {"batch", "batchid"}
+BATCH_WORDS = {
+    *("batch", "site", "cohort", "study", "dataset", "centre", "center", "hospital", "lab"),
+    *("plate", "run", "platform", "scanner", "instrument", "operator", "session"),
+}
+"""In a column's name, these say where or how a sample was measured."""
+TIME_NAMES = {"date", "datetime", "timestamp"}
+PERIOD_NAMES = {"year", "quarter", "month", "week", "day", "hour", "time", "t", "step", "period"}
+"""These may also be durations."""
+BIRTH_WORDS = {"birth", "birthdate", "birthday", "born", "dob"}
 COVARIATE_NAMES = {"sex", "gender", "batch", "site", "cohort", "race", "ethnicity"}
 # In a table with one row for each label, these say whether the label holds.
 PRESENCE_NAMES = {"confidence", "present", "presence", "value"}

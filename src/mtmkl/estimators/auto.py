@@ -1,6 +1,7 @@
 """The automatic method as scikit-learn estimators, and the importance of their views."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -12,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from mtmkl.datasets.join.frames import has_names
+from mtmkl.datasets.roles.structure import time_order
 from mtmkl.errors import InputError
 from mtmkl.estimators.inputs import Data, ViewEstimator, Views
 from mtmkl.estimators.outputs import ViewClassifier, ViewRegressor
@@ -86,13 +88,30 @@ class BaseAutoMKL(ViewEstimator):
                 "is nothing to learn it from."
             )
         training = TrainingSet(
-            views, targets, task, numbers, weights=None if sample_weight is None else weights
+            views,
+            targets,
+            task,
+            numbers,
+            order=self._time_order(views),
+            weights=None if sample_weight is None else weights,
         )
         if task.is_exclusive and (targets[counts] > 0).any(axis=0).sum() < 2:
             raise InputError("Only one class has any weight; a classifier needs at least two.")
         training = training if counts.all() else training.only(np.flatnonzero(counts))
         together = groups_with_near_duplicates(training.views, training.y, task, training.groups)
         return replace(training, groups=together)
+
+    def _time_order(self, views: list[View]) -> np.ndarray | None:
+        """The date by which a run would order these samples, if one is plainly meant."""
+        dates = {
+            title: view.values[:, view.columns.index(title)]
+            for view in views
+            if isinstance(view, Table) and view.columns
+            for title in self._dates.get(view.name, ())
+        }
+        with suppress(InputError):
+            return None if (order := time_order(dates)) is None else order.to_numpy()
+        return None
 
     def _scores(self, X: Data) -> np.ndarray:
         check_is_fitted(self, "view_shares_")
@@ -247,6 +266,7 @@ def view_importance(
         A row for each `view`. `drop` is the score lost without it, between `drop_low` and
         `drop_high` with 95% confidence for all views together; `alone` is its own score. It
         `matters` if it is clearly missed, or clearly beats chance alone, as a repeated view does.
+        Its `verdict` is "adds", "redundant", "none", or with too little data "inconclusive".
     DataFrame
         Only with `columns`: `view`, `column`, and the `share` of the view's signal that is lost
         without the column.

@@ -47,6 +47,8 @@ def best_thresholds(chances: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each class, the probability from which predicting it has the best held-out F1."""
 
     def best(chance: np.ndarray, sign: np.ndarray) -> float:
+        if not (sign > 0).any():
+            return 0.5
         order = np.argsort(-chance)
         ranked, hits = np.append(chance[order], 0), np.cumsum(sign[order] > 0)
         f1 = hits / (np.arange(1, len(hits) + 1) + hits[-1]) * (ranked[:-1] > ranked[1:])

@@ -1,9 +1,12 @@
 """Balanced accuracy, PASCAL VOC's average precision, and how a metric is named and shown."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from mtmkl.errors import InputError
@@ -17,13 +20,22 @@ class Metric:
     title: str
     meaning: str
     """It completes the sentence 'The score is …'."""
-    is_percentage: bool = False
+
+    @property
+    def name_in_text(self) -> str:
+        return self.title.lower() if self.title[1].islower() else self.title
+
+    def show_interval(self, score: Mapping[str, Any]) -> str:
+        """From ``score``, ``low`` and ``high``, which is None where there is no interval."""
+        if score["low"] is None:
+            return self.show(score["score"])
+        value, low, high = (self.show(score[key]) for key in ("score", "low", "high"))
+        return f"{value} (95% CI {low} to {high})"
 
     def show(self, value: float, digits: int = 2) -> str:
         if digits == 2 and 0.0005 < min(value, 1 - value) <= 0.005:  # neither nothing nor perfect
             digits = 3
-        text = f"{value:z.{digits - 2}%}" if self.is_percentage else f"{value:z.{digits}f}"
-        return text.replace("-", "−")
+        return f"{value:z.{digits}f}".replace("-", "−")
 
     def show_finely(self, value: float) -> str:
         return self.show(value, 3)
@@ -34,6 +46,13 @@ def mean_class_accuracy(labels: np.ndarray, predictions: np.ndarray) -> float:
     totals = np.bincount(labels)
     hits = np.bincount(labels, weights=labels == predictions)
     return float(np.mean(hits[totals > 0] / totals[totals > 0]))
+
+
+def roc_auc(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each column of labels in {1, −1, 0}; NaN for one that lacks a sign."""
+    positives, negatives = (pd.Series((y == sign).sum(axis=0)) for sign in (1, -1))
+    ranks = pd.DataFrame(scores).where(y != 0).rank()
+    return ((ranks.where(y == 1).mean() - (positives + 1) / 2) / negatives).to_numpy()
 
 
 def average_precision(

@@ -4,10 +4,11 @@ import hashlib
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from mtmkl.datasets.parts import TEST, TRAIN
 from mtmkl.errors import InputError
@@ -55,13 +56,27 @@ def samples_per_class(size: int | str) -> float:
 def draw_split(data: Labels, number: int, rules: SplitRules) -> Split:
     # A stream of its own for each split, so that asking for more changes none of the earlier ones.
     task, rng = task_named(data.task), np.random.default_rng([rules.seed, number])
+    if data.order is not None and data.parts is None:
+        data = replace(
+            data,
+            parts=_by_time(data, rules.test_fraction if task.is_exclusive else rules.fractions[2]),
+        )
     try:
         if task.is_exclusive:
             return _by_class(data, number, rules, rng)
         return _in_three_parts(data, number, rules, rng, task)
     except RareClassError as error:
         name = data.classes[error.class_index]
-        raise InputError(task.too_rare.format(name=name, reason=error.reason)) from error
+        cure = " The latest samples are tested, unless --order-column is none." * (
+            data.order is not None
+        )
+        raise InputError(task.too_rare.format(name=name, reason=error.reason) + cure) from error
+
+
+def _by_time(data: Labels, test_fraction: float) -> np.ndarray:
+    """The latest samples are the test part. A group goes by its mean time."""
+    times = pd.Series(data.order).groupby(data.units).transform("mean")
+    return np.where(times > times.quantile(1 - test_fraction), TEST, TRAIN).astype(np.int8)
 
 
 def _in_three_parts(

@@ -9,7 +9,8 @@ OUTLYING = 4.0  # robust standard deviations of a target's errors
 MAD_TO_SD = 1.4826
 # How far a class's usual probability must have come from its frequency towards 1. A model that
 # has not learnt the class is no evidence against its labels.
-LEAST_SKILL = 0.15
+LEAST_SKILL = 0.4
+MOST_PROBABLE = 0.2  # a label that the model finds more probable than this is in no real doubt
 
 
 def robust_residuals(truth: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -50,4 +51,4 @@ def confidently_wrong(given: np.ndarray, probabilities: np.ndarray) -> np.ndarra
         if len(placed) and usual[label] - frequency > LEAST_SKILL * (1 - frequency):
             count = round(len(members) * np.mean(placed.argmax(axis=1) != label))
             wrong[members[np.argsort(margins[members], kind="stable")[:count]]] = True
-    return wrong & (margins < 0)
+    return wrong & (margins < 0) & (probabilities[is_given] < MOST_PROBABLE)

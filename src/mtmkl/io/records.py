@@ -1,9 +1,9 @@
 """The small files under ``work/`` that steps pass to each other."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import h5py
 import numpy as np
@@ -14,6 +14,7 @@ from mtmkl.task_specs import MULTILABEL
 
 Row = dict[str, Any]
 UNUSED = -1
+BATCH = "batch"
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,22 @@ class Labels(Record):
     """Once they have been sought, in ``grouped.h5``: near-duplicates have one number."""
     together: np.ndarray | None = None
     """There too: the groups, joined with the clusters."""
+    order: np.ndarray | None = None
+    """(samples,): the date or time of each, or NaN."""
+    annotations: list[Row] = field(default_factory=list)
+    """The columns to try as confounders: ``column``, ``kind`` and the names of the ``levels``."""
+    levels: np.ndarray | None = None
+    """(samples, annotations): each sample's level, by its number."""
+
+    def only(self, rows: np.ndarray) -> Self:
+        arrays = {key: own[rows] for key, own in vars(self).items() if isinstance(own, np.ndarray)}
+        return replace(self, samples=[self.samples[row] for row in rows], **arrays)
+
+    @property
+    def batches(self) -> np.ndarray | None:
+        """(samples,): the levels of the first annotation, if that is the batch."""
+        is_first = self.levels is not None and self.annotations[0]["kind"] == BATCH
+        return self.levels[:, 0] if self.levels is not None and is_first else None
 
     @property
     def held_out_groups(self) -> np.ndarray | None:
@@ -167,13 +184,14 @@ class Assessment(Record):
     choice: list[Row]
     """One row: its settings, such as C, block_norm and nu."""
     cv_score: float
-    """On validation, in the mean over classes and splits."""
+    """On validation, in the mean over classes and splits; NaN if nothing was chosen."""
     scores: np.ndarray
-    """(samples, classes); the highest is a multiclass sample's predicted class."""
+    """(samples, classes); the highest is a multiclass sample's predicted class. NaN for a sample
+    that no fold tests, as the earliest are."""
     predictions: np.ndarray
     """(samples, classes): probabilities, or a regression's values."""
     folds: np.ndarray
-    """(samples,): the fold that each was held out in."""
+    """(repeats, samples): the fold that each was held out in, or −1."""
     calibration: np.ndarray
     distance_units: np.ndarray
     """(views,): each one's mean distance; NaN for those that `far` does not count."""
@@ -189,6 +207,24 @@ class Assessment(Record):
     """The most that any fit of the run had; None if its kernels were exact."""
     left_out: list[str] = field(default_factory=list)
     """The methods that were asked for, and need exact kernels."""
+    protocol: str | None = None
+    """The kind of folds, if they hold the whole procedure. None if the splits chose the method."""
+    train_samples: int = 0
+    """Of a fold, on average."""
+    others: list[str] = field(default_factory=list)
+    """What else was scored on these folds, such as the linear model; or on folds of its own."""
+    other_scores: np.ndarray | None = None
+    """(others, samples, classes)"""
+    confounders: list[Row] = field(default_factory=list)
+
+    @property
+    def tested(self) -> np.ndarray:
+        return np.flatnonzero(~np.isnan(self.scores[:, 0]))
+
+    @property
+    def scores_of_others(self) -> dict[str, np.ndarray]:
+        scores = () if self.other_scores is None else self.other_scores
+        return dict(zip(self.others, scores, strict=True))
 
 
 @dataclass(frozen=True)
@@ -197,6 +233,14 @@ class Importance(Record):
 
     views: list[Row]
     columns: list[Row]
+
+
+@dataclass(frozen=True)
+class SampleMap(Record):
+    """``map.h5``: some samples along the first two principal axes of the model's kernel."""
+
+    rows: np.ndarray
+    points: np.ndarray
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ import yaml
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.errors import InputError
 from mtmkl.launch import WORKFLOW_ROOT, Config
-from mtmkl.launch.plan import compared
+from mtmkl.launch.plan import OWN_DATA_PRESETS, compared
 from mtmkl.methods import registry
-from mtmkl.task_specs import MULTILABEL, TASKS
+from mtmkl.task_specs import MULTILABEL, SECTIONS, TASKS
 
 PATHS = ("data", "labels", "out", "reuse")
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
@@ -38,16 +38,30 @@ def load_config(overrides: Mapping[str, Any], root: Path = WORKFLOW_ROOT) -> Con
     schema["properties"]["input"]["properties"] = {
         option.name: SCHEMA_BY_DEFAULT.get(option.default, {}) for option in fields(ReadOptions)
     }
-    given = merged(merged(defaults, _preset(preset, presets)), overrides)
+    compares = preset == "quick" and _asks_for_a_comparison(overrides)
+    given = merged(merged(defaults, _preset("compare" if compares else preset, presets)), overrides)
     config = _convert(given, schema, "", schema)
     errors = list(jsonschema.Draft202012Validator(schema).iter_errors(config))
     if errors:
         raise InputError("\n".join(map(_explain, errors)))
     own_features = overrides.get("features", {})
-    if preset == "quick" and "colour_sets" in own_features and "fisher" not in own_features:
+    if (
+        preset in OWN_DATA_PRESETS
+        and "colour_sets" in own_features
+        and "fisher" not in own_features
+    ):
         config["features"]["fisher"]["descriptors"] = []  # they stand in for one colour set
     _check_together(config)
     return _with_absolute_paths(config)
+
+
+def _asks_for_a_comparison(overrides: Mapping[str, Any]) -> bool:
+    """Whether a setting is given that only a comparison of methods has a use for."""
+    model = overrides.get("model")
+    return bool(isinstance(model, Mapping) and model.get("method")) or any(
+        overrides.get(key)
+        for key in ("methods", "estimators", "splits", "shares", "results", *SECTIONS)
+    )
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:

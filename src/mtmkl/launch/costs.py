@@ -89,8 +89,9 @@ class Costs:
             of_a_split.append(self.relation_checks())
         if self.task.has_relations and results["output_scales"]:
             of_a_split.append(self.scale_sweep())
-        yield from of_a_split * plans.split_count(plan, self.config)
-        yield from [self.assessment(), self.importance(), self.model()]
+        if self.config["compare_methods"]:
+            yield from of_a_split * plans.split_count(plan, self.config)
+        yield from [self.assessment(), self.importance(), self.model(), self.sample_map()]
         if self.landmarks:
             yield self.model_basis()
             yield from [self.model_rows()] * len(plans.row_blocks(plan))
@@ -203,11 +204,13 @@ class Costs:
         """A fit for each fold."""
         if not self.landmarks:
             whole = self.model()
-            return Cost(2 * whole.seconds, whole.memory)
+            # Small sets repeat their folds, and the linear model is fitted beside the model.
+            fits = 2 if self.samples >= 2000 else 6 * min(max(1000 // self.samples, 1), 3)
+            return Cost(fits * whole.seconds, whole.memory)
         sizes = 2 * self.samples / 3, self.samples / 3, 0
         memory = max(self._fit(row, *sizes).memory for row in self.candidates)
-        seconds = 3 * self._fit(self.likeliest, *sizes).seconds
-        return self._with_data(seconds, memory + 40 * self.samples * self.classes)
+        seconds = 4 * self._fit(self.likeliest, *sizes).seconds
+        return self._with_data(seconds, memory + 100 * self.samples * self.classes)
 
     def model(self) -> Cost:
         """The fit on all samples, by the costliest method that may be chosen."""
@@ -229,6 +232,10 @@ class Costs:
         memory += 2 * samples * max(lengths, default=0)  # one view's, as it is written
         disk = in_turn(map(self.features, features)).disk * len(self.plan["shards"])
         return self._with_data(max(fit.seconds for fit in fits) + disk / 2e7, memory, disk)
+
+    def sample_map(self) -> Cost:
+        kept = self.landmarks or min(self.samples, self.config["model"]["max_items"])
+        return self._with_data(1e-4 * kept * self.kernels, 6e4 * kept + self.table_bytes)
 
     def model_basis(self) -> Cost:
         basis = self._basis(self.likeliest, self.landmarks)

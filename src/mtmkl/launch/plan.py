@@ -8,9 +8,10 @@ from mtmkl.task_specs import SECTIONS, TASKS
 
 PLAN_SETTINGS = (
     *("preset", "features", "splits", "shares", "folds", "methods", "estimators", "Cs"),
-    *("model", "limits", "landmarks", *SECTIONS),
+    *("compare_methods", "model", "limits", "landmarks", *SECTIONS),
 )
 RESULT_SETTINGS = ("method", "check_relations", "output_scales", "paper_comparison", "resamples")
+OWN_DATA_PRESETS = ("quick", "compare")
 CHECKED_RELATIONS = 20  # or more, if the graph shows more
 ROWS_A_LANDMARK = 40  # in one job; its sums cost as much to store as a few rows a landmark
 CLASSES_A_JOB = 16  # with fewer, a pass over the rows waits for memory
@@ -133,7 +134,9 @@ def model_candidates(task: str, config: Config) -> list[str]:
     if config["model"]["method"]:
         return [config["model"]["method"]]
     shown, automatic = compared(task, config), TASKS[task].automatic[-1]
-    if config["preset"] == "quick" and automatic in shown:
+    if not config["compare_methods"] or (
+        config["preset"] in OWN_DATA_PRESETS and automatic in shown
+    ):
         return [automatic]  # so that a run and an estimator give one model
     rows = rows_of(shown, config)
     if any(row.family == "auto" for row in rows):

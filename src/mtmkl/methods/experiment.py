@@ -1,9 +1,9 @@
-"""A run's protocol on arrays: splits, searches, the choice of a model, and its held-out scores."""
+"""A run's protocol on arrays: splits, searches, the choice of a model, and its refit."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,17 +21,8 @@ from mtmkl.methods.training import Settings, TrainingSet
 from mtmkl.task_specs import TASKS
 
 MODEL_KERNEL_BYTES = 4e9
-MANY_SAMPLES = 2000  # from here on three folds hold enough, and cost less than half of five
 ENTRIES_PER_BLOCK = 2**24
 KEPT_SAMPLES = 5000
-
-
-class OutOfFold(NamedTuple):
-    scores: np.ndarray
-    predictions: np.ndarray
-    folds: np.ndarray
-    calibration: np.ndarray
-    """From all these scores, for a model that has none of its own."""
 
 
 def settings_of(config: Mapping[str, Any], task: str) -> Settings:
@@ -85,7 +76,10 @@ class Experiment:
         data, config = self.data, self.config
         task = task_named(data.task, config["average_precision"])
         settings = replace(settings_of(config, data.task), landmarks=self.landmarks)
-        return TrainingSet(self.views, data.labels, task, data.held_out_groups, settings=settings)
+        groups = data.held_out_groups
+        return TrainingSet(
+            self.views, data.labels, task, groups, order=data.order, settings=settings
+        )
 
     def method(self, name: str) -> Method:
         return method_named(name, self.data.task, self.config["estimators"])
@@ -155,25 +149,6 @@ class Experiment:
         rows = np.flatnonzero(eligible(self.views))
         are_tables = all(isinstance(view, Table) for view in self.views)
         return some_rows(rows, KEPT_SAMPLES) if are_tables else rows
-
-    def cross_fit(self, method: Method, choice: Choice, groups: np.ndarray | None) -> OutOfFold:
-        """Every sample's scores from a fit that saw neither it nor its group."""
-        task, y = self.everything.task, self.everything.y
-        count = self.rules.folds if len(y) < MANY_SAMPLES else min(self.rules.folds, 3)
-        folds = task.folds(y, count, np.random.default_rng(self.rules.seed), groups)
-        settings = {key: choice[key] for key in choice if key not in method.fitted_on_labels}
-        grouped = replace(self, data=replace(self.data, groups=groups, together=None))
-        scores, predictions, calibrations = np.empty(y.shape), np.empty(y.shape), {}
-        for fold in np.unique(folds):
-            fit, _, rows = grouped.refit(method, settings, np.flatnonzero(folds != fold))
-            held_out = np.flatnonzero(folds == fold)
-            scores[held_out] = score_in_batches(fit, self.views, held_out, len(rows))
-            calibrations[fold] = getattr(fit, "calibration", None)
-        of_all = task.calibrate(y, scores)
-        for fold, own in calibrations.items():
-            calibration = of_all if own is None else own
-            predictions[folds == fold] = task.predictions(scores[folds == fold], calibration)
-        return OutOfFold(scores, predictions, folds, of_all)
 
     def training_sizes(
         self, split: Split, sizes: Sequence[int | str]

@@ -1,24 +1,21 @@
-"""Methods on samples that they never saw: on a split's test part, or in cross-validation."""
+"""Methods on samples that they never saw: a split's test part."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtmkl.evaluation.neighbours import far_distance
-from mtmkl.io.records import Assessment, Fit, Split, Stage1
+from mtmkl.io.records import Fit, Split, Stage1
 from mtmkl.methods import registry
 from mtmkl.methods.experiment import Experiment, score_in_batches
-from mtmkl.methods.method import Method, Search, Selection, Study, select
+from mtmkl.methods.method import Method, Selection, Study, select
 from mtmkl.methods.model import KernelModel, Scorer, score_each
 from mtmkl.methods.paper.stage1 import with_stage1
 from mtmkl.methods.training import TrainingSet
 
 logger = logging.getLogger("mtmkl")
-
-NEGLIGIBLE = 0.005  # of the samples; on landmarks, so few are not worth a second cross-validation
 
 
 def fit_and_score(
@@ -122,33 +119,3 @@ def _weights(fit: Scorer, class_count: int, training: TrainingSet) -> dict[str, 
         "output_weights": np.array(outputs) if outputs.shape[1] == class_count else None,
         "joint_weights": np.array(joint[:, 0]) if joint.size else None,
     }
-
-
-def assess(run: Experiment, searches: Mapping[str, Sequence[Search]]) -> Assessment:
-    """Choose the model's method, and cross-validate it."""
-    (method, choice, cv_score), data = run.choose(searches), run.data
-    out_of_fold = run.cross_fit(method, choice, data.held_out_groups)
-    kept = run.kept_rows if run.landmarks else np.arange(len(data.samples))
-    distance_units, far = far_distance(run.views, kept, data.units)
-    return Assessment(
-        method=method.name,
-        choice=[choice],
-        cv_score=cv_score,
-        **out_of_fold._asdict(),
-        distance_units=distance_units,
-        far=far,
-        thresholds=run.everything.task.thresholds(data.labels, out_of_fold.predictions),
-        clusters=data.clusters,
-        scores_apart=run.cross_fit(method, choice, data.groups).scores if _may_leak(run) else None,
-        landmarks=run.landmarks,
-    )
-
-
-def _may_leak(run: Experiment) -> bool:
-    """Whether the splits may cut near-duplicates: a user's own split may, and the papers' do."""
-    data = run.data
-    if run.config["group_near_duplicates"] and data.parts is None:
-        return False
-    given = len(data.samples) if data.groups is None else len(np.unique(data.groups))
-    merged = given - len(np.unique(data.units))
-    return merged > (NEGLIGIBLE * given / 2 if run.landmarks else 0)

@@ -165,6 +165,11 @@ METHODS = [
 ]
 
 
+def chooses_nothing(names: list[str]) -> bool:
+    """Whether the model is settled without the splits: it is one method, which has no search."""
+    return len(names) == 1 and row(names[0]).solver == "ridge"
+
+
 def is_known(name: str) -> bool:
     return any(spec.name == name for spec in METHODS) or name.startswith(("B_", "M_"))
 

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from mtmkl.evaluation.tasks import Task
+from mtmkl.evaluation.time_series import periods
 from mtmkl.kernels.kernels import Kernel, ViewKernels
 from mtmkl.kernels.views import View
 from mtmkl.solvers.multiclass.kernel_lists import KernelList, OnDemand
@@ -84,6 +86,8 @@ class TrainingSet:
     task: Task
     groups: np.ndarray | None = None
     """(n,): held-out scores leave whole groups out."""
+    order: np.ndarray | None = field(default=None, kw_only=True)
+    """(n,): the samples' dates or times, if they have any."""
     folds: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     """(n,), for the methods that cross-validate a first stage."""
     weights: np.ndarray | None = None
@@ -107,12 +111,16 @@ class TrainingSet:
             targets[self.weights == 0] = np.nan
         return targets
 
-    @property
+    @cached_property
     def group_numbers(self) -> np.ndarray:
-        """From 0 up. A single group cannot be left out, so then each sample is its own."""
-        if self.groups is None or (self.groups == self.groups[0]).all():
-            return np.arange(len(self.y))
-        return np.unique(self.groups, return_inverse=True)[1]
+        """What is held out together, from 0 up: the groups, or periods of time if they are fewer.
+
+        A single group cannot be left out, so then each sample is its own.
+        """
+        in_time = None if self.order is None else periods(self.order, self.task.targets(self.y))
+        given = (own for own in (self.groups, in_time) if own is not None)
+        numbered = (np.unique(own, return_inverse=True)[1] for own in given)
+        return min(filter(np.any, numbered), key=np.max, default=np.arange(len(self.y)))
 
     @property
     def sample_weights(self) -> np.ndarray:
@@ -142,6 +150,7 @@ class TrainingSet:
             views=views,
             y=y,
             groups=None if self.groups is None else self.groups[rows],
+            order=None if self.order is None else self.order[rows],
             weights=None if self.weights is None else self.weights[rows],
             folds=self.folds[rows] if len(self.folds) else self.folds,
             held_outs=(),

@@ -1,23 +1,29 @@
 """The findings in plain words, for a reader who knows no method's name."""
 
-from typing import Any
+from collections import defaultdict
 
 from mtmkl.datasets.wording import counted
+from mtmkl.evaluation.confounders import LEFT_OUT
+from mtmkl.evaluation.cross_validated import LINEAR
+from mtmkl.evaluation.folds import FORWARD
 from mtmkl.evaluation.formatting import named
+from mtmkl.evaluation.scoreboard import LEVEL
 from mtmkl.evaluation.tasks import task_named
-from mtmkl.tables.run import LINEAR
-
-Findings = dict[str, Any]
-"""As in ``findings.json``."""
+from mtmkl.report.trust import Findings, confounder_name, trust
 
 QUALITY, VIEWS = "How good is the model?", "Which views matter?"
 TRANSFER, ERRORS = "Do classes help each other?", "What does it get wrong?"
 TRUST = "Can the score be believed?"
 
 SLIM_LEAD = 0.2  # of the way from chance to a perfect score
+VERDICTS = {
+    "adds": "Adds to the other views: {}.",
+    "redundant": "Redundant, with signal that the others have too: {}.",
+    "informative": "Has signal alone, but whether it adds is inconclusive: {}.",
+    "inconclusive": "Inconclusive, for there is too little data to tell: {}.",
+    "none": "No use: {}.",
+}
 SMALL = 0.02  # a difference in score that is not worth a sentence
-FEW_LEAKED = 0.05  # of the test samples
-FEW_UNITS, FEW_GROUPS = 30, 10
 
 
 def summary(found: Findings) -> list[str]:
@@ -25,19 +31,26 @@ def summary(found: Findings) -> list[str]:
 
 
 def headline(found: Findings) -> str:
-    model, show = found["model"], task_named(found["task"]).metric.show
+    model, metric = found["model"], task_named(found["task"]).metric
     if model["score"] is None:
         return "These labels cannot judge the model: no class has samples both with and without it."
-    scores = f"scores {show(model['score'])}, where chance scores {show(model['chance'])}"
+    score, show = f"{metric.name_in_text} {metric.show_interval(model)}", metric.show
     if grouped := _without_duplicates(found):
-        apart, lower = show(model["score"]), show(grouped["score"])
-        return f"The model scores {apart}, but only {lower} without the help of near-duplicates."
+        return f"The model has {score}, but only {show(grouped['score'])} without near-duplicates."
+    for own in (own for own in found["confounders"] if own["kind"] != LEFT_OUT):
+        name, alone = confounder_name(own), show(own["score_alone"])
+        if own["explains"] and model["p"] < LEVEL:
+            return f"The model has {score}, but shows no skill beyond {name}, with {alone} alone."
+        if found["beats_chance"] and own["score_alone"] > model["low"]:
+            return f"The model has {score}, but a guess from {name} alone has {alone}."
+    rival = "a naive forecast" if model["naive_forecast"] else "chance"
+    scores = f"{score}, where {rival} gives {show(model['chance'])}"
     if not found["beats_chance"]:
-        return f"The model is not clearly better than chance: it {scores}."
-    best = max(score for score in (model["score"], model["cross_validated"]) if score is not None)
-    if best - model["chance"] < SLIM_LEAD * (1 - model["chance"]):
-        return f"The model is only a little better than chance: it {scores}."
-    return f"The model {scores}."
+        rival = "chance or a naive forecast" if model["protocol"] == FORWARD else rival
+        return f"The model is not clearly better than {rival}: {scores}."
+    if model["score"] - model["chance"] < SLIM_LEAD * (1 - model["chance"]):
+        return f"The model is only a little better than {rival}: {scores}."
+    return f"The model has {scores}."
 
 
 def answers(found: Findings) -> dict[str, str]:
@@ -47,7 +60,7 @@ def answers(found: Findings) -> dict[str, str]:
         VIEWS: _views(found),
         TRANSFER: _transfer(found),
         ERRORS: _errors(found),
-        TRUST: _trust(found),
+        TRUST: trust(found),
     }
     return {question: " ".join(sentences) for question, sentences in given.items() if sentences}
 
@@ -65,19 +78,21 @@ def _quality(found: Findings) -> list[str]:
     sentences, show = [f"The score is {metric.meaning}."], metric.show
     if grouped := _without_duplicates(found):
         verdict = "beats" if found["beats_chance"] else "does not clearly beat"
-        return [
-            *sentences,
-            f"Without near-duplicates its 95% confidence interval is {show(grouped['low'])} to "
-            f"{show(grouped['high'])}, and it {verdict} chance ({show(grouped['chance'])}).",
-        ]
-    if model["low"] is not None:
-        low, high, crossed = model["low"], model["high"], model["cross_validated"]
-        sentences.append(f"Its 95% confidence interval is {show(low)} to {show(high)}.")
-        if crossed is not None and not low - SMALL <= crossed <= high + SMALL:
-            sentences.append(
-                f"That is after learning from {counted(model['train_items'], 'sample')}; "
-                f"cross-validated on all {found['items']:,}, it scores {show(crossed)}."
-            )
+        without = f"Without near-duplicates it is {metric.show_interval(grouped)}"
+        return [*sentences, f"{without}, and {verdict} chance ({show(grouped['chance'])})."]
+    low, high, crossed = model["low"], model["high"], model["cross_validated"]
+    if low is not None and crossed is not None and not low - SMALL <= crossed <= high + SMALL:
+        sentences.append(
+            f"That is after learning from {counted(model['train_items'], 'sample')}; "
+            f"cross-validated on all {found['items']:,}, it scores {show(crossed)}."
+        )
+    if model.get("auc") is not None:
+        positive, threshold = named([model["positive_class"]]), model["threshold"]
+        rule = f", which is predicted from a probability of {threshold:.2f}," if threshold else ""
+        sentences.append(
+            f"The AUC is {show(model['auc'])}. For {positive}{rule} the sensitivity is "
+            f"{show(model['sensitivity'])} and the specificity {show(model['specificity'])}."
+        )
     if model["method"] == LINEAR:
         sentences.append("The model is a plain linear one.")
     elif linear:
@@ -107,32 +122,18 @@ def _weak_classes(found: Findings) -> list[str]:
 
 
 def _views(found: Findings) -> list[str]:
-    views, matter = found["views"], found["views_that_matter"]
-    if not views:
+    if not (views := found["views"]):
         return []
     if len(views) == 1:
         return [f"There is only one view, {named([views[0]['view']])}."]
-    if not matter:
-        return ["No view can be shown to matter."]
-    sentences = [f"{named(matter)} {'matters' if len(matter) == 1 else 'matter'}"]
-    if others := len(views) - len(matter):
-        sentences[0] += f"; no use was found for {counted(others, 'other view')}"
-    sentences[0] += "."
-    useful = [view for view in views if view["matters"]]
-    if len(useful) > 1:
-        missed = [view["view"] for view in useful if (view["drop_low"] or 0) > 0]
-        best = max(useful, key=lambda view: view["alone"])
-        sentences += [
-            f"The score clearly falls without {named(missed)}."
-            if missed
-            else "They stand in for each other: no single one is clearly missed.",
-            f"Alone, {named([best['view']])} does best.",
-        ]
-    return sentences
+    kinds = defaultdict(list)
+    for view in views:
+        is_informative = view["verdict"] == "inconclusive" and view["matters"]
+        kinds["informative" if is_informative else view["verdict"]].append(view["view"])
+    return [text.format(named(kinds[kind])) for kind, text in VERDICTS.items() if kinds[kind]]
 
 
 def _transfer(found: Findings) -> list[str]:
-    """It gives a change and no scores, since the two methods need not be the model's."""
     stage = found["second_stage"]
     if not stage:
         return []
@@ -161,41 +162,4 @@ def _errors(found: Findings) -> list[str]:
         f"In the data, {suspects} may be wrong, or just hard (tables/suspects.csv)."
         if found["suspects"]
         else f"No {task.entry_noun} in the data stands out as wrong.",
-    ]
-
-
-def _trust(found: Findings) -> list[str]:
-    sentences = _near_duplicates(found) if found["views"] is not None else []  # only a run looks
-    units = found["model"]["tested_units"]
-    if units < (FEW_GROUPS if found["groups"] else FEW_UNITS):
-        tested = counted(units, "group" if found["groups"] else "sample")
-        sentences.append(f"With only {tested} tested, all figures are rough.")
-    if few := found["classes"]["too_few"]:
-        what = "samples or groups" if found["groups"] else "samples"
-        sentences.append(f"There are too few {what} to judge {named(few)}.")
-    return sentences
-
-
-def _near_duplicates(found: Findings) -> list[str]:
-    duplicates, show = found["near_duplicates"], task_named(found["task"]).metric.show
-    if not duplicates:
-        return ["No test sample was found to have a near-duplicate among the samples learnt from."]
-    leaked = duplicates["share_of_test_items"]
-    alike = f"{counted(duplicates['items'], 'sample')} look like near-duplicates of others"
-    if not leaked:
-        return [f"{alike}; each was held out with its copies."]
-    leak = f"{alike}, and {leaked:.0%} of the test samples have one on the other side of the split."
-    if leaked < FEW_LEAKED:
-        leak = f"Only {alike}."
-        if not duplicates["together"]:
-            return [leak]
-    if not duplicates["together"]:
-        return [leak, "They are too alike to be split fairly, so the score may be far too high."]
-    together, apart = show(duplicates["together"]["score"]), show(duplicates["score_apart"])
-    scores = f"cross-validation gives {together} with them kept together, and {apart} without"
-    if not duplicates["inflate_the_score"]:
-        return [leak, f"That is not shown to matter: {scores}."]
-    return [
-        f"The higher score cannot be believed: {leak} That inflates it: {scores}.",
-        "The comparison of methods has their help too; the classes, views and errors do not.",
     ]

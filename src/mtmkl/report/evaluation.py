@@ -5,12 +5,12 @@ from pathlib import Path
 
 from mtmkl.io.storage import write_json, write_text
 from mtmkl.report import answers, registry
-from mtmkl.report.answers import Findings
 from mtmkl.report.files import write_outputs
 from mtmkl.report.findings import findings
 from mtmkl.report.page import Folder, render
 from mtmkl.report.parts import model
 from mtmkl.report.run_record import subject
+from mtmkl.report.trust import Findings
 from mtmkl.tables.model import class_scores
 from mtmkl.tables.run import Run
 from mtmkl.tables.scope import data_facts
@@ -25,7 +25,7 @@ def evaluate(run: Run, out: Path | None, warnings: Sequence[str] = ()) -> Findin
     task, has_images = run.task.name, run.image_root is not None
     write_outputs(run, registry.outputs(data_facts(task, has_images)), out)
     write_json(out / "findings.json", found)
-    files = Folder(out / file for file in evaluation_files(task, has_images))
+    files = Folder([out / file for file in evaluation_files(task, has_images)])
     sections = {
         answers.QUALITY: model.quality(found, files),
         answers.ERRORS: model.errors(found, files),

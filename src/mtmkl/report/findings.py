@@ -4,12 +4,16 @@ import json
 from dataclasses import asdict
 
 import numpy as np
+import pandas as pd
 
+from mtmkl.evaluation.cross_validated import LINEAR
 from mtmkl.evaluation.scoreboard import Scoreboard
 from mtmkl.evaluation.tasks.base import BELOW_CHANCE, NEAR_CHANCE
-from mtmkl.report.answers import Findings, summary
+from mtmkl.methods.registry import row
+from mtmkl.report.answers import summary
+from mtmkl.report.trust import Findings
 from mtmkl.tables.model import class_scores, importance, suspects
-from mtmkl.tables.run import APART, LINEAR, Run
+from mtmkl.tables.run import APART, Run
 
 VERSION = 1
 SELDOM = 0.5  # a recall below this is worth a sentence
@@ -19,19 +23,23 @@ def findings(run: Run, **more: object) -> Findings:
     """A question that does not arise has the answer None."""
     views, second_stage = _views(run), _second_stage(run)
     # Near-duplicates let a model recall labels that it could never predict.
-    boards = filter(None, [run.board, run.together])
+    boards = filter(None, [run.evidence, run.together])
+    is_explained = any(confounder["explains"] for confounder in run.confounders)
     found = {
         "version": VERSION,
         "task": run.task.name,
-        "beats_chance": all(board.beats_chance(run.model.method) for board in boards),
-        "classes_help": second_stage and run.board.beats(*run.pair),
+        "beats_chance": not is_explained
+        and all(board.beats_chance(run.model.method) for board in boards),
+        "classes_help": second_stage and _stages(run)[0].beats(*_stages(run)[1:]),
         "views_that_matter": views and [view["view"] for view in views if view["matters"]],
         "model": _model(run),
         "linear": _linear(run),
+        "by_batch": run.by_batch and _score(run.by_batch, run.model.method),
+        "confounders": run.confounders,
         "classes": _classes(run),
         "views": views,
         "second_stage": second_stage,
-        "commonest_error": run.task.commonest_error(run.data, run.model),
+        "commonest_error": run.task.commonest_error(run.tested, run.model),
         "suspects": len(suspects(run)),
         "near_duplicates": _near_duplicates(run),
         "landmarks": run.assessment and run.assessment.landmarks,
@@ -46,19 +54,32 @@ def findings(run: Run, **more: object) -> Findings:
 
 
 def _model(run: Run) -> Findings:
+    board, assessed = run.evidence, run.assessment
     found = {
         "method": run.model.method,
         "measure": run.task.metric.name,
-        **_against_chance(run, run.board),
-        "splits": len(run.board.tests),
-        "test_items": round(np.mean([len(test) for test in run.board.tests])),
-        "tested_units": run.board.tested_units,
+        **_against_chance(run, board),
+        **(run.task.two_classes(run.tested, run.model) or {}),
+        "naive_forecast": board.best_forecast if board.chance > board.blind_chance else None,
+        "protocol": assessed and (assessed.protocol or "splits"),
+        "splits": len(board.tests),
+        "test_items": round(np.mean([len(test) for test in board.tests])),
+        "tested_units": board.tested_units,
     }
-    if not run.splits:
+    if not assessed:
         return found | {"train_items": None, "cross_validated": None}
-    by_column = run.task.score_where_defined(run.data.labels, run.model.scores)
-    train_samples = round(np.mean([fit.train_samples for fit in run.fits]))
-    return found | {"train_items": train_samples, "cross_validated": np.nanmean(by_column)}
+    ranked = run.task.ranked(run.model.scores, run.model.predictions)
+    sizes = (
+        [assessed.train_samples] if assessed.protocol else [fit.train_samples for fit in run.fits]
+    )
+    return found | {
+        "train_items": round(np.mean(sizes)),
+        "cross_validated": pd.Series(
+            run.task.score_where_defined(run.tested.labels, ranked)
+        ).mean(),
+        "folds": assessed.folds.max() + 1,
+        "repeats": len(np.atleast_2d(assessed.folds)),
+    }
 
 
 def _against_chance(run: Run, board: Scoreboard) -> Findings:
@@ -72,9 +93,10 @@ def _score(board: Scoreboard, method: str) -> Findings:
 
 
 def _linear(run: Run) -> Findings | None:
-    if LINEAR not in run.board.scores or run.model.method == LINEAR:
+    board, method = run.evidence, run.model.method
+    if LINEAR not in board.scores or method == LINEAR:
         return None
-    return _score(run.board, LINEAR) | {"gain": asdict(run.board.gain(run.model.method, LINEAR))}
+    return _score(board, LINEAR) | {"gain": asdict(board.gain(method, LINEAR))}
 
 
 def _classes(run: Run) -> Findings:
@@ -99,18 +121,26 @@ def _views(run: Run) -> list[Findings] | None:
     return importance(run).sort_values("drop", ascending=False, kind="stable").to_dict("records")
 
 
+def _stages(run: Run) -> tuple[Scoreboard, str, str]:
+    """The scores, and the method with and without a second stage: the model's own, if it can be."""
+    method, board = run.model.method, run.cross_validation
+    if board and not run.settings["paper_comparison"] and (ablation := row(method).ablation):
+        return board, method, ablation
+    return run.board, *run.pair
+
+
 def _second_stage(run: Run) -> Findings | None:
     if not run.comparison.method or len(run.data.classes) < 2:
         return None
-    method, baseline = run.pair
+    board, method, baseline = _stages(run)
     return {
         "method": method,
         "baseline": baseline,
         "related": run.comparison.related,
         "is_papers_comparison": run.settings["paper_comparison"],
-        "score": run.board.by_split(method).mean(),
-        "baseline_score": run.board.by_split(baseline).mean(),
-        "gain": asdict(run.board.gain(method, baseline)),
+        "score": board.by_split(method).mean(),
+        "baseline_score": board.by_split(baseline).mean(),
+        "gain": asdict(board.gain(method, baseline)),
     }
 
 

@@ -45,26 +45,26 @@ _paper_figure = partial(_figure, job="figures")
 _ROWS = [
     _table("model.predictions"),
     _table("model.best_guesses", "accuracy"),
-    _table("model.class_scores"),
+    _table("model.class_scores", kinds=("csv", "tex")),
     _table("model.suspects"),
     _table("model.mistakes"),
     _table("model.importance", "run"),
     _table("model.column_importance", "run"),
     _table("model.near_duplicates", "run"),
     _table("fits.methods", "run"),
-    _early("fits.weights", "run"),
-    _early("fits.kernel_shares", "run"),
-    _early("fits.choices", "run ap"),
-    _early("by_split.ap", "run ap"),
+    _early("fits.weights", "splits"),
+    _early("fits.kernel_shares", "splits"),
+    _early("fits.choices", "splits ap"),
+    _early("by_split.ap", "splits ap"),
     _summary(
         "by_split.mean_ap",
-        "run ap",
+        "splits ap",
         "Mean average precision of each method on each split. Methods that start with B use the "
         "features alone; those with M also use the scores of the other classes.",
     ),
     _early(
         "by_split.t_tests",
-        "run ap",
+        "splits ap",
         "Paired t-tests between methods, overall and for each class. Each is given plain, and with "
         "Nadeau and Bengio's correction for the overlap between splits, which counts the training "
         "and validation samples as learnt from, or the training samples only.",
@@ -74,24 +74,24 @@ _ROWS = [
     _early("second_stage.relations", "relations"),
     _comparison("second_stage.relation_checks", "checks"),
     _comparison("second_stage.rank_shares", "ap pair"),
-    _early("by_size.accuracy", "run accuracy"),
+    _early("by_size.accuracy", "splits accuracy"),
     _summary(
         "by_size.mean_accuracy",
-        "run accuracy",
+        "splits accuracy",
         "Balanced test accuracy of each method at each training size. It is averaged over the "
         "splits, and has its standard deviation and the CPU seconds of one fit.",
     ),
-    _early("by_size.validation", "run accuracy"),
-    _table("by_size.model_choice", "run accuracy"),
-    _early("by_split.r2", "run r2"),
+    _early("by_size.validation", "splits accuracy"),
+    _table("by_size.model_choice", "splits accuracy"),
+    _early("by_split.r2", "splits r2"),
     _summary(
-        "by_split.mean_r2", "run r2", "Mean R² over the targets, of each method on each split."
+        "by_split.mean_r2", "splits r2", "Mean R² over the targets, of each method on each split."
     ),
     _figure(
         "rows.performance",
         "",
-        "The model's score on samples that it never saw. It stands beside those of chance and of a "
-        "tuned linear model on the same views.",
+        "The model's score on samples that it never saw. It stands beside those of chance, of a "
+        "tuned linear model on the same views, and of any confounder.",
     ),
     _figure(
         "predictions.curves",
@@ -117,9 +117,16 @@ _ROWS = [
     _figure(
         "rows.importance",
         "run",
-        "What each view is worth. Blue marks one that matters: the score clearly falls without it, "
-        "or it clearly beats chance alone. Two views that repeat each other are not missed, but "
-        "each does well alone. The dotted line is chance.",
+        "What each view is worth. A view adds if the score clearly falls without it. It is "
+        "redundant if it does well alone, and the others make up for it. The dotted line is "
+        "chance.",
+    ),
+    _figure(
+        "sample_map.sample_map",
+        "run automatic",
+        "The samples in the model's kernel. These are its first two principal components, for up "
+        "to 1,000 samples. The kernel was learnt with these labels, so it may part the classes "
+        "better than it would part new samples. Clusters by batch are a batch effect.",
     ),
     _figure(
         "galleries.suspect_gallery",
@@ -169,14 +176,14 @@ _ROWS = [
     ),
     _paper_figure(
         "heatmaps.cooccurrence",
-        "run ap several",
+        "splits ap several",
         "Which classes appear together. A cell is the probability of the row's class among the "
         "samples that have the column's class. Compare it with the last column, the row's overall "
         "frequency: higher means that the two go together, lower that they avoid each other.",
     ),
     _paper_figure(
         "heatmaps.kendall",
-        "run ap several",
+        "splits ap several",
         "Which classifiers agree. A cell is Kendall's rank correlation between the test scores of "
         "two classes, averaged over splits. Classes that look alike or share a background "
         "correlate even when they never appear together.",
@@ -215,21 +222,21 @@ _ROWS = [
     ),
     _paper_figure(
         "lines.accuracy",
-        "run accuracy",
+        "splits accuracy",
         "Accuracy against training size. Each class counts the same. Points are means over the "
         "splits, and bars one standard deviation. All settings were chosen on held-out training "
         "samples.",
     ),
     _paper_figure(
         "lines.training_time",
-        "run accuracy",
+        "splits accuracy",
         "Training time against training size. It is the CPU time of one fit from a cold start on "
         "one thread, with the kernels ready and the settings chosen. LP-β's includes its "
         "out-of-fold outputs.",
     ),
     _paper_figure(
         "lines.block_norm",
-        "run accuracy",
+        "splits accuracy",
         "The effect of OBSCURE's p. At 1 it keeps few kernels, and at 2 it adds all with equal "
         "weight. Each point is the dual solver's model at the C that validation chose for that p. "
         "A kernel counts as kept if its weight is at least 1% of the largest.",
@@ -237,7 +244,7 @@ _ROWS = [
     ),
     _paper_figure(
         "lines.convergence",
-        "run accuracy",
+        "splits accuracy",
         "Accuracy while OBSCURE trains, for more and fewer kernels. The smaller sets are drawn at "
         "random for each split. Lines are means over the splits at the largest training size, and "
         "a dot marks the end. A late dip is the start of the descent stage, whose first steps are "
@@ -246,7 +253,7 @@ _ROWS = [
     ),
     _paper_figure(
         "rows.kernel_weights",
-        "run accuracy",
+        "splits accuracy",
         "The kernel weights, scaled to a sum of 100%. Bars are means over the splits at the "
         "largest training size, and the dotted line marks equal weights. LP-β weighs each kernel's "
         "own SVMs.",

@@ -13,6 +13,7 @@ from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
+from mtmkl.evaluation.confounders import as_levels
 from mtmkl.io.records import Labels
 from mtmkl.io.storage import create_hdf5, write_array, write_json, write_names, write_strings
 from mtmkl.launch.fingerprints import digest, files_fingerprint
@@ -64,12 +65,7 @@ def check_data(
     }
     watch = {"fingerprint": files_fingerprint([root] if root else []), "version": images_version}
     write_json(out_images, listing | watch)
-    Labels(
-        *(dataset.names, dataset.classes, dataset.labels, dataset.groups, dataset.parts),
-        task=dataset.task,
-        group_names=dataset.group_names,
-        has_ids=dataset.has_ids,
-    ).save(out_labels)
+    labels_of(dataset).save(out_labels)
     with create_hdf5(out_tables, "tables") as file:
         write_strings(file, "samples", dataset.names)
         for position, (name, view) in enumerate(dataset.views.items(), 1):
@@ -77,6 +73,17 @@ def check_data(
             write_names(file, f"table{position} columns", dataset.columns.get(name, []))
         for position, kernel in enumerate(dataset.kernels.values(), 1):
             write_array(file, f"given{position}", kernel.astype(np.float32))
+
+
+def labels_of(dataset: Dataset) -> Labels:
+    return Labels(
+        *(dataset.names, dataset.classes, dataset.labels, dataset.groups, dataset.parts),
+        task=dataset.task,
+        group_names=dataset.group_names,
+        has_ids=dataset.has_ids,
+        order=None if dataset.order is None else dataset.order.to_numpy(),
+        **as_levels(dataset.annotations, dataset.batch),
+    )
 
 
 def measure(dataset: Dataset) -> Sizes:

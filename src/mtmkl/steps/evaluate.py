@@ -14,6 +14,7 @@ from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.encoding import same_levels
 from mtmkl.datasets.files import kind_of
 from mtmkl.datasets.load.loader import TABLE_SUFFIXES, Loader
+from mtmkl.datasets.options import NO_ORDER
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
@@ -24,8 +25,8 @@ from mtmkl.io.model.tables import Tables
 from mtmkl.io.records import Labels
 from mtmkl.io.storage import refuse_to_replace
 from mtmkl.launch.ledger import Ledger
-from mtmkl.report.answers import Findings
 from mtmkl.report.evaluation import evaluate, evaluation_files
+from mtmkl.report.trust import Findings
 from mtmkl.tables.run import run_on_new_data
 
 # Not a run's ledger, so that a run and an evaluation refuse to replace each other's files.
@@ -50,7 +51,7 @@ def evaluate_model(
         _check_output(out, files, data, [path, labels or data, *map(Path, options.features)])
     task = options.task or model.task.read_as
     columns = options.label_columns or _label_columns(model, labels or data, loader)
-    loader.options = replace(options, task=task, label_columns=columns)
+    loader.options = replace(options, task=task, label_columns=columns, order_column=NO_ORDER)
     dataset = read_dataset(data, labels, loader)
     loader.options = options
     if dataset.errors:

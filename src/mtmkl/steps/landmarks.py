@@ -13,6 +13,7 @@ from mtmkl.methods.auto.exact import Fitted
 from mtmkl.methods.auto.method import Auto
 from mtmkl.methods.auto.nystroem import Basis, ridge_targets
 from mtmkl.methods.experiment import Experiment
+from mtmkl.methods.registry import chooses_nothing
 from mtmkl.methods.training import TrainingSet
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.landmark_ridge import Moments
@@ -36,7 +37,8 @@ class Part(Record):
 def learn_basis(run: Experiment, fits: list[Path], out: Path, methods: list[str]) -> None:
     """The model's landmarks and kernel weights. Other methods are fitted in one job."""
     # It chooses as the assessment does, and so need not wait for it.
-    method = run.choose(searches_in(fits, methods))[0]
+    is_settled = chooses_nothing(methods)
+    method = run.method(*methods) if is_settled else run.choose(searches_in(fits, methods))[0]
     basis = Basis.learn(run.everything, method.is_linear) if isinstance(method, Auto) else None
     with create_hdf5(out, KIND) as file:
         write_tree(file, basis)

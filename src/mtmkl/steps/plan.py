@@ -135,7 +135,7 @@ def _landmark_choices(exact: Plan, config: Config) -> list[int | None]:
     counts = [count for count in (usual, usual // 2, usual // 4, usual // 8) if count < samples / 2]
     # A run of the papers' methods alone would lose too many of them to switch for speed.
     families = {row.family for row in rows_of(compared(exact["task"], config), config)}
-    if first is None or "auto" not in families:
+    if first is None or (config["compare_methods"] and "auto" not in families):
         return [None, *counts]
     return [*counts] if exact["features"] else [first, *(n for n in counts if n < first)]
 

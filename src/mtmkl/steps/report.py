@@ -9,7 +9,7 @@ from mtmkl.io.storage import read_json, write_text
 from mtmkl.methods.registry import landmarks_remark
 from mtmkl.report import answers, run_record
 from mtmkl.report.page import Folder, render
-from mtmkl.report.parts import methods, model, second_stage, views
+from mtmkl.report.parts import methods, model, protocol, second_stage, views
 from mtmkl.steps.features import KEPT_VOCABULARY, Vocabulary
 from mtmkl.steps.runner import recorded_costs
 
@@ -28,13 +28,19 @@ def write_report(
     costs = _job_costs(findings.parent / "logs", [*results, model_file])
     could_be_pretrained = data["image_root"] and not made_with["settings"]["features"]["pretrained"]
     hints = [views.PRETRAINED_HINT] if could_be_pretrained else []
+    stage, is_compared = found["second_stage"], files.has("kernel_shares")
+    evidence = [second_stage.evidence(stage, files)] if stage and stage["gain"]["value"] else []
+    # Unless the splits gave the model's score, what they show is about other fits than the model.
+    relations = second_stage.second_stage(found, files)
+    own, others = (relations, []) if found["model"]["protocol"] == "splits" else ([], relations)
     sections = {
         answers.QUALITY: model.quality(found, files),
         answers.VIEWS: [*views.views(files), *hints],
-        answers.TRANSFER: second_stage.second_stage(found, files),
+        answers.TRANSFER: [*evidence, *own],
         answers.ERRORS: model.errors(found, files),
         answers.TRUST: model.trust(found, files),
-        "Methods": methods.methods(found, files),
+        "Methods": protocol.methods_paragraph(found, data, made_with),
+        "All methods compared": [*methods.methods(found, files), *others] if is_compared else [],
         "Data": run_record.data_section(data),
         "The run": run_record.run_section(made_with, costs),
     }

@@ -4,10 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mtmkl.evaluation.tasks import HeldOutPredictions
 from mtmkl.io import records
 from mtmkl.io.storage import read_json, write_json
-from mtmkl.methods.registry import is_known, row
 from mtmkl.report.files import write_outputs
 from mtmkl.report.findings import findings
 from mtmkl.report.registry import OUTPUTS
@@ -23,18 +21,20 @@ draw = tabulate  # under a name of its own, for the record of each stage's time
 
 
 def explain(
-    results: Run, assessment: Path, importance: Path, made: Path, answers: Path, files: list[str]
+    results: Run,
+    grouped: Path,
+    assessment: Path,
+    importance: Path,
+    made: Path,
+    answers: Path,
+    files: list[str],
+    sample_map: Path | None = None,
 ) -> None:
     """Write those that are about the model, and the findings."""
-    model, scores = records.Assessment.load(assessment), results.board.scores
-    # The model may hold a faster solver of the problem that a listed method solves.
-    saved = {row(name).saved_as: name for name in scores if is_known(name)}
-    tested = model.method if model.method in scores else saved[model.method]
     results = replace(
-        results,
-        held_out=HeldOutPredictions(tested, model.predictions, model.scores, model.thresholds),
-        assessment=model,
+        results.with_model(records.Assessment.load(assessment), records.Labels.load(grouped)),
         importance=records.Importance.load(importance),
+        sample_map=records.SampleMap.load(sample_map) if sample_map else None,
     )
     tabulate(results, made, files)
     write_json(answers, findings(results))

@@ -5,36 +5,42 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from mtmkl.evaluation.formatting import amount
+from mtmkl.tables.markup import ForReading
 from mtmkl.tables.run import Run
 
-MOST_MISTAKES = 1000
+MOST_MISTAKES = 100_000
 
 
 def predictions(run: Run) -> pd.DataFrame:
-    return _cells(run, *np.indices(run.data.labels.shape).reshape(2, -1))
+    table = _cells(run, *np.indices(run.tested.labels.shape).reshape(2, -1))
+    if run.task.has_classes:
+        predicted = run.task.predicted_labels(run.model.scores, run.model.predictions)
+        table["predicted"] = predicted.ravel().astype(np.int8)
+    return table
 
 
 @cache
 def suspects(run: Run) -> pd.DataFrame:
-    return _worst_first(run, run.task.suspects(run.data.labels, run.model.predictions))
+    return _worst_first(run, run.task.suspects(run.tested.labels, run.model.predictions))
 
 
 @cache
 def mistakes(run: Run) -> pd.DataFrame:
     """The worst errors that are not suspects: there the model is likelier wrong than the label."""
-    is_suspect = run.task.suspects(run.data.labels, run.model.predictions)
-    is_mistake = run.task.mistakes(run.data.labels, run.model)
+    is_suspect = run.task.suspects(run.tested.labels, run.model.predictions)
+    is_mistake = run.task.mistakes(run.tested.labels, run.model)
     return _worst_first(run, is_mistake & ~is_suspect, MOST_MISTAKES)
 
 
 @cache
 def best_guesses(run: Run) -> pd.DataFrame:
     """For samples of one class: that class, and the model's."""
-    classes = np.array(run.data.classes, dtype=object)
+    classes = np.array(run.tested.classes, dtype=object)
     predicted = run.task.predicted_labels(run.model.scores, run.model.predictions)
     columns = {
-        "item": run.data.samples,
-        "class": classes[run.data.labels.argmax(axis=1)],
+        "item": run.tested.samples,
+        "class": classes[run.tested.labels.argmax(axis=1)],
         "predicted": classes[predicted.argmax(axis=1)],
         "probability": run.model.predictions[predicted],
     }
@@ -43,12 +49,17 @@ def best_guesses(run: Run) -> pd.DataFrame:
 
 @cache
 def class_scores(run: Run) -> pd.DataFrame:
-    return run.task.column_scores(run.data, run.model)
+    return run.task.column_scores(run.tested, run.model)
+
+
+def class_scores_for_reading(table: pd.DataFrame) -> ForReading:
+    numbers = table.drop(columns=["class", "too_few", "note"]).map(amount, na_action="ignore")
+    return ForReading(table[["class"]].join(numbers.fillna("")))
 
 
 def importance(run: Run) -> pd.DataFrame:
     assert run.importance is not None
-    columns = ["view", "drop", "drop_low", "drop_high", "alone", "matters"]
+    columns = ["view", "drop", "drop_low", "drop_high", "alone", "matters", "verdict"]
     return pd.DataFrame(run.importance.views, columns=columns)
 
 
@@ -66,7 +77,7 @@ def near_duplicates(run: Run) -> pd.DataFrame:
 
 
 def _worst_first(run: Run, chosen: np.ndarray, most: int | None = None) -> pd.DataFrame:
-    errors = run.task.errors(run.data.labels, run.model.predictions)
+    errors = run.task.errors(run.tested.labels, run.model.predictions)
     samples, classes = np.nonzero(chosen & (errors > 0))
     order = np.argsort(-errors[samples, classes], kind="stable")[:most]
     return _cells(run, samples[order], classes[order])
@@ -75,9 +86,9 @@ def _worst_first(run: Run, chosen: np.ndarray, most: int | None = None) -> pd.Da
 def _cells(run: Run, samples: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
     """Indexed by the sample's number."""
     columns = {
-        "item": pd.Categorical.from_codes(samples, run.data.samples),
-        "class": pd.Categorical.from_codes(classes, run.data.classes),
-        "truth": run.task.printable(run.data.labels[samples, classes]),
+        "item": pd.Categorical.from_codes(samples, run.tested.samples),
+        "class": pd.Categorical.from_codes(classes, run.tested.classes),
+        "truth": run.task.printable(run.tested.labels[samples, classes]),
         "prediction": run.model.predictions[samples, classes].astype(float),
     }
     return pd.DataFrame(columns, index=samples)

@@ -4,21 +4,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from mtmkl.errors import InputError
+from mtmkl.evaluation.cross_validated import BY_BATCH, TOGETHER, scoreboard_of
+from mtmkl.evaluation.folds import FORWARD
 from mtmkl.evaluation.formatting import short_name
 from mtmkl.evaluation.groups import joined
 from mtmkl.evaluation.scoreboard import Scoreboard
 from mtmkl.evaluation.tasks import HeldOutPredictions, Task, task_named
-from mtmkl.io.records import Assessment, Fit, Importance, Labels, RelationCheck, ScaleSweep, Split
-from mtmkl.methods.registry import row
+from mtmkl.io.records import (
+    Assessment,
+    Fit,
+    Importance,
+    Labels,
+    RelationCheck,
+    Row,
+    SampleMap,
+    ScaleSweep,
+    Split,
+)
+from mtmkl.methods.registry import is_known, row
 from mtmkl.tables.scope import Comparison
 
-LINEAR = "linear"
 APART = "near-duplicates apart"
 INFLATED = 0.02  # of the score; near-duplicates that raise it by less are no cause for alarm
 
@@ -29,7 +40,8 @@ class Run:
 
     data: Labels
     board: Scoreboard
-    """The test scores at the largest training size, also those of an unlisted ablation."""
+    """The test scores at the largest training size, also those of an unlisted ablation. In a run
+    without splits, it is the `evidence`."""
     held_out: HeldOutPredictions | None = None
     image_root: Path | None = None
     grey_ranges: dict[str, list[float]] | None = None
@@ -40,9 +52,40 @@ class Run:
     all_sizes: Sequence[Fit] = ()
     """The listed methods' fits, by split and training size. They score the test samples."""
     assessment: Assessment | None = None
+    cross_validation: Scoreboard | None = None
+    """If the assessment's folds hold the whole procedure that made the model."""
     importance: Importance | None = None
+    sample_map: SampleMap | None = None
     relation_checks: Sequence[RelationCheck] = ()
     scale_sweeps: Sequence[ScaleSweep] = ()
+
+    def with_model(self, found: Assessment, grouped: Labels) -> Self:
+        board = scoreboard_of(self.task, grouped, found) if found.protocol else None
+        name, listed, rows = found.method, self.board.scores, found.tested
+        if not board and name not in listed:  # It holds a faster solver of a listed method.
+            name = next(own for own in listed if is_known(own) and row(own).saved_as == name)
+        learnt = found.thresholds, found.calibration
+        return replace(
+            self,
+            board=board if board and not self.splits else self.board,
+            held_out=HeldOutPredictions(name, found.predictions[rows], found.scores[rows], *learnt),
+            assessment=found,
+            cross_validation=board,
+        )
+
+    @property
+    def evidence(self) -> Scoreboard:
+        """What the model's score comes from."""
+        return self.cross_validation or self.board
+
+    @cached_property
+    def tested(self) -> Labels:
+        """The samples that the `model` has predictions for."""
+        return self.data.only(self.assessment.tested) if self.assessment else self.data
+
+    @property
+    def confounders(self) -> list[Row]:
+        return self.assessment.confounders if self.assessment else []
 
     @property
     def task(self) -> Task:
@@ -54,7 +97,7 @@ class Run:
 
     @cached_property
     def methods(self) -> list[str]:
-        return list(dict.fromkeys(fit.method for fit in self.fits))
+        return list(dict.fromkeys(fit.method for fit in self.fits) or self.board.scores)
 
     @property
     def model(self) -> HeldOutPredictions:
@@ -80,9 +123,12 @@ class Run:
     @cached_property
     def leaked_fraction(self) -> float:
         """Of the test samples, those with a near-duplicate outside the test part."""
-        if self.clusters is None:
+        if self.clusters is None or not self.assessment or self.assessment.protocol == FORWARD:
             return 0.0
-        parts = [(self.clusters[at], np.delete(self.clusters, at)) for at in self.board.tests]
+        tests, folds = self.board.tests, self.assessment.folds[0]
+        if self.cross_validation:
+            tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds[folds >= 0])]
+        parts = [(self.clusters[at], np.delete(self.clusters, at)) for at in tests]
         return float(np.mean([np.isin(test, rest).mean() for test, rest in parts]))
 
     @cached_property
@@ -91,9 +137,20 @@ class Run:
         if not self.leaked_fraction or not self.assessment or self.assessment.scores_apart is None:
             return None
         assert self.clusters is not None
-        scores = {self.model.method: [self.model.scores], APART: [self.assessment.scores_apart]}
+        whole = self.task.ranked(self.model.scores, self.model.predictions)
+        whole = self.assessment.scores_of_others.get(TOGETHER, whole)
+        scores = {self.model.method: [whole], APART: [self.assessment.scores_apart]}
         units, tests = joined(self.data.units, self.clusters), [np.arange(len(self.clusters))]
         return Scoreboard(self.task, self.data.labels, units, tests, scores, True)
+
+    @cached_property
+    def by_batch(self) -> Scoreboard | None:
+        """The model, leaving batches out. Its interval holds for these batches."""
+        if not self.assessment or BY_BATCH not in self.assessment.others:
+            return None
+        scores = {self.model.method: [self.assessment.scores_of_others[BY_BATCH]]}
+        tests = [np.arange(len(self.data.samples))]
+        return Scoreboard(self.task, self.data.labels, self.evidence.units, tests, scores, True)
 
     @cached_property
     def is_inflated(self) -> bool:

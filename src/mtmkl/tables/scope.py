@@ -7,14 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mtmkl.methods.registry import MethodSpec, row
+from mtmkl.launch.plan import model_candidates
+from mtmkl.methods.registry import MethodSpec, chooses_nothing, row
 from mtmkl.task_specs import TASKS
 
 
 @dataclass(frozen=True)
 class Comparison:
     method: str | None = None
-    """The method with a second stage, of which we ask whether classes help spec other."""
+    """The method with a second stage, of which we ask whether classes help each other."""
     ablation: str | None = None
     """The same without the second stage; in the paper's comparison, the baseline."""
     baseline: str | None = None
@@ -28,7 +29,7 @@ class Comparison:
         wanted, names = config["results"], TASKS[task].settings(config)["methods"]
         specs = [row(name, estimators=config["estimators"]) for name in names]
         ours = [spec for spec in specs if spec.can_be_saved and not spec.is_baseline]
-        # M_auto has no weight for spec pair of classes. M_tuned, which has, is the most like it.
+        # M_auto has no weight for each pair of classes. M_tuned, which has, is the most like it.
         preferred = [wanted["method"], *["M_tuned"] * (wanted["method"] == "M_auto")]
         two_stage = _first([spec for spec in ours if spec.ablation], *preferred)
         baseline = _first([spec for spec in ours if not spec.ablation], wanted["baseline"])
@@ -48,8 +49,11 @@ def run_facts(config: Mapping[str, Any], task: str, classes: int, has_images: bo
     settings, comparison = config["results"], Comparison.of(config, task)
     relations = classes > 1 and comparison.related is not None
     facts = data_facts(task, has_images)
+    facts |= {"run", *["automatic"] * chooses_nothing(model_candidates(task, dict(config)))}
+    if not config["compare_methods"]:
+        return facts
     holds = {
-        "run": True,
+        "splits": True,
         "several": classes > 1,
         "pair": comparison.method is not None,
         "relations": relations,

@@ -64,7 +64,8 @@ def read(files: list[Path], labels: ImageLabels) -> None:
             if cell not in located:
                 located[cell] = labels.locate(cell, path, f", {table.place(row)}")
                 labels.imply_part(located[cell], Path(path.name, path.parent.name))
-        samples = [located[cell] for cell in table[column]]
+        samples = table.samples = [located[cell] for cell in table[column]]
+        roles.find_batch(table, labels.options)
         if table.labels:
             add_labels(table, samples, labels)
         if table.group is None and not labels.options.group_pattern:

@@ -16,7 +16,7 @@ from mtmkl.datasets.label_cells import add_groups, add_labels, add_parts
 from mtmkl.datasets.load.frames import as_cells
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.parts import PART_OF_WORD
-from mtmkl.datasets.roles.columns import find_groups, settle_features
+from mtmkl.datasets.roles.columns import find_batch, find_groups, settle_features
 from mtmkl.datasets.table import Table
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
@@ -73,6 +73,7 @@ def _settle_roles(tables: list[Table], options: ReadOptions, has_groups: bool = 
     """Once the ids are known, the other columns are groups, features or unused."""
     has_groups |= bool(options.group_column or options.group_pattern)
     for table in tables:
+        find_batch(table, options)
         if not has_groups and all(own.group is None for own in tables):
             find_groups(table, None if table.ids is None else table[table.ids])
     groups = {table.name: table.title(table.group) for table in tables if table.group is not None}

@@ -8,7 +8,7 @@ import numpy as np
 from mtmkl.datasets import words
 from mtmkl.datasets.column_types import CATEGORY, DATES, TEXT
 from mtmkl.datasets.matching import names_an_image
-from mtmkl.datasets.options import ReadOptions, flag
+from mtmkl.datasets.options import NO_ORDER, ReadOptions, flag
 from mtmkl.datasets.parts import PART_OF_WORD
 from mtmkl.datasets.record import ROLE_OF_OPTION, stated_columns
 from mtmkl.datasets.roles.labels import guess_labels, label_columns, last_attribute, named_labels
@@ -59,6 +59,7 @@ def state_roles(
     by_option = {}
     for option, role in ROLE_OF_OPTION.items():
         value = getattr(options, option) or ()
+        value = () if role == "order" and value == NO_ORDER else value
         must_exist = {"id": is_alone, "label": has_labels}.get(
             role, is_alone and not options.features
         )
@@ -79,10 +80,10 @@ def state_roles(
         table.take(by_reading)
         return table.take(by_option.get(role) or by_reading)
 
-    columns("unused")
-    table.features = columns("feature")
-    table.ids, table.group, table.split, table.order = (
-        next(iter(columns(role)), None) for role in ("id", "group", "split", "order")
+    unused, table.features = columns("unused"), columns("feature")
+    table.settled = {*unused, *table.features}
+    table.ids, table.group, table.split, table.order, table.batch = (
+        next(iter(columns(role)), None) for role in ("id", "group", "split", "order", "batch")
     )
     chosen = columns("label")
     declared = table.take(column for column in table.labels if column in table.rest)
@@ -196,29 +197,34 @@ def tell_groups(table: Table) -> None:
 
 
 def counters(table: Table) -> list[int]:
-    """The columns that count the rows: from 0 or 1, or in the first column from any number."""
+    """The columns that number the rows: without a gap, or else first or named so, and rising."""
+    named = {0, *table.ending(words.ID_ENDINGS, table.rest)}
 
     def counts(column: int) -> bool:
         cells = table.columns[column]
-        if cells.dtype == object or cells[-1] - cells[0] != len(cells) - 1 or cells[0] % 1:
+        if cells.dtype == object or cells[0] % 1 or cells[0] == cells[1] or (cells % 1).any():
             return False
-        return (column == 0 or cells[0] in (0, 1)) and bool((np.diff(cells) == 1).all())
+        if column in named and (np.diff(cells) > 0).all():
+            return True
+        return np.ptp(cells) == len(cells) - 1 == len(np.unique(cells)) - 1
 
     return list(filter(counts, table.rest)) if len(table) >= FEWEST_COUNTED else []
 
 
+def find_batch(table: Table, options: ReadOptions) -> None:
+    if table.batch is None and not options.batch_column:
+        table.batch = next(iter(table.take(table.named(words.BATCH_NAMES)[:1])), None)
+
+
 def settle_features(table: Table, label_names: set[str]) -> None:
     """Whatever has no other role is a feature, unless it would give the answer away."""
-    stamps = table.named({"timestamp"})
-    notes = table.named(words.GROUP_NAMES | {"labelsource"} | label_names) + counters(table)
-    name_unused(table, table.take(table.rest if table.content == "labels" else notes + stamps))
-    ordered = [] if table.order is None else [table.order]
-    table.features, table.rest = sorted(table.features + table.rest + ordered), []
-    texts = (column for column in table.features if table.columns[column].dtype == object)
-    dates = [column for column in texts if table.typed(column).type in DATES]
-    table.order = next(iter(ordered + dates + stamps), None)
-    if ordered and table.order not in dates:
-        table.features.remove(ordered[0])
+    notes = table.named(words.GROUP_NAMES | {"labelsource", "timestamp"} | label_names)
+    if table.order is not None and table.content != "labels":
+        table.rest += [table.order] * (table.typed(table.order).type in DATES)
+    name_unused(
+        table, table.take(table.rest if table.content == "labels" else notes + counters(table))
+    )
+    table.features, table.rest = sorted(table.features + table.rest), []
 
 
 def name_unused(table: Table, columns: list[int]) -> None:

@@ -11,9 +11,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
+from mtmkl.evaluation.bootstrap import COVERAGE
 from mtmkl.evaluation.formatting import Headings
 from mtmkl.evaluation.metrics import Metric
 from mtmkl.evaluation.splits import assign_folds
@@ -35,6 +37,25 @@ class HeldOutPredictions:
     scores: np.ndarray
     """Before calibration."""
     thresholds: np.ndarray | None = None
+    calibration: np.ndarray | None = None
+    """If one leads from all these scores to their predictions."""
+
+
+@dataclass(frozen=True)
+class SampledScore:
+    """A score on some test samples, and how it varies when they are resampled."""
+
+    value: float
+    variance: float
+    y: np.ndarray
+    scores: np.ndarray
+    units: np.ndarray
+    resampled: np.ndarray
+    """(columns, resamples)"""
+
+    def margin(self, variance: float, freedom: float = np.inf) -> float:
+        freedom = min(freedom, len(np.unique(self.units)) - 1)
+        return float(stdtrit(freedom, (1 + COVERAGE) / 2) * np.sqrt(variance))
 
 
 @dataclass(frozen=True)
@@ -43,6 +64,9 @@ class Task(ABC):
     metric: ClassVar[Metric]
     unknown: ClassVar[float]
     """The target in a column of the model's that new data does not mention."""
+
+    clear_z: ClassVar[float]
+    """So many standard errors above chance, the overlap of training sets starts to matter less."""
 
     column_noun: ClassVar[str]
     entry_noun: ClassVar[str]
@@ -110,6 +134,37 @@ class Task(ABC):
     @abstractmethod
     def chance(self, y: np.ndarray) -> np.ndarray:
         """For each column, the metric of scores that know nothing."""
+
+    def ranked(self, scores: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        """Which of the two `score` takes, when they come from several fits."""
+        return predictions
+
+    @abstractmethod
+    def interval(self, sampled: SampledScore) -> tuple[float, float]:
+        """The 95% confidence interval of the score."""
+
+    def scores_within(
+        self, y: np.ndarray, scores: np.ndarray, levels: np.ndarray
+    ) -> dict[str, float]:
+        """``score_within``, which owes nothing to differences between levels; NaN if none varies.
+
+        It is the mean skill within the levels, on the scale of the whole.
+        """
+        skills, weights = [0.0], [0.0]
+        for rows in pd.Series(levels).groupby(levels).indices.values():
+            outcomes = self.outcomes(y[rows])
+            if (defined := varies(outcomes)).any():
+                own = np.ix_(rows, defined | self.is_exclusive)
+                score, chance = self.score(y[own], scores[own]).mean(), self.chance(y[own]).mean()
+                skills.append((score - chance) / max(1 - chance, 1e-9))
+                weights.append(len(rows) * np.nanvar(outcomes[:, defined], axis=0).sum())
+        skill = np.average(skills, weights=weights) if any(weights) else np.nan
+        chance = np.nanmean(self.chance(y))
+        return {"score_within": float(chance + skill * (1 - chance))}
+
+    def two_classes(self, data: Labels, held_out: HeldOutPredictions) -> dict[str, Any] | None:
+        """If there are just two: which is positive, the AUC, the sensitivity and specificity."""
+        return None
 
     @abstractmethod
     def loss(self) -> Loss:

@@ -5,9 +5,16 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from mtmkl.evaluation.bootstrap import mean_of_splits
 from mtmkl.evaluation.formatting import DECIMAL, PERCENT, WHOLE, Headings
-from mtmkl.evaluation.metrics import average_precision, chance_aps
-from mtmkl.evaluation.tasks.base import HeldOutPredictions, Task, chance_notes, too_few
+from mtmkl.evaluation.metrics import average_precision, chance_aps, roc_auc
+from mtmkl.evaluation.tasks.base import (
+    HeldOutPredictions,
+    SampledScore,
+    Task,
+    chance_notes,
+    too_few,
+)
 from mtmkl.io.records import Labels
 
 MEASURES = (
@@ -18,6 +25,7 @@ MEASURES = (
 
 
 class Classification(Task):
+    clear_z = 2.5
     column_noun, entry_noun = "class", "label"
     too_rare = "Class {name!r} {reason}"
     score_headings: ClassVar[Headings] = {
@@ -46,6 +54,24 @@ class Classification(Task):
 
     def signs(self, y: np.ndarray) -> np.ndarray:
         return y
+
+    def interval(self, sampled: SampledScore) -> tuple[float, float]:
+        """Each class's score is like a proportion of its positives, and gets a few made-up ones.
+
+        That is Price and Bonett's (2004) cure for a rare class, whose variance may seem to be 0.
+        """
+        sizes = np.array([len(np.unique(sampled.units[own == 1])) for own in sampled.y.T])
+        values = mean_of_splits(sampled.resampled.T)
+        values, sizes = (own[np.isfinite(values) & (sizes > 0)] for own in (values, sizes))
+        if not len(values):
+            return np.nan, np.nan
+        added = 4 / len(values)
+        smoothed = (values * sizes + added / 2) / (sizes + added)
+        more = smoothed * (1 - smoothed) / (sizes + added) - values * (1 - values) / sizes
+        margin = sampled.margin(sampled.variance + more.clip(0).mean() / len(values))
+        centre = sampled.value + (smoothed - values).mean()
+        low, high = min(centre - margin, sampled.value), max(centre + margin, sampled.value)
+        return max(low, 0.0), min(high, 1.0)
 
     def _side(self, targets: np.ndarray, costs: np.ndarray, sign: int) -> np.ndarray:
         """The costs of one sign, scaled so that each class counts the same."""
@@ -77,8 +103,7 @@ class Classification(Task):
             for signs, column in zip(y.T, probabilities.T, strict=True)
         ]
         table["chance_ap"] = chance_aps(y, self._ap_method)
-        ranks = pd.DataFrame(probabilities).where(y != 0).rank()
-        table["auc"] = auc = (ranks.where(y == 1).mean() - (positives + 1) / 2) / negatives
+        table["auc"] = auc = pd.Series(roc_auc(y, probabilities))
         if held_out.thresholds is not None:
             table["threshold"] = held_out.thresholds
             add_precision_and_recall(probabilities >= held_out.thresholds, "tuned_")

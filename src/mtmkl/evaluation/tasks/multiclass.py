@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
+from mtmkl.datasets import words
 from mtmkl.datasets.wording import counted
 from mtmkl.errors import InputError
 from mtmkl.evaluation.calibration import fit_softmax
@@ -19,6 +20,11 @@ from mtmkl.io.records import Labels
 from mtmkl.solvers.losses import LogLoss, Loss
 from mtmkl.task_specs import MULTICLASS
 
+CASE_WORDS = words.YES | {"case", "cancer", "tumor", "tumour", "malignant", "disease"}
+CONTROL_WORDS = words.NO | {"control", "healthy", "normal", "benign"}
+_OPTIMISM = 0.8  # it gave the least log loss on new rows of small tables (docs/evaluation.md)
+_MOST_SCORES = 3_000_000
+
 
 class Multiclass(Classification):
     name = MULTICLASS
@@ -26,10 +32,11 @@ class Multiclass(Classification):
         "balanced_accuracy",
         "Balanced accuracy",
         "the fraction of samples put in the right class, with each class counting the same",
-        is_percentage=True,
     )
     unknown = -1  # a sample of another class does not have this one
-    scores_caption = f"The predicted label is the likeliest class. {MEASURES}"
+    scores_caption = (
+        f"The predicted label is the class that is likeliest for its frequency. {MEASURES}"
+    )
     case_headings: ClassVar[Headings] = {
         "class": "Label",
         "predicted": "Predicted label",
@@ -49,7 +56,37 @@ class Multiclass(Classification):
             return (members & _highest(scores).T) @ weights / (members @ weights)
 
     def chance(self, y: np.ndarray) -> np.ndarray:
-        return np.array([1 / y.shape[1]])
+        return np.array([1 / max((y == 1).any(axis=0).sum(), 1)])
+
+    def ranked(self, scores: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        return scores
+
+    def scores_within(
+        self, y: np.ndarray, scores: np.ndarray, levels: np.ndarray
+    ) -> dict[str, float]:
+        """Two classes also get the AUC among the pairs of samples of one level."""
+        found = super().scores_within(y, scores, levels)
+        if y.shape[1] > 2:
+            return found
+        cells = pd.DataFrame({"is_second": y[:, 1] == 1, "odds": scores[:, 1] - scores[:, 0]})
+        counts = cells.groupby(levels)["is_second"].agg(["sum", "size"])
+        ranks = cells.groupby(levels)["odds"].rank()[cells["is_second"]]
+        wins = ranks.sum() - (counts["sum"] * (counts["sum"] + 1) / 2).sum()
+        pairs = (counts["sum"] * (counts["size"] - counts["sum"])).sum()
+        return found | {"auc_within": float(wins / (pairs or np.nan))}
+
+    def two_classes(self, data: Labels, held_out: HeldOutPredictions) -> dict[str, Any] | None:
+        if len(data.classes) != 2:
+            return None
+        table, at = self.column_scores(data, held_out), positive_class(data.classes, data.labels)
+        found = {
+            "positive_class": data.classes[at],
+            "auc": table["auc"][at],
+            "sensitivity": table["recall"][at],
+            "specificity": table["recall"][1 - at],
+        }
+        even = held_out.calibration  # the probability at which the two scores are equal
+        return found | {"threshold": None if even is None else softmax(even[1])[at]}
 
     def loss(self) -> Loss:
         return LogLoss(exclusive=True)
@@ -69,9 +106,16 @@ class Multiclass(Classification):
     def calibrate_ridge(
         self, y: np.ndarray, held_out_scores: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
-        """Its scores are log odds already, but as if all classes were equally common."""
+        """Its scores are log odds already, but as if all classes were equally common.
+
+        They also chose the kernel weights, which flatters them by about the same number of
+        standard errors however many they lie above chance. So weak evidence is shrunk most.
+        """
         counts = weights @ (y > 0) + 1
-        return np.array([np.ones(len(counts)), np.log(counts / counts.mean())])
+        offsets, step = np.log(counts / counts.mean()), 1 + y.size // _MOST_SCORES
+        gains = log_softmax(held_out_scores[::step] + offsets, axis=1) - log_softmax(offsets)
+        z = np.sqrt(max(2 * step * weights[::step] @ (gains * (y[::step] > 0)).sum(axis=1), 1e-4))
+        return np.array([np.full(len(counts), z / (z + _OPTIMISM)), offsets])
 
     def predictions(self, scores: np.ndarray, calibration: np.ndarray) -> np.ndarray:
         return softmax(super().predictions(scores, calibration), axis=1)
@@ -123,6 +167,14 @@ class Multiclass(Classification):
 
     def can_be_scored(self, y: np.ndarray) -> np.ndarray:
         return (y == 1).any(axis=1)
+
+
+def positive_class(names: list[str], y: np.ndarray) -> int:
+    """Of two, the one whose name says so; or else the rarer."""
+    says = [(name.casefold() in CASE_WORDS) - (name.casefold() in CONTROL_WORDS) for name in names]
+    return int(
+        np.argmax(says) if says[0] != says[1] else 1 - (y[:, ::-1] == 1).sum(axis=0).argmin()
+    )
 
 
 def _highest(scores: np.ndarray) -> np.ndarray:

@@ -10,16 +10,26 @@ from mtmkl.datasets.wording import some
 from mtmkl.evaluation.formatting import DECIMAL, WHOLE, Headings, amount, named, short_name
 from mtmkl.evaluation.metrics import Metric
 from mtmkl.evaluation.suspects import OUTLYING, robust_residuals
-from mtmkl.evaluation.tasks.base import HeldOutPredictions, Task, chance_notes, too_few, varies
+from mtmkl.evaluation.tasks.base import (
+    HeldOutPredictions,
+    SampledScore,
+    Task,
+    chance_notes,
+    too_few,
+    varies,
+)
 from mtmkl.io.records import Labels
 from mtmkl.solvers.losses import Loss, squared
 from mtmkl.task_specs import REGRESSION
+
+_MOST_SHARE = 0.9  # of a sum of squares, that one sample is taken to have
 
 
 class Regression(Task):
     name = REGRESSION
     metric = Metric("r2", "R²", "R², the share of the variation that the predictions explain")
     unknown = np.nan
+    clear_z = 10
     column_noun, entry_noun = "target", "value"
     too_rare = (
         "The target {name!r} is known for too few samples, or groups of them, to split. "
@@ -58,14 +68,35 @@ class Regression(Task):
 
     def resampled_scores(self, y: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """To first order: a resample that loses a few large values would divide by nearly 0."""
-        squares, r2 = _squares(y), self.score_where_defined(y, scores)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            influence = ((1 - r2) * squares - (scores - y) ** 2) / np.nansum(squares, axis=0)
-        return r2[:, None] + np.nan_to_num(influence.astype(float)).T @ counts.astype(float)
+        r2 = self.score_where_defined(y, scores)
+        return r2[:, None] + _influences(y, scores).T @ (counts - 1.0)
 
     def chance(self, y: np.ndarray) -> np.ndarray:
         """That of always predicting the mean."""
         return np.zeros(y.shape[1])
+
+    def interval(self, sampled: SampledScore) -> tuple[float, float]:
+        """On the scale of log(1 − R²), as for any ratio of two variances.
+
+        Where a few samples decide the score, Satterthwaite's degrees of freedom are few. And a
+        small sample of skewed targets tends to lack the tail, which is hardest to predict.
+        """
+        influences = _influences(sampled.y, sampled.scores).mean(axis=1)
+        squares = np.bincount(sampled.units, influences) ** 2
+        freedom = 2 * squares.sum() ** 2 / (squares @ squares) if squares.any() else np.inf
+        skewness = (pd.DataFrame(sampled.y).skew().fillna(0) ** 2).mean()
+        variance = sampled.variance * (1 + skewness / 4 / np.sqrt(np.count_nonzero(squares) or 1))
+        rest = max(1 - sampled.value, 1e-12)
+        factor = float(np.exp(min(sampled.margin(variance, freedom) / rest, 50)))
+        return 1 - rest * factor, 1 - rest / factor
+
+    def scores_within(
+        self, y: np.ndarray, scores: np.ndarray, levels: np.ndarray
+    ) -> dict[str, float]:
+        """The R² of the deviations from each level's mean."""
+        known = pd.DataFrame(y), pd.DataFrame(scores).where(~np.isnan(y))
+        y, scores = ((own - own.groupby(levels).transform("mean")).to_numpy() for own in known)
+        return {"score_within": float(pd.Series(self.score_where_defined(y, scores)).mean())}
 
     def loss(self) -> Loss:
         return squared
@@ -113,6 +144,15 @@ class Regression(Task):
             warnings.warn(f"Took {some(given)} for the model's {some(names)}.", stacklevel=1)
             return given.to_numpy()
         return super().aligned(given, names)
+
+
+def _influences(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """How much each sample raises its target's R², by the jackknife of log(1 − R²)."""
+    errors, squares = (np.nan_to_num(own).astype(float) for own in ((y - scores) ** 2, _squares(y)))
+    totals = [np.maximum(own.sum(axis=0), 1e-300) for own in (errors, squares)]
+    shares = np.minimum([errors / totals[0], squares / totals[1]], _MOST_SHARE)
+    logs = (np.log1p(-shares[0]) - np.log1p(-shares[1])) * varies(y)
+    return logs * totals[0] / np.where(varies(y), totals[1], 1)
 
 
 def _squares(y: np.ndarray) -> np.ndarray:

@@ -11,6 +11,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from mtmkl.errors import InputError
+from mtmkl.evaluation.folds import Fold, folds_of, forward_folds
+from mtmkl.evaluation.time_series import naive_forecasts
 from mtmkl.kernels.views import Table, View
 from mtmkl.methods.auto import kernel_weights
 from mtmkl.methods.auto.bank import WeightedBank
@@ -32,6 +34,8 @@ from mtmkl.solvers.scoring import float32_units
 FOLDS = 5
 FALSE_ALARMS = 0.05  # for all views together
 LEAST_DROP = 0.001
+# A view is of no use only if its intervals rule out more than this: lost without it, and alone.
+NEGLIGIBLE_DROP, NEGLIGIBLE_ALONE = 0.05, 0.15
 _FITTED_SAMPLES = 700  # with up to 4 views; fewer with more, as each view needs two fits a fold
 _SCORED_SAMPLES, _MOST_NUMBERS = 10_000, 5e7
 _JACKKNIFE_BLOCKS, _SHUFFLES = 30, 10
@@ -41,7 +45,7 @@ _TOO_FEW = "Views cannot be ranked: too few samples, or groups, differ in their 
 
 class Importances(NamedTuple):
     views: pd.DataFrame
-    """view, drop, drop_low, drop_high, alone, matters"""
+    """view, drop, drop_low, drop_high, alone, matters, verdict"""
     columns: pd.DataFrame
     """view, column, share: for the tables that matter, the most important columns first."""
 
@@ -63,18 +67,22 @@ def importance(training: TrainingSet, seed: int = 0, columns: bool = True) -> Im
     known = np.flatnonzero(~np.isnan(training.targets).all(axis=1))
     room = np.clip(int(_MOST_NUMBERS / numbers_a_sample), 500, _SCORED_SAMPLES)
     scored = np.sort(rng.permutation(known)[:room])
-    folds = training.task.folds(training.y, FOLDS, rng, groups)
+    if training.order is None:
+        folds = folds_of(training.task.folds(training.y, FOLDS, rng, groups))
+    else:
+        folds = forward_folds(training.order, FOLDS, training.groups)
+    folds = [Fold(train, own) for train, test in folds if len(own := np.intersect1d(test, scored))]
+    scored = np.sort(np.concatenate([fold.test for fold in folds]))
 
     scores, fits = np.empty((1 + 2 * len(names), len(scored), training.y.shape[1]), np.float32), []
-    for fold in np.unique(folds[scored]):
-        rest, held_out = training.only(np.flatnonzero(folds != fold)), folds[scored] == fold
+    for fold in folds:
+        rest = training.only(fold.train)
         rest = rest.only(kernel_weights.subsample_of(rest, 10 * len(training.views), most))
-        scores[:, held_out], alone = _fit_fold(
-            rest, training.samples(scored[held_out]).views, names
-        )
-        fits.append((rest, scored[held_out], alone))
+        found, alone = _fit_fold(rest, training.samples(fold.test).views, names)
+        scores[:, np.searchsorted(scored, fold.test)] = found
+        fits.append((rest, fold.test, alone))
 
-    table = _with_intervals(training.only(scored), scores, rng)
+    table = _with_intervals(training.only(scored), scores, _best_forecast(training, folds), rng)
     table.insert(0, "view", names)
     members = [[view for view in training.views if view.group == name] for name in names]
     are_tables = np.array([len(own) == 1 and isinstance(own[0], Table) for own in members])
@@ -82,6 +90,7 @@ def importance(training: TrainingSet, seed: int = 0, columns: bool = True) -> Im
         column_shares(alone[at], rest, training, held_out)
         for at in np.flatnonzero(table["matters"] & are_tables & columns)
         for rest, held_out, alone in fits
+        if alone
     ]
     return Importances(table, top_columns(shares))
 
@@ -89,8 +98,9 @@ def importance(training: TrainingSet, seed: int = 0, columns: bool = True) -> Im
 def _fit_fold(training: TrainingSet, new: list[View], names: list[str]) -> _Fold:
     """Each view keeps its own mixture of kernels; the views' weights are learnt again."""
     bank, problem = kernel_weights.bank_of(training), kernel_weights.problem_of(training)
-    if problem is None:
-        raise InputError(_TOO_FEW)
+    if problem is None:  # as among the earliest samples, if they all have one class
+        mean = np.nan_to_num(pd.DataFrame(training.targets).mean().to_numpy())
+        return _Fold(np.tile(mean, (1 + 2 * len(names), len(new[0]), 1)), [])
     packed = pack(bank.training_blocks(), len(bank.view_of))
     learnt = learn_weights(packed, problem, kernel_weights.prior_of(bank, packed, problem))
 
@@ -142,8 +152,18 @@ def _fit_fold(training: TrainingSet, new: list[View], names: list[str]) -> _Fold
     return _Fold(np.array([fitted(learnt, triangle, block)[0], *without, *alone]), models)
 
 
+def _best_forecast(training: TrainingSet, folds: list[Fold]) -> float:
+    """The score of the best naive forecast, if the samples have an order."""
+    if training.order is None:
+        return -np.inf
+    task, y = training.task, training.y
+    forecasts = np.hstack([naive_forecasts(task, y, training.order, *fold) for fold in folds])
+    tested = y[np.concatenate([fold.test for fold in folds])]
+    return max(pd.Series(task.score_where_defined(tested, own)).mean() for own in forecasts)
+
+
 def _with_intervals(
-    scored: TrainingSet, scores: np.ndarray, rng: np.random.Generator
+    scored: TrainingSet, scores: np.ndarray, naive: float, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Errors come from the jackknife over blocks of whole groups."""
     task, count = scored.task, len(scores) // 2
@@ -169,15 +189,25 @@ def _with_intervals(
 
     drop, alone = figures(slice(None))
     errors = np.std([figures(part) for part in parts], axis=0) * np.sqrt(len(parts) - 1)
-    margins = -stdtrit(len(parts) - 1, FALSE_ALARMS / (2 * count)) * errors
+    quantile = -stdtrit(len(parts) - 1, FALSE_ALARMS / (2 * count))
+    margins = quantile * errors
     chance = 0.0
     if task.has_classes:
         shuffled = (scores[1 + count :, rng.permutation(len(y))] for _ in range(_SHUFFLES))
         chance = np.mean(list(map(mean_score, shuffled)), axis=0)
     # Two samples meet twice, each once in training. For noise that doubles the variance.
-    beats_chance = alone - chance > np.sqrt(2) * margins[1] + LEAST_DROP
+    lead = alone - np.maximum(chance, naive)
+    beats_chance = lead > np.sqrt(2) * margins[1] + LEAST_DROP
     low, high = drop - margins[0], drop + margins[0]
-    matters = (low > LEAST_DROP) | beats_chance
-    return pd.DataFrame(
-        {"drop": drop, "drop_low": low, "drop_high": high, "alone": alone, "matters": matters}
-    )
+    adds = (low > LEAST_DROP) & (mean_score(scores[:1]) > naive)
+    # A model that has learnt nothing hardly varies, though there may be something to learn.
+    least_margin = quantile / 2 / np.sqrt(scored.group_numbers.max() + 1)
+    is_useless = lead.clip(0) + np.maximum(margins[1], least_margin) < NEGLIGIBLE_ALONE
+    verdicts = {
+        "adds": adds,
+        "redundant": beats_chance & (high < lead / 2),
+        "none": ~beats_chance & is_useless & (high < NEGLIGIBLE_DROP),
+    }
+    table = pd.DataFrame({"drop": drop, "drop_low": low, "drop_high": high, "alone": alone})
+    verdict = np.select(list(verdicts.values()), list(verdicts), "inconclusive")
+    return table.assign(matters=adds | beats_chance, verdict=verdict)

@@ -1,10 +1,13 @@
 """From a task's targets to the held-out problem by which kernels are weighted, and its prior."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
+from mtmkl.datasets.leaks import known_in_one_class
 from mtmkl.evaluation.tasks.base import varies
-from mtmkl.kernels.views import Rows, Table
+from mtmkl.kernels.views import Rows, Table, View
 from mtmkl.methods.auto.bank import FEW_SHAPES, LINEAR_SHAPES, SHAPES, Bank
 from mtmkl.methods.auto.embeddings import Values
 from mtmkl.methods.auto.objective import (
@@ -97,7 +100,16 @@ def bank_of(training: TrainingSet, is_linear: bool = False) -> Bank:
     def select(points: Values) -> np.ndarray:
         return relevance(points, targets, groups, sum(widths))
 
-    return Bank.learn(training.views, shapes, select)
+    return Bank.learn([_without_leaks(view, training) for view in training.views], shapes, select)
+
+
+def _without_leaks(view: View, training: TrainingSet) -> View:
+    """A column that only one class has a value for counts as missing throughout."""
+    is_dense = isinstance(view, Table) and isinstance(view.values, np.ndarray)
+    if not (isinstance(view, Table) and is_dense and training.task.has_classes):
+        return view
+    leaks = known_in_one_class(view.values, training.y)
+    return replace(view, values=np.where(leaks, np.nan, view.values)) if leaks.any() else view
 
 
 def prior_of(bank: Bank, packed: np.ndarray, problem: HeldOutProblem, overlap: float = 1) -> Prior:

@@ -59,7 +59,7 @@ def confusion(run: Run) -> pd.DataFrame:
     classes = np.array(run.data.classes, object)
     labels = run.task.predicted_labels(run.model.scores, run.model.predictions)
     counts = np.zeros((len(classes), len(classes)))
-    np.add.at(counts, (run.data.labels.argmax(axis=1), labels.argmax(axis=1)), 1)
+    np.add.at(counts, (run.tested.labels.argmax(axis=1), labels.argmax(axis=1)), 1)
     true, predicted = np.nonzero(counts + np.eye(len(classes)))
     fractions = pd.Series(counts[true, predicted]) / counts.sum(axis=1)[true]
     pairs = {"class": classes[true], "predicted": classes[predicted]}

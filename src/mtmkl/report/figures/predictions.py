@@ -20,7 +20,7 @@ PANEL, GAP = 1.55, 0.55  # inches
 def curves(run: Run) -> pd.DataFrame:
     """The best precision, and the fewest false positives, at which each recall is reached."""
     rows = []
-    columns = zip(run.data.classes, run.data.labels.T, run.model.predictions.T, strict=True)
+    columns = zip(run.tested.classes, run.tested.labels.T, run.model.predictions.T, strict=True)
     for name, y, scores in columns:
         positives, negatives = np.sort(-scores[y == 1]), np.sort(-scores[y == -1])
         if len(positives) and len(negatives):
@@ -58,8 +58,8 @@ def draw_curves(table: pd.DataFrame) -> Figure:
 
 
 def calibration(run: Run) -> pd.DataFrame:
-    counted = run.task.checked_for_calibration(run.data.labels, run.model)
-    probabilities, observed = run.model.predictions[counted], run.data.labels[counted] == 1
+    counted = run.task.checked_for_calibration(run.tested.labels, run.model)
+    probabilities, observed = run.model.predictions[counted], run.tested.labels[counted] == 1
     cells = pd.DataFrame({"probability": probabilities, "observed": observed})
     bins = cells.groupby(np.minimum(cells["probability"] * BINS // 1, BINS - 1))
     return bins.mean().assign(count=bins.size()).reset_index(drop=True)
@@ -83,9 +83,9 @@ def errors(run: Run) -> pd.DataFrame:
     """Targets evenly spaced from the best to the worst, each with a subsample of its samples."""
     ranked = class_scores(run).query("items > 0").sort_values("r2", ascending=False)
     places = np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_TARGETS)).round().astype(int)
-    shuffled, panels = np.random.default_rng(0).permutation(len(run.data.samples)), []
+    shuffled, panels = np.random.default_rng(0).permutation(len(run.tested.samples)), []
     for column, target in ranked.iloc[places].iterrows():
-        truth = run.data.labels[shuffled, column]
+        truth = run.tested.labels[shuffled, column]
         prediction = run.model.predictions[shuffled, column]
         points = pd.DataFrame({"class": target["class"], "truth": truth, "prediction": prediction})
         panels.append(points.dropna()[:MOST_POINTS].assign(r2=target["r2"]))

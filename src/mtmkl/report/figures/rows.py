@@ -6,29 +6,39 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
+from mtmkl.evaluation.confounders import LEFT_OUT, MISSING
+from mtmkl.evaluation.cross_validated import LINEAR
 from mtmkl.evaluation.formatting import format_p, short_name
 from mtmkl.evaluation.significance import SIGNIFICANCE_LEVEL
 from mtmkl.evaluation.tasks import task_named
 from mtmkl.report.figures import style
-from mtmkl.report.figures.style import BLUE, GREY, INK, MOST_ROWS, SKY, VERMILION
+from mtmkl.report.figures.style import BLUE, GREY, INK, MOST_ROWS, ORANGE, SKY, VERMILION
 from mtmkl.tables import by_split, fits, model
-from mtmkl.tables.run import LINEAR, Run, method_title
+from mtmkl.tables.run import Run, method_title
 
 MODEL, TOGETHER = "The model", "With near-duplicates kept together"
 BAR_COLOURS = {MODEL: BLUE, TOGETHER: VERMILION, "A linear model": SKY, "Chance": GREY}
+BAR_COLOURS["A naive forecast"] = GREY
+VERDICT_COLOURS = {"adds": BLUE, "redundant": SKY, "inconclusive": ORANGE, "none": GREY}
 P_VALUE_TITLES = {"p": "p", "p_corrected": "corrected", "p_corrected_train_only": "train only"}
 
 
 def performance(run: Run) -> pd.DataFrame:
-    estimates = {MODEL: run.board.score(run.model.method)}
+    board, method = run.evidence, run.model.method
+    estimates = {MODEL: board.score(method)}
     if run.together and run.is_inflated:
-        estimates[TOGETHER] = run.together.score(run.model.method)
-    if LINEAR in run.board.scores and run.model.method != LINEAR:
-        estimates["A linear model"] = run.board.score(LINEAR)
+        estimates[TOGETHER] = run.together.score(method)
+    if run.by_batch:
+        estimates["Leaving one batch out"] = run.by_batch.score(method)
+    if LINEAR in board.scores and method != LINEAR:
+        estimates["A linear model"] = board.score(LINEAR)
     rows = [(name, *score.with_interval) for name, score in estimates.items()]
-    rows.append(("Chance", run.board.chance, np.nan, np.nan))
+    for own in (own for own in run.confounders[:1] if own["kind"] != LEFT_OUT):
+        what = f"{'Missing values in ' * (own['kind'] == MISSING)}“{short_name(own['column'], 16)}”"
+        rows.append((f"{what} alone", own["score_alone"], np.nan, np.nan))
+    is_naive = board.chance > board.blind_chance
+    rows.append(("A naive forecast" if is_naive else "Chance", board.chance, np.nan, np.nan))
     table = pd.DataFrame(rows, columns=["what", "score", "score_low", "score_high"])
     return table.assign(task=run.task.name)
 
@@ -37,25 +47,26 @@ def draw_performance(table: pd.DataFrame) -> Figure:
     metric, rows = task_named(table["task"].iloc[0]).metric, np.arange(len(table))
     figure, (axes,) = _row_panels(table["what"], [4.0], row_inches=0.28)
     least = table[["score", "score_low"]].fillna(0).clip(-1, 0).min(axis=None)
-    axes.barh(rows, table["score"], 0.62, color=table["what"].map(BAR_COLOURS))
+    axes.barh(rows, table["score"], 0.62, color=table["what"].map(BAR_COLOURS).fillna(ORANGE))
     axes.hlines(rows, table["score_low"].clip(least), table["score_high"], INK, linewidth=1)
     for row, score in table["score"].dropna().items():
         axes.text(1.02, row, metric.show(score), va="center", weight="bold")
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.set(xlim=(least, 1), xlabel=f"{metric.title}; the lines are 95% confidence intervals")
-    if metric.is_percentage:
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 
 def importance(run: Run) -> pd.DataFrame:
     """Chance may depend on the number of samples, and views are judged on all of them."""
-    return model.importance(run).assign(chance=pd.Series(run.task.chance(run.data.labels)).mean())
+    chance = pd.Series(run.task.chance(run.data.labels)).mean()
+    return model.importance(run).assign(
+        chance=run.evidence.chance if run.evidence.forecasts else chance
+    )
 
 
 def draw_importance(table: pd.DataFrame) -> Figure:
     shown = table.sort_values(["matters", "drop"], ascending=False, kind="stable")[:MOST_ROWS]
-    colours = np.where(shown["matters"], BLUE, GREY)
+    colours = shown["verdict"].map(VERDICT_COLOURS).to_numpy(str)
     figure, (drop, alone) = _row_panels(shown["view"], [3.0, 2.0])
     _draw_intervals(drop, shown, "drop", colours)
     drop.axvline(0, color=INK, linewidth=0.6)
@@ -63,6 +74,8 @@ def draw_importance(table: pd.DataFrame) -> Figure:
     alone.barh(range(len(shown)), shown["alone"], 0.6, color=colours)
     alone.axvline(table["chance"].iloc[0], color=INK, linewidth=0.8, linestyle=":")
     alone.set_xlabel("Score of the view alone")
+    for row, verdict in enumerate(shown["verdict"]):
+        alone.text(1.04, row, verdict, va="center", transform=alone.get_yaxis_transform())
     style.say_shown(drop, len(shown), len(table), "views that are missed most")
     return figure
 

@@ -2,8 +2,9 @@
 
 from mtmkl.evaluation.formatting import DECIMAL, Headings, format_p, signed
 from mtmkl.evaluation.tasks import task_named
-from mtmkl.report.answers import Findings
 from mtmkl.report.page import Block, Folded, Folder, Grid, wide_grid
+from mtmkl.report.parts.views import kernel_weights
+from mtmkl.report.trust import Findings
 from mtmkl.tables.by_size import SIZE_TITLE
 from mtmkl.tables.run import method_title
 
@@ -46,16 +47,19 @@ def methods(found: Findings, files: Folder) -> list[Block]:
         "score_high": ("To", metric.show_finely),
     }
     notes = (table["method"] == found["model"]["method"]).map({True: "in model.h5", False: ""})
+    titled, links = table.assign(title=table["method"].map(method_title)), files.links("methods")
     caption = (
-        "The score on the test samples, with its 95% confidence interval. Another method may lead "
-        "the model's here, for these scores did not choose it: it is the one that the preset or "
-        "the settings name, or else the best in validation."
+        "Each method's score on the test parts of the splits, with its 95% confidence interval. "
+        "These fits learn from fewer samples than the model. Another method may lead the model's "
+        "here, for these scores did not choose it: it is the one that the preset or the settings "
+        "name, or else the best in validation."
     )
     return [
-        Grid(caption, table.assign(title=table["method"].map(method_title)), headings, notes),
+        Grid(caption, titled, headings, notes, links=links),
         *files.pictures("method_comparison", "output_scale", "accuracy"),
         *_by_size(files),
         *_by_split(files),
+        *kernel_weights(files),
     ]
 
 
@@ -65,7 +69,7 @@ def _by_size(files: Folder) -> list[Block]:
     for name in filter(files.has, captions):
         fits = files.table(name).assign(method=lambda table: table["method"].map(method_title))
         headings = {column: shown for column, shown in FIT_HEADINGS.items() if column in fits}
-        grids.append(Grid(captions[name], fits, headings))
+        grids.append(Grid(captions[name], fits, headings, links=files.links(name)))
     solvers = files.pictures("training_time", "block_norm", "convergence")
     return [Folded("Each training size and split", grids), Folded("The solvers", solvers)]
 
@@ -77,11 +81,24 @@ def _by_split(files: Folder) -> list[Block]:
         by_split = files.table(f"mean_{name}").set_index("split")
         by_class = files.table(name).pivot_table(name, "class", "method", sort=False)
         grids += [
-            wide_grid(f"Mean {titles[name]} in each split.", by_split, "Split", show),
-            wide_grid(f"Test {titles[name]}, averaged over splits.", by_class, "Name", show),
+            wide_grid(
+                f"Mean {titles[name]} in each split.",
+                by_split,
+                "Split",
+                show,
+                files.links(f"mean_{name}"),
+            ),
+            wide_grid(
+                f"Test {titles[name]}, averaged over splits.",
+                by_class,
+                "Name",
+                show,
+                files.links(name),
+            ),
         ]
     if files.has("t_tests"):
         tests = files.table("t_tests").query("scope == 'overall'")
         notes = tests["corrections_disagree"].map(DISAGREEMENT)
-        grids.append(Grid(f"Two-sided paired t-tests. {CORRECTIONS}", tests, TEST_HEADINGS, notes))
+        caption = f"Two-sided paired t-tests. {CORRECTIONS}"
+        grids.append(Grid(caption, tests, TEST_HEADINGS, notes, links=files.links("t_tests")))
     return [Folded("The numbers in detail", grids)]

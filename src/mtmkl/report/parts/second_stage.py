@@ -4,10 +4,10 @@ import pandas as pd
 
 from mtmkl.evaluation.formatting import PERCENT, WHOLE, Headings, format_p, listed, named, signed
 from mtmkl.evaluation.significance import disagree
-from mtmkl.report.answers import Findings
 from mtmkl.report.graph import WEIGHT, Graph
 from mtmkl.report.page import Block, Folded, Folder, Grid
 from mtmkl.report.parts.methods import CORRECTIONS, DISAGREEMENT
+from mtmkl.report.trust import Findings
 
 PLACES = "{:+z,.0f}".format
 CLASS_TEST_HEADINGS: Headings = {
@@ -47,18 +47,20 @@ def second_stage(found: Findings, files: Folder) -> list[Block]:
     """Unless classes do help, how they use each other is folded away, lest noise be read."""
     stage = found["second_stage"]
     # A second stage that finds nothing to learn may leave the first one's scores as they are.
-    changes = ["rank_shift", "rank_gallery"] if stage and stage["gain"]["value"] else []
+    shifts = files.table("rank_shift") if files.has("rank_shift") else pd.DataFrame()
+    has_moved = shifts.filter(like="quartile").any(axis=None)
+    changes = ["rank_shift", "rank_gallery"] if stage and has_moved else []
     pictures = files.pictures("beta", "cooccurrence", "kendall", *changes)
     details = [*_relations(found, files), *pictures, *(_shifts(files) if changes else [])]
     if not stage:
         return details
     if details and not (found["classes_help"] or stage["is_papers_comparison"]):
         details = [Folded("How the classes relate all the same", details)]
-    gains = [*files.pictures("class_gain"), *_class_tests(files)] if changes else []
-    return [_evidence(stage, files), *gains, *details]
+    gains = [*files.pictures("class_gain"), *_class_tests(files)] if stage["gain"]["value"] else []
+    return [*gains, *details]
 
 
-def _evidence(stage: Findings, files: Folder) -> str:
+def evidence(stage: Findings, files: Folder) -> str:
     method, baseline, gain = stage["method"], stage["baseline"], stage["gain"]
     text = f"This compares {method}, which has that second stage, with {baseline}. "
     if stage["is_papers_comparison"]:
@@ -101,7 +103,13 @@ def _class_tests(files: Folder) -> list[Block]:
     )
     tests = files.table("class_tests")
     differ = pd.Series(disagree(tests["p_corrected_holm"], tests["p_corrected_train_only_holm"]))
-    grid = Grid(caption, tests, CLASS_TEST_HEADINGS, differ.map(DISAGREEMENT))
+    grid = Grid(
+        caption,
+        tests,
+        CLASS_TEST_HEADINGS,
+        differ.map(DISAGREEMENT),
+        links=files.links("class_tests"),
+    )
     return [Folded("Confidence intervals and tests for each class", [grid])]
 
 
@@ -115,7 +123,8 @@ def _shifts(files: Folder) -> list[Block]:
         "How many places the test samples moved, splits pooled. A median can be taken over all of "
         "them, or over only those that rose or fell."
     )
-    return [Grid(caption, shifts[shifts["class"].isin(pairs["target"]) & is_given], SHIFT_HEADINGS)]
+    shown = shifts[shifts["class"].isin(pairs["target"]) & is_given]
+    return [Grid(caption, shown, SHIFT_HEADINGS, links=files.links("rank_shares"))]
 
 
 def _relations(found: Findings, files: Folder) -> list[Block]:
@@ -148,7 +157,8 @@ def _relations(found: Findings, files: Folder) -> list[Block]:
         "lost: by the target, when refitted without the source, and the low end of its 95% CI."
     )
     notes = checks["reliable"].map({True: "reliable", False: ""})
-    return [_reliable(drawn), legend, graph, Grid(caption, checks, RELATION_HEADINGS, notes)]
+    grid = Grid(caption, checks, RELATION_HEADINGS, notes, links=files.links("relation_checks"))
+    return [_reliable(drawn), legend, graph, grid]
 
 
 def _reliable(drawn: pd.DataFrame) -> str:

@@ -1,6 +1,6 @@
 """Which views matter, and which columns within them."""
 
-from mtmkl.evaluation.formatting import Headings, listed, short_name
+from mtmkl.evaluation.formatting import Headings
 from mtmkl.report.page import Block, Folded, Folder, Grid, wide_grid
 from mtmkl.tables.fits import learnt_weights
 
@@ -11,8 +11,13 @@ VIEW_HEADINGS: Headings = {
     "drop_low": ("From", FINE),
     "drop_high": ("To", FINE),
     "alone": ("Score alone", FINE),
+    "verdict": "Verdict",
 }
-SHOWN_COLUMNS = 8
+COLUMN_HEADINGS: Headings = {
+    "view": "View",
+    "column": "Column",
+    "share": ("Share of the view's signal", "{:.1%}".format),
+}
 PRETRAINED_HINT = (
     "These views are hand-made features. If your images are photographs, a pretrained network is "
     "likely to do far better: on the PASCAL VOC photographs, DINOv2 has a mean average precision "
@@ -27,26 +32,23 @@ def views(files: Folder) -> list[Block]:
         "The automatic method was cross-validated with all views, without each, and on each alone. "
         "The 95% confidence intervals hold for all views together."
     )
-    notes = table["matters"].map({True: "matters", False: ""})
+    grid = Grid(caption, table, VIEW_HEADINGS, links=files.links("importance"))
     return [
         *files.pictures("importance"),
-        Folded("As a table", [Grid(caption, table, VIEW_HEADINGS, notes)]),
+        Folded("As a table", [grid]),
         *_columns(files),
-        *_kernel_weights(files),
     ]
 
 
 def _columns(files: Folder) -> list[Block]:
     if not files.has("column_importance"):
         return []
-    columns = files.table("column_importance").groupby("view", sort=False)["column"]
-    best = columns.agg(lambda names: listed(map(short_name, names[:SHOWN_COLUMNS]), SHOWN_COLUMNS))
-    frame = best.rename_axis("View").reset_index(name="Columns")
-    caption = "The columns that count most, best first, from tables/column_importance.csv."
-    return [Grid(caption, frame)]
+    caption = "The columns that count most: how much of its view's signal is lost without each."
+    table, links = files.table("column_importance"), files.links("column_importance")
+    return [Grid(caption, table, COLUMN_HEADINGS, bars="share", links=links)]
 
 
-def _kernel_weights(files: Folder) -> list[Block]:
+def kernel_weights(files: Folder) -> list[Block]:
     learnt = learnt_weights(files.table("kernel_shares"))
     if learnt.empty:
         return []
@@ -54,5 +56,5 @@ def _kernel_weights(files: Folder) -> list[Block]:
         "The kernel weights that each method learnt, on average, as a fraction of their sum. A "
         "weight is no measure of importance: a kernel of noise can get a large one."
     )
-    numbers = wide_grid(caption, learnt, "Kernel", "{:.1%}".format)
+    numbers = wide_grid(caption, learnt, "Kernel", "{:.1%}".format, files.links("kernel_shares"))
     return [Folded("Kernel weights", [numbers, *files.pictures("kernel_weights")])]

@@ -43,6 +43,36 @@ function makeChoosable(graph) {
   choose(arrows.length ? Number(arrows[0].dataset.target) : 0);
 }
 
+function makeSearchable(input) {
+  const rows = [...input.closest(".table").querySelectorAll("tbody tr")];
+  input.addEventListener("input", () => {
+    const wanted = input.value.toLowerCase();
+    for (const row of rows) {
+      row.hidden = ![...row.cells].some((cell) => cell.textContent.toLowerCase().includes(wanted));
+    }
+    input.nextElementSibling.value = rows.filter((row) => !row.hidden).length;
+  });
+}
+
+function sayIfCut(box) {
+  const cue = Object.assign(document.createElement("span"), { className: "cue", hidden: true });
+  cue.textContent = "Scroll sideways for the rest →";
+  box.before(cue);
+  const observer = new ResizeObserver(() => (cue.hidden = box.scrollWidth <= box.clientWidth + 1));
+  for (const watched of [box, box.firstElementChild]) observer.observe(watched);
+}
+
+addEventListener("beforeprint", () => {
+  const closed = [...document.querySelectorAll("details:not([open])")];
+  for (const fold of closed) fold.open = true;
+  addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
+});
+
+for (const image of document.images) {
+  image.addEventListener("click", () => image.classList.toggle("enlarged"));
+}
+document.querySelectorAll(".search input").forEach(makeSearchable);
+document.querySelectorAll(".scrolls").forEach(sayIfCut);
 for (const heading of document.querySelectorAll("th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
