@@ -103,7 +103,9 @@ class MadeUpRun:
         config = load_config(
             listed | {"results": {"method": "M_2mkl", "check_relations": False} | settings}
         )
-        facts = run_facts(config, data.task, len(data.classes), self.image_root is not None)
+        facts = run_facts(
+            config, data.task, len(data.classes), self.image_root is not None, self.methods[:1]
+        )
         rows = [row for row in outputs(facts) if not names or row.name in names]
         self.files = [self.folder / file for row in rows for file in row.files]
 

@@ -114,7 +114,8 @@ def model_parts(folder, blocks):
 
 
 def facts():
-    return run_facts(run_config(), plan()["task"], plan()["classes"], bool(plan()["images_digest"]))
+    has_images = bool(plan()["images_digest"])
+    return run_facts(run_config(), plan()["task"], plan()["classes"], has_images, candidates())
 
 
 def result_files(wildcards):

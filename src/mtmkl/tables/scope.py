@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mtmkl.launch.plan import model_candidates
 from mtmkl.methods.registry import MethodSpec, chooses_nothing, row
 from mtmkl.task_specs import TASKS
 
@@ -45,11 +44,14 @@ def data_facts(task: str, has_images: bool) -> set[str]:
     return {*TASKS[task].results.split(), *["images"] * has_images}
 
 
-def run_facts(config: Mapping[str, Any], task: str, classes: int, has_images: bool) -> set[str]:
+def run_facts(
+    config: Mapping[str, Any], task: str, classes: int, has_images: bool, candidates: list[str]
+) -> set[str]:
+    """``candidates`` are the methods that may become the model."""
     settings, comparison = config["results"], Comparison.of(config, task)
     relations = classes > 1 and comparison.related is not None
     facts = data_facts(task, has_images)
-    facts |= {"run", *["automatic"] * chooses_nothing(model_candidates(task, dict(config)))}
+    facts |= {"run", *["automatic"] * chooses_nothing(candidates)}
     if not config["compare_methods"]:
         return facts
     holds = {
