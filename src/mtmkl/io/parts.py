@@ -49,9 +49,17 @@ PARTS = {
     "bank": ("mtmkl.methods.auto.bank:Bank", "views families"),
     "exact kernel": ("mtmkl.methods.auto.bank:WeightedBank", "bank shares=weights products"),
     "landmark kernel": ("mtmkl.methods.auto.fused:FusedBank", "bank shares=weights products"),
+    "landmark and primal kernel": (
+        "mtmkl.methods.auto.primal:WithPrimal",
+        "bank shares=weights products features slopes",
+    ),
+    "sparse features": (
+        "mtmkl.methods.auto.primal:SparseFeatures",
+        "view embedding columns factor",
+    ),
     "basis": (
         "mtmkl.methods.auto.nystroem:Basis",
-        "kernels rows among=own_kernel whitening penalties",
+        "kernels rows among=own_kernel whitening penalties primal",
     ),
     "whitening": ("mtmkl.solvers.landmark_ridge:Whitening", "kept inverse count"),
     "score kernels": ("mtmkl.methods.auto.second_stage:ScoreKernels", "train_scores units"),

@@ -3,6 +3,8 @@
 With the landmarks' own kernel LLᵀ, a row's features are its kernel values times L⁻ᵀ, and a 1. One
 pass sums their products for each fold. Complete targets are then solved for directly, for any
 penalty and without any fold. The others take conjugate gradients, all in the same passes.
+
+Sparse features may stand beside those of the landmarks. They too take conjugate gradients.
 """
 
 import logging
@@ -12,6 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import blas, cho_factor, cho_solve, eigh, lapack
 
 from mtmkl.kernels.blocks import Blocks
@@ -129,6 +132,14 @@ class Moments(NamedTuple):
             gram += np.tril(gram, -1).T
         return cls(grams, products)
 
+    def with_products_of(self, primal: sparse.csr_array, targets: Targets) -> "Moments":
+        """These features come first. They have no Gram matrix."""
+        if not primal.shape[1]:
+            return self
+        weighted, folds = np.nan_to_num(targets.values) * targets.costs(), targets.folds
+        own = [primal[folds == fold].T @ weighted[folds == fold] for fold in range(FOLDS)]
+        return self._replace(products=np.concatenate([own, self.products], axis=1))
+
 
 def fit_on_landmarks(
     blocks: Blocks,
@@ -138,14 +149,19 @@ def fit_on_landmarks(
     penalties: Sequence[float],
     shared: bool = False,
     tol: float = TOL,
+    primal: sparse.csr_array | None = None,
 ) -> RidgeFit:
     """Each column, or all together if ``shared``, goes down the falling ``penalties`` for as long
     as its held-out squared error falls. The scores are those of the fits without the row's fold.
+
+    The coefficients are those of the landmarks, and then of the (n, d) ``primal`` features.
     """
-    kind = _Direct if targets.is_complete else _Iterative
-    solver = kind(blocks, whitening, targets, moments, tol)
+    primal = sparse.csr_array((len(targets.values), 0), dtype="f4") if primal is None else primal
+    moments, width = moments.with_products_of(primal, targets), primal.shape[1]
+    kind = _Direct if targets.is_complete and not width else _Iterative
+    solver = kind(blocks, whitening, targets, moments, tol, primal)
     # Fits are (features, folds + 1, k): without each fold in turn, and then with all rows.
-    best = np.zeros((moments.grams.shape[1], FOLDS + 1, len(targets.means)))
+    best = np.zeros((moments.products.shape[1], FOLDS + 1, len(targets.means)))
     least, active = np.full(len(targets.means), np.inf), np.arange(len(targets.means))
     for penalty in penalties:
         fits, squares = solver.solve(penalty, active)
@@ -158,13 +174,16 @@ def fit_on_landmarks(
         if not len(active):
             break
 
-    coefficients = [whitening.coefficients(fit[:-1]) for fit in best.swapaxes(0, 1)]
+    coefficients = [whitening.coefficients(fit[width:-1]) for fit in best.swapaxes(0, 1)]
     intercepts, scores = best[-1] + targets.means, np.empty(targets.values.shape)
     for rows, block in blocks():
         for fold in range(FOLDS):
             own = targets.folds[rows] == fold
             scores[rows][own] = block[own] @ coefficients[fold] + intercepts[fold]
-    return RidgeFit(coefficients[-1].T, intercepts[-1], scores).times(targets.units)
+    for fold in range(FOLDS if width else 0):
+        scores[targets.folds == fold] += primal[targets.folds == fold] @ best[:width, fold]
+    both = np.vstack([coefficients[-1], best[:width, -1]], dtype=np.float32)
+    return RidgeFit(both.T, intercepts[-1], scores).times(targets.units)
 
 
 @dataclass(eq=False)
@@ -174,6 +193,7 @@ class _Direct:
     targets: Targets
     moments: Moments
     tol: float
+    primal: sparse.csr_array
 
     def solve(self, penalty: float, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The fits of these columns, and the weighted sums of their squared held-out scores."""
@@ -208,17 +228,19 @@ class _Direct:
 
     def _diagonal(self, penalty: float) -> np.ndarray:
         """The intercept is free, unless no row is left to fit it."""
-        return np.append(np.full(len(self.whitening.kept), penalty), 1e-6)
+        return np.append(np.full(self.moments.products.shape[1] - 1, penalty), 1e-6)
 
 
 class _Iterative(_Direct):
     """A column's Gram matrix is about that of all rows times the fraction that it knows, so one
-    eigendecomposition preconditions every column, fold and penalty."""
+    eigendecomposition preconditions every column, fold and penalty. For the primal features,
+    their diagonal does."""
 
     def __init__(self, *arguments: object) -> None:
         super().__init__(*arguments)  # type: ignore[arg-type]
         values, self._axes = eigh(self.moments.grams.sum(axis=0), driver="evd")
-        targets, self._values = self.targets, values.clip(0)[:, None, None]
+        targets, self._width = self.targets, self.primal.shape[1]
+        self._values = np.r_[targets.weights @ self.primal**2, values.clip(0)][:, None, None]
         by_fold = [
             np.bincount(targets.folds, targets.costs(columns=column), FOLDS)
             for column in range(len(targets.means))
@@ -258,34 +280,46 @@ class _Iterative(_Direct):
         self, residuals: np.ndarray, penalty: float, columns: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """P⁻¹r and rᵀP⁻¹r"""
-        along = np.tensordot(self._axes, residuals.astype(np.float32), (0, 0))
-        along /= self._values * self._known[:, columns] + penalty
-        found = np.tensordot(self._axes, along, 1).astype(np.float64)
-        return found, (found * residuals).sum(axis=0)
+        found, own = residuals.astype(np.float32), slice(self._width, None)
+        found[own] = np.tensordot(self._axes, found[own], (0, 0))
+        found /= self._values * self._known[:, columns] + penalty
+        found[own] = np.tensordot(self._axes, found[own], 1)
+        return found.astype(np.float64), (found * residuals).sum(axis=0)
 
     def _scores(
         self, fits: np.ndarray, columns: np.ndarray
-    ) -> Iterable[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
-        """For each block: itself, its scores (rows, fits, k), costs (rows, k) and folds."""
-        flat = fits.reshape(len(fits), -1)
-        coefficients, targets = self.whitening.coefficients(flat[:-1]), self.targets
+    ) -> Iterable[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
+        """For each block: its rows, itself, its scores (rows, fits, k) and costs (rows, k)."""
+        flat = fits.reshape(len(fits), -1).astype(np.float32)
+        coefficients = self.whitening.coefficients(flat[self._width : -1])
         for rows, block in self.blocks():
-            scores = block @ coefficients + flat[-1].astype(np.float32)
-            costs = targets.costs(rows, columns)
-            yield block, scores.reshape(-1, *fits.shape[1:]), costs, targets.folds[rows]
+            scores = block @ coefficients + flat[-1]
+            if self._width:
+                scores += self.primal[rows] @ flat[: self._width]
+            yield (
+                rows,
+                block,
+                scores.reshape(-1, *fits.shape[1:]),
+                self.targets.costs(rows, columns),
+            )
 
     def _times_grams(self, fits: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        total = np.zeros((self.whitening.count + 1, fits[0].size))
-        for block, scores, costs, folds in self._scores(fits, columns):
+        total, own = (
+            np.zeros((size, fits[0].size)) for size in (self.whitening.count + 1, self._width)
+        )
+        for rows, block, scores, costs in self._scores(fits, columns):
             scores *= costs[:, None]
-            scores[np.arange(len(folds)), folds] = 0
+            scores[np.arange(len(block)), self.targets.folds[rows]] = 0
             total[:-1] += block.T @ scores.reshape(len(block), -1)
             total[-1] += scores.sum(axis=0).ravel()
+            if self._width:
+                own += self.primal[rows].T @ scores.reshape(len(block), -1)
         whitened = self.whitening.inverse @ total[self.whitening.kept].astype(np.float32)
-        return np.vstack([whitened, total[-1]]).reshape(fits.shape)
+        return np.vstack([own, whitened, total[-1]]).reshape(fits.shape)
 
     def _held_out_squares(self, columns: np.ndarray) -> np.ndarray:
         total = np.zeros(len(columns))
-        for _, scores, costs, folds in self._scores(self._fits[:, :FOLDS, columns], columns):
-            total += (costs * scores[np.arange(len(folds)), folds] ** 2).sum(axis=0)
+        for rows, _, scores, costs in self._scores(self._fits[:, :FOLDS, columns], columns):
+            own = scores[np.arange(len(scores)), self.targets.folds[rows]]
+            total += (costs * own**2).sum(axis=0)
         return total

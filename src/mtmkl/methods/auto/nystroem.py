@@ -1,10 +1,12 @@
 """The Nyström back end, for any size: weights from a subsample, ridge regression on landmarks."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from mtmkl.errors import InputError
 from mtmkl.evaluation.splitting import subsample_rows
@@ -14,6 +16,7 @@ from mtmkl.methods.auto import kernel_weights
 from mtmkl.methods.auto.bank import Bank
 from mtmkl.methods.auto.exact import Fitted, balanced
 from mtmkl.methods.auto.fused import FusedBank
+from mtmkl.methods.auto.primal import SparseFeatures, WithPrimal, side_by_side, sparse_features
 from mtmkl.methods.training import TrainingSet
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.landmark_ridge import TOL, Moments, Targets, Whitening, fit_on_landmarks
@@ -41,6 +44,7 @@ class Basis:
     """Among the landmarks. In it, a missing view counts as noise."""
     whitening: Whitening
     penalties: list[float]
+    primal: Sequence[SparseFeatures] = ()
 
     @classmethod
     def learn(cls, training: TrainingSet, is_linear: bool) -> "Basis":
@@ -60,7 +64,9 @@ class Basis:
         growth = len(training.y) / learnt_on
         least, most = weights.penalty / growth**0.25, weights.penalty * growth**1.25
         penalties = falling_penalties(least, most)
-        return cls(kernels, rows, own_kernel, Whitening.of(own_kernel), penalties)
+        is_exact = len(rows) == len(training.y)
+        primal = [] if is_exact else sparse_features(kernels, training.views, training.y.shape[1])
+        return cls(kernels, rows, own_kernel, Whitening.of(own_kernel), penalties, primal)
 
     def block(self, training: TrainingSet, rows: slice) -> np.ndarray:
         (block,) = self.kernels.blocks([view[rows] for view in training.views])
@@ -80,11 +86,18 @@ class Basis:
         # No solve need be more exact than its features are, and labels are noisier than values.
         roughness = (1 - len(self.rows) / len(training.y)) * (training.task.has_classes)
         tol = TOL + roughness * (_ROUGH_TOL - TOL)
-        return solve_ridge(make, self.whitening, targets, self.penalties, moments, is_shared, tol)
+        primal = None
+        if self.primal:
+            primal, tol = side_by_side(self.primal, self.kernels.bank, training.views), TOL
+        return solve_ridge(
+            make, self.whitening, targets, self.penalties, moments, is_shared, tol, primal
+        )
 
     def fitted(self, fit: RidgeFit, training: TrainingSet) -> Fitted:
         if training.task.is_exclusive:
             fit = balanced(fit, training)
+        if self.primal:
+            return Fitted(WithPrimal.model_of(self.kernels, self.primal, fit), fit.scores, training)
         return Fitted(self.kernels.model(fit), fit.scores, training)
 
 
@@ -139,16 +152,17 @@ def solve_ridge(
     moments: Moments | None = None,
     shared: bool = False,
     tol: float = _ROUGH_TOL,
+    primal: sparse.csr_array | None = None,
 ) -> RidgeFit:
-    """Complete targets take two passes, so their blocks are not worth the disk."""
+    """A direct solve takes two passes, so its blocks are not worth the disk."""
     rows = range(len(targets.values))
     with (
         nullcontext(recomputed(make, rows))
-        if targets.is_complete
+        if targets.is_complete and primal is None
         else disk_cached(make, rows) as blocks
     ):
         moments = moments or Moments.of(blocks, whitening, targets)
-        return fit_on_landmarks(blocks, whitening, targets, moments, penalties, shared, tol)
+        return fit_on_landmarks(blocks, whitening, targets, moments, penalties, shared, tol, primal)
 
 
 def _without_lightest(bank: Bank, weights: np.ndarray, slack: float) -> np.ndarray:
