@@ -4,12 +4,15 @@ import re
 import runpy
 from pathlib import Path
 
+import pytest
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def test_the_examples_of_the_guide_run_and_their_assertions_hold(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["library.md", "evaluation.md"])
+def test_the_examples_of_the_guide_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    guide = (DOCS / "library.md").read_text(encoding="utf-8")
+    guide = (DOCS / page).read_text(encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```", guide, flags=re.DOTALL)
     assert examples
     exec("\n".join(examples), {})

@@ -5,10 +5,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.stats import zscore
 from sklearn.metrics import log_loss, r2_score, roc_auc_score
 
-from mtmkl import AutoMKLClassifier, AutoMKLRegressor
+from mtmkl import AutoMKLClassifier, AutoMKLRegressor, load
 from mtmkl.errors import InputError
 from mtmkl.evaluation.tasks import Multilabel
 from mtmkl.kernels.views import Table
@@ -48,6 +49,18 @@ def test_with_every_sample_a_landmark_it_is_the_exact_method(task):
         np.testing.assert_allclose(ours.mean(axis=0), exact.mean(axis=0), atol=0.5)
         ours, exact = zscore(ours), zscore(exact)
     np.testing.assert_allclose(ours, exact, atol=0.01)
+
+
+@pytest.mark.parametrize("make", [AutoMKLClassifier, AutoMKLRegressor])
+def test_word_counts_lose_nothing_on_few_landmarks_and_can_be_saved(make, tmp_path):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((1600, 500), density=0.03, format="csr", rng=0).ceil()
+    signals = X @ rng.normal(size=(500, 3)) + rng.normal(size=(1600, 3))
+    y = signals.argmax(axis=1) if make is AutoMKLClassifier else 1e9 * signals
+    few, exact = (make(landmarks=count).fit(X[:1000], y[:1000]) for count in (60, None))
+    assert few.score(X[1000:], y[1000:]) > exact.score(X[1000:], y[1000:]) - 0.03 > 0.55
+    few.save(tmp_path / "model.h5")
+    np.testing.assert_array_equal(load(tmp_path / "model.h5").predict(X), few.predict(X))
 
 
 def test_many_rows_take_landmarks_by_themselves_and_no_square_array(monkeypatch):

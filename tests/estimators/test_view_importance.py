@@ -96,3 +96,15 @@ def test_what_cannot_be_ranked_is_refused():
         view_importance(MKLClassifier(views=VIEWS), X, y)
     with pytest.raises(InputError, match="too few samples, or groups"):
         view_importance(AutoMKLClassifier(VIEWS), X, y, groups=y)
+
+
+def test_too_little_data_is_inconclusive_and_never_no_use():
+    own, shared, noise = np.random.default_rng(0).normal(size=(3, 400, 3))
+    X, y = (
+        np.c_[own[:, :2], shared[:, :2], shared[:, :2], noise[:, :2]],
+        own[:, 0] + shared[:, 0] + own[:, 2] / 2,
+    )
+    model = AutoMKLRegressor([slice(at, at + 2) for at in range(0, 8, 2)])
+    many, few = (list(view_importance(model, X[:rows], y[:rows])["verdict"]) for rows in (400, 24))
+    assert many == ["adds", "redundant", "redundant", "none"]
+    assert "none" not in few and few[-1] == "inconclusive"

@@ -43,3 +43,9 @@ def test_one_wild_prediction_excuses_no_other_error():
     predictions = truth + np.random.default_rng(1).normal(0, 0.1, truth.shape)
     predictions[:2, 0] += [1e6, 3]
     assert np.flatnonzero(task_named("regression").suspects(truth, predictions)).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("task", ["multiclass", "multilabel"])
+def test_a_weak_model_accuses_no_right_label(task):
+    X, y = make_blobs(600, centers=1.1 * np.eye(3), random_state=0)
+    assert not suspects(task, X, y).any()

@@ -98,3 +98,17 @@ def test_lp_beta_competes_for_the_model_unless_auto_does():
 
     assert candidates("silp,lp_beta") == ["silp", "lp_beta"]
     assert candidates("silp,lp_beta,auto") == ["silp", "auto"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "methods"),
+    [
+        ({}, 2),
+        ({"seed": 1, "model": {"max_items": 500}}, 2),
+        ({"splits": 2}, 11),
+        ({"methods": "B_ave"}, 1),
+    ],
+)
+def test_quick_compares_methods_only_when_they_or_splits_are_named(settings, methods):
+    config = load_config({"preset": "quick", "data": "."} | settings)
+    assert (len(config["methods"]), config["compare_methods"]) == (methods, methods != 2)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
@@ -49,6 +50,24 @@ def test_it_is_scikit_learns_ridge_on_nystroem_features(gaps):
                 (whole, ...) if fold is None else (fit.scores[:, column], targets.folds == fold)
             )
             np.testing.assert_allclose(ours[at], theirs[at], atol=2e-3)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.4])
+def test_sparse_features_join_the_same_ridge_regression(gaps):
+    X, y, weights, groups = made_up(2, gaps)
+    words = sparse.random_array((N, 300), density=0.03, format="csr", dtype="f4", rng=0)
+    targets, kernel = Targets.of(y, weights, groups), rbf_kernel(X, X[:40])
+    fit = solved(kernel, kernel[:40], targets, [0.3], primal=words)
+    features = np.c_[Nystroem(n_components=40).fit(X[:40]).transform(X), words.toarray()]
+    for column, known in enumerate(~np.isnan(y.T)):
+        whole, without = (
+            Ridge(0.3).fit(features[rows], y[rows, column], weights[rows]).predict(features)
+            for rows in (known, known & (targets.folds != 0))
+        )
+        ours = np.c_[kernel, words.toarray()] @ fit.coefficients[column] + fit.intercepts[column]
+        np.testing.assert_allclose(ours, whole, atol=2e-3)
+        held_out = targets.folds == 0
+        np.testing.assert_allclose(fit.scores[held_out, column], without[held_out], atol=2e-3)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.4])
