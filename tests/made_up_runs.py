@@ -150,7 +150,7 @@ class MadeUpRun:
         summary = {"task": self.data.task, "skipped": {"<i>.jpg": "cut off"}}
         summary |= {"image_root": self.image_root and str(self.image_root)}
         write_json(self.folder / "summary.json", summarise(dataset) | summary)
-        settings = {"features": {"step": 6, "pretrained": []}}
+        settings = {"features": load_config({})["features"]}
         write_json(
             self.folder / "provenance.json", {"settings": settings, "versions": {"numpy": "2.1"}}
         )

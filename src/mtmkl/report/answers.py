@@ -105,6 +105,8 @@ def _quality(found: Findings) -> list[str]:
 
 def _weak_classes(found: Findings) -> list[str]:
     classes, sentences = found["classes"], []
+    if classes["count"] == 1 or "auc" in found["model"]:  # the headline has said it all
+        classes = classes | {"below_chance": [], "near_chance": []}
     if classes["below_chance"]:
         sentences.append(f"The model does worse than chance on {named(classes['below_chance'])}.")
     if classes["near_chance"]:

@@ -138,8 +138,7 @@ _ROWS = [
     _figure(
         "galleries.mistake_gallery",
         "images",
-        "The worst errors among the other images. Here the model is more likely to be wrong than "
-        "the label.",
+        "The worst errors. Here the model is more likely to be wrong than the label.",
         if_empty="The model made no other mistakes.",
     ),
     _figure(

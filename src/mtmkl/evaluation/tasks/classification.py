@@ -108,7 +108,9 @@ class Classification(Task):
             table["threshold"] = held_out.thresholds
             add_precision_and_recall(probabilities >= held_out.thresholds, "tuned_")
 
-        table["too_few"] = too_few(data, y == 1) | too_few(data, y == -1)
+        table["too_few"] = too_few(data, y == 1) | (
+            too_few(data, y == -1) & (not self.is_exclusive)
+        )
         # Twice the standard deviation of the AUC of random scores.
         margin = 2 * np.sqrt((1 / positives + 1 / negatives) / 12)
         return table.assign(note=chance_notes(auc < 0.5, auc < 0.5 + margin))

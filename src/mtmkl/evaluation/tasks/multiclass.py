@@ -171,10 +171,12 @@ class Multiclass(Classification):
 
 def positive_class(names: list[str], y: np.ndarray) -> int:
     """Of two, the one whose name says so; or else the rarer."""
-    says = [(name.casefold() in CASE_WORDS) - (name.casefold() in CONTROL_WORDS) for name in names]
-    return int(
-        np.argmax(says) if says[0] != says[1] else 1 - (y[:, ::-1] == 1).sum(axis=0).argmin()
-    )
+    says = [
+        (name in CASE_WORDS) - (name in CONTROL_WORDS or name.startswith("not "))
+        for name in map(str.casefold, names)
+    ]
+    counts = (y == 1).sum(axis=0)
+    return int(says[1] > says[0] if says[0] != says[1] else counts[1] <= counts[0])
 
 
 def _highest(scores: np.ndarray) -> np.ndarray:

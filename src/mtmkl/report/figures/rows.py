@@ -45,14 +45,14 @@ def performance(run: Run) -> pd.DataFrame:
 
 def draw_performance(table: pd.DataFrame) -> Figure:
     metric, rows = task_named(table["task"].iloc[0]).metric, np.arange(len(table))
-    figure, (axes,) = _row_panels(table["what"], [4.0], row_inches=0.28)
+    figure, (axes,) = _row_panels(table["what"], [2.2], row_inches=0.24)
     least = table[["score", "score_low"]].fillna(0).clip(-1, 0).min(axis=None)
     axes.barh(rows, table["score"], 0.62, color=table["what"].map(BAR_COLOURS).fillna(ORANGE))
     axes.hlines(rows, table["score_low"].clip(least), table["score_high"], INK, linewidth=1)
     for row, score in table["score"].dropna().items():
         axes.text(1.02, row, metric.show(score), va="center", weight="bold")
     axes.axvline(0, color=INK, linewidth=0.6)
-    axes.set(xlim=(least, 1), xlabel=f"{metric.title}; the lines are 95% confidence intervals")
+    axes.set(xlim=(least, 1), xlabel=f"{metric.title}, with 95% CI")
     return figure
 
 

@@ -45,7 +45,7 @@ def errors(found: Findings, files: Folder) -> list[Block]:
     blocks: list[Block] = [text]
     captions = {
         "suspects": f"The {task.entry_noun}s that are most likely wrong.",
-        "mistakes": "The errors on the other samples, the worst first.",
+        "mistakes": f"The {'other ' * files.has('suspects')}errors, the worst first.",
     }
     for name in filter(files.has, captions):
         cases = files.table(name)

@@ -58,8 +58,10 @@ def _model(found: Findings, data: Mapping[str, Any], features: Mapping[str, Any]
         f"We applied multiple kernel learning (Gönen and Alpaydın, 2011) to {views} of "
         f"{counted(found['items'], 'image' if data['image_root'] else 'sample')}."
     ]
-    if data["image_root"] and features.get("colour_sets"):
-        sentences.append("Images were described by dense SIFT descriptors (Lowe, 2004).")
+    encodings = ["histograms of visual words"] * bool(features["colour_sets"])
+    encodings += ["Fisher vectors"] * ("sift" in features["fisher"]["descriptors"])
+    if data["image_root"] and encodings:
+        sentences.append(f"Dense SIFT descriptors (Lowe, 2004) were pooled as {listed(encodings)}.")
     if data["image_root"] and features["pretrained"]:
         sentences.append(
             f"Image features came from the pretrained {named(features['pretrained'])}."

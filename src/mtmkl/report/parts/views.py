@@ -33,11 +33,8 @@ def views(files: Folder) -> list[Block]:
         "The 95% confidence intervals hold for all views together."
     )
     grid = Grid(caption, table, VIEW_HEADINGS, links=files.links("importance"))
-    return [
-        *files.pictures("importance"),
-        Folded("As a table", [grid]),
-        *_columns(files),
-    ]
+    compared = [*files.pictures("importance"), Folded("As a table", [grid])]
+    return [*(compared if len(table) > 1 else []), *_columns(files)]
 
 
 def _columns(files: Folder) -> list[Block]:
