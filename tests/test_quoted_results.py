@@ -264,15 +264,18 @@ def slides_phrases():
     yield f"{at_30.obscure / at_30.silp:.1f} times slower than SILP"
     yield "is {lp_beta:.0f} and {silp:.1f} times faster".format(**at_30 / at_30.obscure_dual)
     norms = table(folder, "block_norm").query("train_per_class == 30").set_index("block_norm")
-    yield "1.01 gives {:.1%}, 1.1 gives {:.1%} and 2 gives {:.1%}".format(
-        *norms["accuracy"][[1.01, 1.1, 2]]
+    yield "1 gives {:.1%}, 1.1 gives {:.1%} and 2 gives {:.1%}".format(
+        *norms["accuracy"][[1, 1.1, 2]]
     )
+    shown = norms.loc[[1, 1.01, 1.05, 1.1, 2]]
+    yield row(*(f"{100 * value:.1f}" for value in shown["accuracy"]))
+    yield row(*(f"{value:.0f}" for value in shown["kernels"]))
     reached = (
         table(folder, "convergence")
         .query("method == 'obscure' and accuracy >= 0.7")
         .groupby("kernels")["seconds"]
     )
-    yield "70% takes {:.1f}, {:.1f} and {:.1f} s".format(*reached.min())
+    yield "70% takes {:.1f}, {:.1f}, {:.1f} and {:.1f} s".format(*reached.min())
 
 
 PHRASES = {

@@ -61,4 +61,6 @@ def test_each_folder_can_be_checked_and_its_preset_is_as_it_was(folder):
         then, today = (
             pd.json_normalize({key: run[key]}).iloc[0] for run in (record["settings"], now)
         )
+        if "obscure" not in str(then.get("multiclass.methods")):
+            then = then.drop("multiclass.block_norm", errors="ignore")
         assert dict(then) == dict(today[then.index]), f"Run the {now['preset']} preset again."
