@@ -101,3 +101,8 @@ def test_the_check_names_a_column_that_only_one_class_has(tmp_path):
     )
     told = [problem.message for problem in inspect_dataset(read(tmp_path, table)).problems]
     assert sum("only samples of one class have a value for 'days'." in own for own in told) == 1
+
+
+def test_a_measurement_by_which_the_rows_are_sorted_is_a_feature(tmp_path):
+    table = pd.concat([pd.Series(600 + ROWS**2, name="area"), TABLE], axis=1)
+    assert read(tmp_path, table).columns["t"] == ["area", "a", "b"]

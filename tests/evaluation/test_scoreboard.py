@@ -77,3 +77,11 @@ def test_ten_right_answers_are_no_proof_of_perfection():
     # Price and Bonett's: each recall is 6/7, of 7.
     margin = stdtrit(9, 0.975) * np.sqrt(2 * 6 / 7 * 1 / 7 / 7) / 2
     assert board.score("m").with_interval == pytest.approx((1, 6 / 7 - margin, 1))
+
+
+@pytest.mark.parametrize("share_a_label", [False, True])
+def test_four_groups_are_few_only_if_each_has_one_label(share_a_label):
+    groups, rows = np.arange(120) % 4, np.arange(120)
+    truth = 2 * np.eye(2)[groups % 2 if share_a_label else rows // 60] - 1
+    board = Scoreboard(Multiclass(), truth, groups, [rows], {"m": [truth]})
+    assert board.beats_chance("m") != share_a_label

@@ -1,7 +1,6 @@
 """The automatic method as scikit-learn estimators, and the importance of their views."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -13,7 +12,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from mtmkl.datasets.join.frames import has_names
-from mtmkl.datasets.roles.structure import time_order
 from mtmkl.errors import InputError
 from mtmkl.estimators.inputs import Data, ViewEstimator, Views
 from mtmkl.estimators.outputs import ViewClassifier, ViewRegressor
@@ -100,18 +98,6 @@ class BaseAutoMKL(ViewEstimator):
         training = training if counts.all() else training.only(np.flatnonzero(counts))
         together = groups_with_near_duplicates(training.views, training.y, task, training.groups)
         return replace(training, groups=together)
-
-    def _time_order(self, views: list[View]) -> np.ndarray | None:
-        """The date by which a run would order these samples, if one is plainly meant."""
-        dates = {
-            title: view.values[:, view.columns.index(title)]
-            for view in views
-            if isinstance(view, Table) and view.columns
-            for title in self._dates.get(view.name, ())
-        }
-        with suppress(InputError):
-            return None if (order := time_order(dates)) is None else order.to_numpy()
-        return None
 
     def _scores(self, X: Data) -> np.ndarray:
         check_is_fitted(self, "view_shares_")

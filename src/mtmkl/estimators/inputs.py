@@ -1,6 +1,7 @@
 """What every estimator takes as X: feature columns that form views, or precomputed kernels."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from mtmkl.datasets.encoding import Dates, numeric_frame, training_frame
 from mtmkl.datasets.join.frames import aligned, has_names, order_in, row_ids
+from mtmkl.datasets.roles.structure import time_order
 from mtmkl.errors import InputError
 from mtmkl.estimators import precomputed
 from mtmkl.estimators.columns import columns_of_views
@@ -166,6 +168,18 @@ class ViewEstimator(SaveableEstimator):
             odd = list(map(str, set(X.columns) ^ set(self._column_names)))[:3]
             raise InputError(f"X must have the columns that it had in training, but for {odd}.")
         return X
+
+    def _time_order(self, views: list[View]) -> np.ndarray | None:
+        """The date by which a run would order these samples, if one is plainly meant."""
+        dates = {
+            title: view.values[:, view.columns.index(title)]
+            for view in views
+            if isinstance(view, Table) and view.columns
+            for title in self._dates.get(view.name, ())
+        }
+        with suppress(InputError):
+            return None if (order := time_order(dates)) is None else order.to_numpy()
+        return None
 
     def _in_order(self, X: Any, *columns: Any) -> list[Any]:
         """y, weights and groups, with their rows in the order of X's where both have ids."""

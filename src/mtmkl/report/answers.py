@@ -34,6 +34,8 @@ def headline(found: Findings) -> str:
     model, metric = found["model"], task_named(found["task"]).metric
     if model["score"] is None:
         return "These labels cannot judge the model: no class has samples both with and without it."
+    if model["chance"] >= 1 and not model["naive_forecast"] and model["protocol"]:
+        return "The model cannot be judged: all the samples that it was tested on have one class."
     score, show = f"{metric.name_in_text} {metric.show_interval(model)}", metric.show
     if grouped := _without_duplicates(found):
         return f"The model has {score}, but only {show(grouped['score'])} without near-duplicates."

@@ -22,7 +22,7 @@ def trust(found: Findings) -> list[str]:
     is_leaky = duplicates.get("share_of_test_items", 0) >= FEW_LEAKED and not duplicates["together"]
     if duplicates.get("inflate_the_score") or any(own["explains"] for own in found["confounders"]):
         verdict = "The score cannot be believed."
-    elif doubts or is_leaky or _fails_on_new_batches(found):
+    elif doubts or is_leaky or found["model"]["chance"] == 1 or _fails_on_new_batches(found):
         verdict = "Read the score with care."
     else:
         verdict = "The score can be believed, as far as the data can show."
@@ -43,9 +43,10 @@ def _confounders(found: Findings) -> list[str]:
         if own["kind"] == LEFT_OUT:
             sentences.append(f"{alone}: only one class has values there, so the model ignores it.")
         elif own["score_within"] is None:
+            unless = "" if own["explains"] else ", unless it is another name for the label"
             sentences.append(
-                f"{alone}, and each of its levels has one label. Unless it is another name for "
-                "the label, the model may have learnt just that."
+                f"{alone}, and each of its levels has one label. The model may have learnt just "
+                f"that{unless}."
             )
         else:
             auc = f" (AUC {own['auc_within']:.2f})" if own.get("auc_within") is not None else ""

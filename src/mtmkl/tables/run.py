@@ -154,11 +154,12 @@ class Run:
 
     @cached_property
     def is_inflated(self) -> bool:
-        """Whether near-duplicates clearly raise the score."""
+        """Whether near-duplicates clearly raise the score, or lift it above chance."""
         if self.together is None:
             return False
         gain = self.together.gain(APART, self.model.method)
-        return gain.value > INFLATED and gain.low > 0
+        beat = [board.beats_chance(self.model.method) for board in (self.evidence, self.together)]
+        return (gain.value > INFLATED and gain.low > 0) or beat == [True, False]
 
 
 def run_of(

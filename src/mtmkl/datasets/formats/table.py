@@ -65,11 +65,11 @@ def read(files: list[Path], labels: ImageLabels) -> None:
                 located[cell] = labels.locate(cell, path, f", {table.place(row)}")
                 labels.imply_part(located[cell], Path(path.name, path.parent.name))
         samples = table.samples = [located[cell] for cell in table[column]]
-        roles.find_batch(table, labels.options)
         if table.labels:
             add_labels(table, samples, labels)
         if table.group is None and not labels.options.group_pattern:
             roles.find_groups(table, samples)
+        roles.find_batch(table, labels.options)
         for role, add in ((table.group, add_groups), (table.split, add_parts)):
             if role is not None:
                 add(table, role, samples, labels)

@@ -73,9 +73,9 @@ def _settle_roles(tables: list[Table], options: ReadOptions, has_groups: bool = 
     """Once the ids are known, the other columns are groups, features or unused."""
     has_groups |= bool(options.group_column or options.group_pattern)
     for table in tables:
-        find_batch(table, options)
         if not has_groups and all(own.group is None for own in tables):
             find_groups(table, None if table.ids is None else table[table.ids])
+        find_batch(table, options)
     groups = {table.name: table.title(table.group) for table in tables if table.group is not None}
     for part in (table for table in tables if table.group is None and table.name in groups):
         part.group = next(iter(part.take(part.find(groups[part.name]))), None)

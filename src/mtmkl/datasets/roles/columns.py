@@ -18,6 +18,7 @@ FEWEST_GROUPS = 8
 """Fewer are batches or sites, and too few to split by."""
 FEWEST_CODES = 15  # so that the levels A1, A2, … of a category are not taken for people
 FEWEST_COUNTED = 10
+FEWEST_WITH_GAPS, MEAN_GAP = 30, 10  # a table sorted by some measurement would have ties by then
 MOST_TRIED = 100
 
 
@@ -197,14 +198,15 @@ def tell_groups(table: Table) -> None:
 
 
 def counters(table: Table) -> list[int]:
-    """The columns that number the rows: without a gap, or else first or named so, and rising."""
-    named = {0, *table.ending(words.ID_ENDINGS, table.rest)}
+    """The columns that number the rows: with no gap; or rising, with small gaps or an id's name."""
+    named = set(table.ending(words.ID_ENDINGS, table.rest))
 
     def counts(column: int) -> bool:
         cells = table.columns[column]
         if cells.dtype == object or cells[0] % 1 or cells[0] == cells[1] or (cells % 1).any():
             return False
-        if column in named and (np.diff(cells) > 0).all():
+        is_dense = len(cells) >= FEWEST_WITH_GAPS and np.ptp(cells) <= MEAN_GAP * len(cells)
+        if (column in named or is_dense) and (np.diff(cells) > 0).all():
             return True
         return np.ptp(cells) == len(cells) - 1 == len(np.unique(cells)) - 1
 

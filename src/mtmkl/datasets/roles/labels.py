@@ -83,7 +83,7 @@ def is_continuous(table: Table, column: int) -> bool:
         return len(distinct) > 2
     is_many, are_rare = len(distinct) > MOST_GRADES, 4 * len(distinct) > len(table)
     if (distinct % 1).any():
-        return is_many or are_rare
+        return is_many or are_rare or (len(distinct) > 2 and (distinct != distinct.round(2)).any())
     if not is_many or are_rare or is_class:
         return is_many and are_rare
     # Classes are numbered from 0 or 1, with few gaps. So are some counts.

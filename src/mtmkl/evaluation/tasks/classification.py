@@ -60,7 +60,7 @@ class Classification(Task):
 
         That is Price and Bonett's (2004) cure for a rare class, whose variance may seem to be 0.
         """
-        sizes = np.array([len(np.unique(sampled.units[own == 1])) for own in sampled.y.T])
+        sizes = np.array([_effective_positives(own, sampled.units) for own in sampled.y.T])
         values = mean_of_splits(sampled.resampled.T)
         values, sizes = (own[np.isfinite(values) & (sizes > 0)] for own in (values, sizes))
         if not len(values):
@@ -117,3 +117,11 @@ class Classification(Task):
 
     def _predicted(self, held_out: HeldOutPredictions) -> np.ndarray:
         return self.predicted_labels(held_out.scores, held_out.predictions)
+
+
+def _effective_positives(signs: np.ndarray, units: np.ndarray) -> float:
+    """Their number, or that of their groups as far as a group's samples share their label."""
+    is_positive, units = signs[signs != 0] == 1, units[signs != 0]
+    deviations = is_positive - is_positive.sum() / max(len(is_positive), 1)
+    design_effect = (np.bincount(units, deviations) ** 2).sum() / ((deviations**2).sum() or 1)
+    return max(is_positive.sum() / max(design_effect, 1), len(np.unique(units[is_positive])))

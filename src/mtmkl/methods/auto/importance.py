@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from mtmkl.errors import InputError
 from mtmkl.evaluation.folds import Fold, folds_of, forward_folds
 from mtmkl.evaluation.time_series import naive_forecasts
 from mtmkl.kernels.views import Table, View
@@ -40,7 +39,6 @@ _FITTED_SAMPLES = 700  # with up to 4 views; fewer with more, as each view needs
 _SCORED_SAMPLES, _MOST_NUMBERS = 10_000, 5e7
 _JACKKNIFE_BLOCKS, _SHUFFLES = 30, 10
 _LIGHT = 0.02  # without a view of less weight, the others keep theirs
-_TOO_FEW = "Views cannot be ranked: too few samples, or groups, differ in their targets."
 
 
 class Importances(NamedTuple):
@@ -172,7 +170,8 @@ def _with_intervals(
     y, signs = scored.y, task.signs(scored.y).T
     kept = np.array([all(len(set(blocks[own == sign])) > 1 for sign in (1, -1)) for own in signs])
     if not kept.any():
-        raise InputError(_TOO_FEW)
+        unknown = pd.DataFrame(np.nan, range(count), ["drop", "drop_low", "drop_high", "alone"])
+        return unknown.assign(matters=False, verdict="inconclusive")
     if task.is_exclusive:
         rows = kept[scored.class_numbers]
         y, scores, blocks = y[rows], scores[:, rows], blocks[rows]
