@@ -142,15 +142,15 @@ def paper_phrases():
     assert best.splits_won == 10 and best.p < 0.001
     yield f"In all ten, by {best.difference:.4f}"
     yield f"t = {best.t:.2f} and p < 0.001"
-    assert best.p_corrected < 0.05 < best.p_corrected_train_only, (
-        "The page says that they disagree."
-    )
+    assert 0.05 < best.p_corrected < 0.06, "The page says that it lies just above 0.05."
     yield f"p = {best.p_corrected:.3f}, or p = {best.p_corrected_train_only:.3f} by a stricter"
     yield row(
         f"t = {best.t:.2f}, p < 0.001",
         f"t = {best.t_corrected:.2f}, p = {best.p_corrected:.3f}",
         f"t = {best.t_corrected_train_only:.2f}, p = {best.p_corrected_train_only:.3f}",
     )
+    again = paired_test(gains_by_class("voc7054-extended", "M_2mkl").mean(axis=1), **VOC_PARTS)
+    yield f"give p = {again.p_corrected:.3f} in"
     other = t_test(folder, "M_2mkl", "M_ave")
     yield f"M_ave gains {ap(folder)['M_ave'] - ap(folder)['B_ave']:.4f}"
     yield f"ahead of M_2mkl in {10 - other.splits_won} splits (p = {other.p:.2f})"
@@ -162,7 +162,12 @@ def paper_phrases():
     gains = table(folder, "class_gain").set_index("class")
     most = gains["gain_percent"].nlargest(6).index
     yield f"{', '.join(most[:-1]).capitalize()} and {most[-1]} do"
-    assert all(paired_test(gain, **VOC_PARTS).p_corrected > 0.05 for _, gain in differences.items())
+    left = [
+        name
+        for name, gain in differences.items()
+        if paired_test(gain, **VOC_PARTS).p_corrected < 0.05
+    ]
+    yield f"but only {' and '.join(left)} after the correction"
     yield f"| {((gains['p'] < 0.05) & (gains['gain_percent'] > 0)).sum()} do,"
     together = table(folder, "cooccurrence").set_index(["class", "given"])["probability"]
     tau = table(folder, "kendall").set_index(["source", "target"])["tau"]
