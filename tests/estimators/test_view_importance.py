@@ -22,7 +22,7 @@ def test_twins_both_matter_and_neither_is_missed(task):
     views = {"one": slice(3), "twin": slice(3), "own": slice(3, 6), "noise": slice(6, 9)}
     kind = AutoMKLRegressor if task == "regression" else AutoMKLClassifier
     table = view_importance(kind(views), X, y)
-    assert list(table) == ["view", "drop", "drop_low", "drop_high", "alone", "matters"]
+    assert list(table) == ["view", "drop", "drop_low", "drop_high", "alone", "matters", "verdict"]
     assert list(table["matters"]) == [True, True, True, False]
     assert table.loc["own", "drop_low"] > 0.1
     assert (table["drop"].drop("own").abs() < 0.03).all()

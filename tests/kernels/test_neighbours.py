@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from experiments import distance_views
 
-from mtmkl.datasets.encoding import numeric_frame
+from mtmkl.datasets.encoding import training_frame
 from mtmkl.evaluation.approximate_neighbours import ManyNeighbours
 from mtmkl.evaluation.groups import joined
 from mtmkl.evaluation.neighbours import Neighbours
@@ -49,7 +49,7 @@ def test_rows_that_share_several_categories_are_no_duplicates():
     levels = pd.DataFrame(
         {name: rng.choice(list("xyz"), 1000, p=[0.6, 0.3, 0.1]) for name in "abcdefg"}
     )
-    frame = numeric_frame(levels.assign(age=rng.normal(size=1000)))
+    frame, _ = training_frame("view", levels.assign(age=rng.normal(size=1000)))
     assert Neighbours.of([Table("view", frame.to_numpy(), list(frame))]).clusters().max() >= 990
 
 

@@ -21,7 +21,7 @@ ROOMY = {"memory_gb": 16, "disk_gb": 100}
 
 
 def planned(samples, task="multilabel", images=False, has_missing=False, **settings):
-    config = load_config({"preset": "quick", "data": ".", "limits": ROOMY} | settings)
+    config = load_config({"preset": "compare", "data": ".", "limits": ROOMY} | settings)
     table = {"table1": {"kind": "table", "name": "all", "columns": 100, "digest": ""}}
     sizes = {
         "task": task,

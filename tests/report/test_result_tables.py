@@ -61,7 +61,8 @@ def test_weights_and_relations_agree_on_who_uses_whom(run):
 
 def test_every_sample_has_a_prediction_and_an_unknown_label_stays_blank(run):
     table = run.table("predictions")
-    assert list(table) == list(run.table("suspects")) == ["item", "class", "truth", "prediction"]
+    assert list(table) == ["item", "class", "truth", "prediction", "predicted"]
+    assert list(run.table("suspects")) == list(table)[:4]
     dogs = table[table["class"] == "dog"]
     assert dogs["item"].tolist() == run.data.samples
     np.testing.assert_array_equal(dogs["prediction"], run.assessment.predictions[:, 1])

@@ -44,7 +44,7 @@ def test_slurm(fresh, finished):
             "tables/ap.csv", "--profile=slurm", *impatient, *SITE, program=program, cores=None
         )
         jobs = Path(state, "jobs.txt").read_text().splitlines()
-    assert len(jobs) == 8  # check, words, features, two stores, near-duplicates, fits, tables
+    assert len(jobs) == 9  # check, words, features, 2 stores, near-duplicates, 2 stages, tables
     assert all("JobState=COMPLETED" in job and "Account=lab" in job for job in jobs)
     assert fresh.table() == finished.table()
 

@@ -152,4 +152,5 @@ def test_a_runs_own_reading_can_be_edited_and_given_back(tmp_path):
     model = run("--reading=out/reading.yaml")
     assert (model.columns("t")[1:], reading.read_text()) == (["ward=1", "ward=2", "ward=3"], edited)
     new = pd.DataFrame({"seen": ["10/02/2021", "02/10/2021"], "ward": 1})
-    assert list(mtmkl.predict(model.path, tables=new, tags=True)["tags"]) == ["early", "late"]
+    tags = mtmkl.predict(tmp_path / "out/model.h5", tables=new, tags=True)["tags"]
+    assert list(tags) == ["early", "late"]

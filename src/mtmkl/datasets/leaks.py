@@ -49,7 +49,7 @@ def known_in_one_class(values: np.ndarray, signs: np.ndarray) -> np.ndarray:
     with_it, without = (known @ (signs == sign).astype(np.float32) for sign in (1, -1))
     prevalence = ((signs == 1).sum(axis=0) + 1) / ((signs != 0).sum(axis=0) + 2)
     chances = np.where(without == 0, prevalence**with_it, 1)
-    found[partial] = chances.min(axis=1) * chances.size < BY_CHANCE
+    found[partial] = chances.min(axis=1, initial=1) * chances.size < BY_CHANCE
     return found
 
 
