@@ -72,8 +72,9 @@ def main() -> None:
             outcomes.append([is_flip, ours, by_cleanlab(data, probabilities)])
         is_flip, *flags = np.hstack(outcomes)
         rates = [found[is_flip].mean() for found in flags]
-        rates += [is_flip[found].mean() for found in flags]
-        print(f"| {path.name} |", *(f"{rate:.0%} |" for rate in rates), flush=True)
+        cells = [f"{rate:.0%} |" for rate in rates]
+        cells += [f"{is_flip[found].mean():.0%} |" if found.any() else "– |" for found in flags]
+        print(f"| {path.name} |", *cells, flush=True)
 
 
 if __name__ == "__main__":
