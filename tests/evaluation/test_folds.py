@@ -29,7 +29,7 @@ def test_one_group_cannot_be_tested_on_later_samples():
         forward_folds(np.arange(50.0), 5, np.zeros(50, int))
 
 
-@pytest.mark.parametrize(("samples", "repeats", "count"), [(40, 3, 10), (400, 2, 5), (3000, 1, 3)])
+@pytest.mark.parametrize(("samples", "repeats", "count"), [(40, 3, 10), (300, 2, 5), (3000, 1, 3)])
 def test_small_sets_repeat_their_folds_and_a_sample_gets_its_mean(samples, repeats, count):
     y = np.arange(samples, dtype=float)[:, None]
     _, drawn = draw_folds(Regression(), y, 5, np.random.default_rng(0))

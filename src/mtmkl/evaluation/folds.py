@@ -13,7 +13,7 @@ from mtmkl.evaluation.tasks import Task
 RANDOM, FORWARD, GIVEN = "random", "forward", "given"
 MANY_SAMPLES = 2000  # from here on three folds hold enough, and cost less than half of five
 FEW_SAMPLES = 100  # up to here twice the folds, since every training sample counts
-REPEATED_SAMPLES, MOST_REPEATS = 1000, 3
+REPEATED_SAMPLES, MOST_REPEATS = 600, 3
 _NEVER_TESTED = 0.4  # the earliest samples
 _MOST_BATCH_FOLDS = 10
 
