@@ -1,6 +1,7 @@
 """The ``mtmkl`` command: run, check and predict."""
 
 import argparse
+import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from mtmkl.launch.forward import run_workflow
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # imports and tables make many objects, and no garbage
     words = list(sys.argv[1:] if arguments is None else arguments)
     end = words.index("--") if "--" in words and words[0] == "run" else len(words)
     options = _parser().parse_args(words[:end])

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
 from mtmkl.datasets import words
-from mtmkl.datasets.column_types import CATEGORY, NUMBER, as_text
+from mtmkl.datasets.column_types import CATEGORY, NUMBER
 from mtmkl.datasets.leaks import known_in_one_class
 from mtmkl.evaluation.folds import Fold, out_of_fold
 from mtmkl.evaluation.scoreboard import LEVEL, Scoreboard
 from mtmkl.evaluation.tasks.base import varies
-from mtmkl.io.records import BATCH, Labels, Row
+from mtmkl.io.records import Labels, Row
 from mtmkl.kernels.views import Table, View
 
 MISSING, LEFT_OUT = "missing", "left out"
 MOST_NAMED = 5
-_MOST_VALUES, _QUANTILES = 10, 5  # a column of more numbers is cut into so many levels
+_COUNT_LEVELS = 10
 _MOST_PATTERNS, _SCREENED_CELLS = 5, 2e7
 _LEAST_SKILL = 0.1
 _SHRINKAGE = 2  # samples' worth of the overall mean in each level's
@@ -30,20 +30,6 @@ class Candidate(NamedTuple):
     kind: str
     """`BATCH`, a category or a number; a pattern of `MISSING` values, perhaps `LEFT_OUT`."""
     levels: np.ndarray
-
-
-def as_levels(annotations: dict[str, np.ndarray], batch: str | None) -> dict[str, Any]:
-    """The fields of `Labels`. A column that names single samples has no levels to speak of."""
-    rows, columns = [], []
-    for name, values in annotations.items():
-        kind, cells = BATCH if name == batch else CATEGORY, pd.Series(values, dtype=values.dtype)
-        if name != batch and values.dtype != object and cells.nunique() > _MOST_VALUES:
-            kind, cells = NUMBER, pd.qcut(cells, _QUANTILES, labels=False, duplicates="drop")
-        numbers, levels = pd.factorize(cells, use_na_sentinel=False)
-        if len(levels) > 1 and (kind == BATCH or len(levels) <= len(values) / 2):
-            rows.append({"column": name, "kind": kind, "levels": list(map(as_text, levels))})
-            columns.append(numbers.astype(np.int32))
-    return {"annotations": rows, "levels": np.column_stack(columns) if rows else None}
 
 
 def find_confounders(
@@ -110,7 +96,7 @@ def _missing_patterns(
             yield Candidate(name, LEFT_OUT if is_left_out[at] else MISSING, 1 * missing[:, at])
         counts = pd.Series(missing[:, ~is_left_out].sum(axis=1))
         if len(patterns) > 1 and counts.nunique() > 2:
-            levels = (counts.rank(pct=True) * 2 * _QUANTILES).round().astype(int)
+            levels = (counts.rank(pct=True) * _COUNT_LEVELS).round().astype(int)
             yield Candidate(view.name, MISSING, levels.to_numpy())
 
 

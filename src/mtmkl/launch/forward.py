@@ -1,7 +1,6 @@
 """Hand ``mtmkl run`` over to Snakemake."""
 
 import argparse
-import gc
 import hashlib
 import json
 import os
@@ -66,7 +65,6 @@ def run_workflow(settings: Config, cores: int | None, arguments: list[str], verb
         command += ["--scheduler", "greedy", "--max-jobs-per-timespan", "1000000/1h"]
     # --directory ends the lists above, so that a target among the user's arguments stays a target.
     sys.argv = ["snakemake", *command, "--directory", config["out"], *others]
-    gc.set_threshold(100_000)  # imports make many objects, and no garbage
     _ensure_cache(Path(config["out"], ".snakemake", "cache"))
     with _interrupt_status():
         _run_snakemake()

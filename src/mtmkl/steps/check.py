@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from mtmkl.datasets.column_types import CATEGORY, NUMBER, as_text
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.images import load_image
 from mtmkl.datasets.inspection import inspect_dataset
@@ -13,8 +15,7 @@ from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.datasets.summary import describe, summarise
 from mtmkl.errors import InputError
-from mtmkl.evaluation.confounders import as_levels
-from mtmkl.io.records import Labels
+from mtmkl.io.records import BATCH, Labels
 from mtmkl.io.storage import create_hdf5, write_array, write_json, write_names, write_strings
 from mtmkl.launch.fingerprints import digest, files_fingerprint
 from mtmkl.launch.plan import Sizes
@@ -22,6 +23,7 @@ from mtmkl.steps.runner import logger
 from mtmkl.task_specs import TASKS
 
 IMAGES_MEASURED = 20
+MOST_VALUES, QUANTILES = 10, 5  # a possible confounder with more numbers is cut into so many levels
 LABEL_OF_DIFFICULT = {"ignore": 0, "positive": 1, "negative": -1}
 
 
@@ -82,8 +84,22 @@ def labels_of(dataset: Dataset) -> Labels:
         group_names=dataset.group_names,
         has_ids=dataset.has_ids,
         order=None if dataset.order is None else dataset.order.to_numpy(),
-        **as_levels(dataset.annotations, dataset.batch),
+        **_as_levels(dataset.annotations, dataset.batch),
     )
+
+
+def _as_levels(annotations: dict[str, np.ndarray], batch: str | None) -> dict[str, Any]:
+    """The fields of `Labels`. A column that names single samples has no levels to speak of."""
+    rows, columns = [], []
+    for name, values in annotations.items():
+        kind, cells = BATCH if name == batch else CATEGORY, pd.Series(values, dtype=values.dtype)
+        if name != batch and values.dtype != object and cells.nunique() > MOST_VALUES:
+            kind, cells = NUMBER, pd.qcut(cells, QUANTILES, labels=False, duplicates="drop")
+        numbers, levels = pd.factorize(cells, use_na_sentinel=False)
+        if len(levels) > 1 and (kind == BATCH or len(levels) <= len(values) / 2):
+            rows.append({"column": name, "kind": kind, "levels": list(map(as_text, levels))})
+            columns.append(numbers.astype(np.int32))
+    return {"annotations": rows, "levels": np.column_stack(columns) if rows else None}
 
 
 def measure(dataset: Dataset) -> Sizes:
