@@ -106,3 +106,16 @@ def test_the_check_names_a_column_that_only_one_class_has(tmp_path):
 def test_a_measurement_by_which_the_rows_are_sorted_is_a_feature(tmp_path):
     table = pd.concat([pd.Series(600 + ROWS**2, name="area"), TABLE], axis=1)
     assert read(tmp_path, table).columns["t"] == ["area", "a", "b"]
+
+
+@pytest.mark.parametrize("kind", ["walk", "shuffled", "sorted", "smooth"])
+def test_only_a_random_walk_is_ordered_by_its_rows(tmp_path, kind):
+    noise = np.random.default_rng(0).normal(size=(200, 4))
+    values = {
+        "walk": noise.cumsum(axis=0),
+        "shuffled": RNG.permutation(noise.cumsum(axis=0)),
+        "sorted": np.sort(noise[:, :1], axis=0) + 0.1 * noise[::-1],
+        "smooth": np.sin(np.outer(np.linspace(0, 9, 200), [1, 2, 3, 4])),
+    }[kind]
+    dataset = read(tmp_path, pd.DataFrame(values, columns=["a", "b", "c", "target"]))
+    assert (dataset.order is not None) == (kind == "walk")

@@ -90,7 +90,7 @@ class BaseAutoMKL(ViewEstimator):
             targets,
             task,
             numbers,
-            order=self._time_order(views),
+            order=self._time_order(views, targets, groups),
             weights=None if sample_weight is None else weights,
         )
         if task.is_exclusive and (targets[counts] > 0).any(axis=0).sum() < 2:

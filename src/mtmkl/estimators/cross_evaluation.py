@@ -94,6 +94,7 @@ def cross_evaluate(
     )
     outputs = range(training.y.shape[1]) if reader._output_names is None else reader._output_names
     names = np.arange(n) if ids is None else ids
+    found_order = training.order if isinstance(order, str) else None
     data = Labels(
         list(map(str, range(len(rows)))),
         list(map(str, outputs)),
@@ -101,7 +102,7 @@ def cross_evaluate(
         None if groups is None else pd.factorize(np.asarray(groups)[rows])[0],
         task=training.task.name,
         together=training.groups,
-        order=None if times is None else times[rows],
+        order=found_order if times is None else times[rows],
     )
     landmarks = landmark_count(reader.landmarks, len(rows), np.isnan(training.targets).any())
     own = {"landmarks": landmarks, "model": {"max_items": len(rows)}}

@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from mtmkl.datasets.encoding import Dates, numeric_frame, training_frame
 from mtmkl.datasets.join.frames import aligned, has_names, order_in, row_ids
-from mtmkl.datasets.roles.structure import time_order
+from mtmkl.datasets.roles.structure import order_of_rows, time_order
 from mtmkl.errors import InputError
 from mtmkl.estimators import precomputed
 from mtmkl.estimators.columns import columns_of_views
@@ -169,8 +169,8 @@ class ViewEstimator(SaveableEstimator):
             raise InputError(f"X must have the columns that it had in training, but for {odd}.")
         return X
 
-    def _time_order(self, views: list[View]) -> np.ndarray | None:
-        """The date by which a run would order these samples, if one is plainly meant."""
+    def _time_order(self, views: list[View], y: np.ndarray, groups: Any) -> np.ndarray | None:
+        """The order that a run would find in these samples, unless it is ambiguous."""
         dates = {
             title: view.values[:, view.columns.index(title)]
             for view in views
@@ -178,8 +178,10 @@ class ViewEstimator(SaveableEstimator):
             for title in self._dates.get(view.name, ())
         }
         with suppress(InputError):
-            return None if (order := time_order(dates)) is None else order.to_numpy()
-        return None
+            if (order := time_order(dates)) is not None:
+                return order.to_numpy()
+        tables = (view.values for view in views if isinstance(view, Table))
+        return order_of_rows(tables, y) if groups is None else None
 
     def _in_order(self, X: Any, *columns: Any) -> list[Any]:
         """y, weights and groups, with their rows in the order of X's where both have ids."""

@@ -87,7 +87,7 @@ class WorkflowMethod(ViewEstimator):
             parts=None if parts is None else np.asarray(parts, np.int8),
             task=task,
             group_names=list(map(str, names)) or None,
-            order=self._time_order(views),
+            order=self._time_order(views, targets, groups),
         )
         grouped = Experiment(grouped_labels(data, views), views, config)
         run = grouped if config["group_near_duplicates"] else Experiment(data, views, config)

@@ -80,7 +80,11 @@ def evaluate_model(
         task_named(model.task.name, described.get("average_precision", "voc2009")),
         Labels(names, model.classes, truth[kept], groups, task=model.task.name),
         HeldOutPredictions(
-            described["method"], model.predictions(scores), scores, model.trained.thresholds
+            described["method"],
+            model.predictions(scores),
+            scores,
+            model.trained.thresholds,
+            model.trained.calibration,
         ),
     )
     run = replace(run, image_root=root, grey_ranges=described.get("grey_ranges"))

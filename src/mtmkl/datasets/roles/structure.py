@@ -1,6 +1,7 @@
 """The columns about the samples: their order in time, their batch, and possible confounders."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,9 @@ from mtmkl.errors import InputError
 LEAST_KNOWN = 0.8  # of the samples; a date that more of them lack is that of some event
 SAME_ORDER = 0.9  # the rank correlation of two dates such as admission and discharge
 FEWEST_PERIODS = 5
+FEWEST_STEPS, MOST_STEPS = 50, 2000
+# Autocorrelations: of a series, and of its steps. Those of noise about a curve have −0.5.
+ALIKE, STEPS_ALIKE = 0.8, (-0.3, 0.8)
 MOST_ANNOTATIONS = 100
 Column = tuple[Table, int]
 
@@ -51,6 +55,25 @@ def time_order(times: dict[str, np.ndarray]) -> pd.Series | None:
     return frame.iloc[:, 0]
 
 
+def order_of_rows(tables: Iterable[Any], targets: np.ndarray) -> np.ndarray | None:
+    """The rows' own order, if a target and two columns wander along it like random walks."""
+    if targets.dtype.kind != "f" or len(targets) < FEWEST_STEPS or not _wander(targets).any():
+        return None
+    wandering = sum(_wander(table).sum() for table in tables if isinstance(table, np.ndarray))
+    return np.arange(len(targets), dtype=float) if wandering > 1 else None
+
+
+def _wander(columns: np.ndarray) -> np.ndarray:
+    """Each value is near the last, by steps that are neither sorted, smooth, nor mere noise."""
+    values = pd.DataFrame(columns[:MOST_STEPS, :MOST_ANNOTATIONS], dtype=float)
+    steps = values.diff()
+    with np.errstate(all="ignore"):
+        near = steps.var() / 2 < (1 - ALIKE) * values.var()
+        alike = 1 - steps.diff().var() / 2 / steps.var()
+    go_both_ways = np.minimum((steps > 0).mean(), (steps < 0).mean()) > 1 / 4
+    return (near & go_both_ways & alike.between(*STEPS_ALIKE)).to_numpy()
+
+
 def time_columns(table: Table) -> list[int]:
     """Dates; and numbers that are named as one, or else as a period and rise with the rows."""
     others = {*table.settled, *table.labels, table.group, table.split, table.batch}
@@ -78,6 +101,13 @@ def _add_order(dataset: Dataset, tables: list[Table]) -> None:
             cure = "Say when each was taken with --order-column, or give --order-column none."
             raise InputError(f"{error} {cure}") from None
     if dataset.order is None:
+        rows = order_of_rows(dataset.views.values(), dataset.labels)
+        if rows is not None and dataset.groups is None:
+            dataset.order = pd.Series(rows, name="row number")
+            cause = "The rows follow each other like a time series, so a model is tested on later"
+            dataset.report(
+                "notice", f"{cause} ones. --order-column none takes them as independent."
+            )
         return
     for table, column in found:
         table.order = column if table.title(column) == dataset.order.name else table.order
