@@ -150,11 +150,13 @@ def fit_on_landmarks(
     shared: bool = False,
     tol: float = TOL,
     primal: sparse.csr_array | None = None,
+    rescaled: bool = False,
 ) -> RidgeFit:
     """Each column, or all together if ``shared``, goes down the falling ``penalties`` for as long
     as its held-out squared error falls. The scores are those of the fits without the row's fold.
 
     The coefficients are those of the landmarks, and then of the (n, d) ``primal`` features.
+    If ``rescaled``, the error is that of the scores times their best factor.
     """
     primal = sparse.csr_array((len(targets.values), 0), dtype="f4") if primal is None else primal
     moments, width = moments.with_products_of(primal, targets), primal.shape[1]
@@ -166,8 +168,12 @@ def fit_on_landmarks(
     for penalty in penalties:
         fits, squares = solver.solve(penalty, active)
         products = moments.products[..., active]
-        errors = squares - 2 * np.einsum("dfk,fdk->k", fits[:, :FOLDS], products)
-        errors = np.full(len(errors), errors.sum()) if shared else errors
+        agreements = np.einsum("dfk,fdk->k", fits[:, :FOLDS], products)
+        if shared:
+            squares, agreements = (np.full(len(active), own.sum()) for own in (squares, agreements))
+        # Many weak features are shrunk far at their best penalty, which a class's link undoes.
+        slopes = agreements.clip(0) / (squares + 1e-300) if rescaled else 1
+        errors = slopes * (slopes * squares - 2 * agreements)
         better = errors < least[active]
         active = active[better]
         best[..., active], least[active] = fits[..., better], errors[better]

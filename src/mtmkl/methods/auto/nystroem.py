@@ -86,12 +86,13 @@ class Basis:
         # No solve need be more exact than its features are, and labels are noisier than values.
         roughness = (1 - len(self.rows) / len(training.y)) * (training.task.has_classes)
         tol = TOL + roughness * (_ROUGH_TOL - TOL)
-        primal = None
-        if self.primal:
-            primal, tol = side_by_side(self.primal, self.kernels.bank, training.views), TOL
-        return solve_ridge(
-            make, self.whitening, targets, self.penalties, moments, is_shared, tol, primal
+        solve = partial(
+            solve_ridge, make, self.whitening, targets, self.penalties, moments, is_shared
         )
+        if not self.primal:
+            return solve(tol)
+        primal = side_by_side(self.primal, self.kernels.bank, training.views)
+        return solve(TOL, primal, rescaled=training.task.has_classes)
 
     def fitted(self, fit: RidgeFit, training: TrainingSet) -> Fitted:
         if training.task.is_exclusive:
@@ -153,6 +154,7 @@ def solve_ridge(
     shared: bool = False,
     tol: float = _ROUGH_TOL,
     primal: sparse.csr_array | None = None,
+    rescaled: bool = False,
 ) -> RidgeFit:
     """A direct solve takes two passes, so its blocks are not worth the disk."""
     rows = range(len(targets.values))
@@ -162,7 +164,9 @@ def solve_ridge(
         else disk_cached(make, rows) as blocks
     ):
         moments = moments or Moments.of(blocks, whitening, targets)
-        return fit_on_landmarks(blocks, whitening, targets, moments, penalties, shared, tol, primal)
+        return fit_on_landmarks(
+            blocks, whitening, targets, moments, penalties, shared, tol, primal, rescaled
+        )
 
 
 def _without_lightest(bank: Bank, weights: np.ndarray, slack: float) -> np.ndarray:
