@@ -7,5 +7,3 @@ results:
   check_relations: true
 multiclass:
   methods: [average, obscure, obscure_dual, silp, lp_beta, auto, linear]
-  train_per_class: [5, all]
-  block_norm: [1.01, 1.1, 1.5, 2]

@@ -19,7 +19,9 @@ results:
   method: M_auto
 multiclass:
   methods: [auto, linear]
-# For a comparison, or the target stage1.
+  # From here on, for a comparison or the target stage1.
+  train_per_class: [5, all]
+  block_norm: [1.01, 1.1, 1.5, 2]
 splits: 3
 stable_splits: true
 # Small sets need more of their images for training than the paper gave.

@@ -63,7 +63,7 @@ class WorkflowMethod(ViewEstimator):
     views: Views = None
     distances: bool = False
     task: str | None = None
-    preset: str = "compare"
+    preset: str = "quick"
     settings: Mapping[str, Any] | None = None
     split: int | None = None
     kernel_names: Sequence[str] | None = None
