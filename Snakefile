@@ -8,6 +8,7 @@ min_version("9.27")
 # Functions
 include: "workflow/rules/common.smk"
 include: "workflow/rules/files.smk"
+include: "workflow/rules/params.smk"
 include: "workflow/rules/step.smk"
 # Rules
 include: "workflow/rules/data.smk"

@@ -1,14 +1,6 @@
 # Images to vocabularies, then to feature vectors, a shard of images a job.
 
 
-def feature_settings(wildcards):
-    return plan()["features"][wildcards.feature]["settings"]
-
-
-def sampling_settings(wildcards):
-    return {key: value for key, value in feature_settings(wildcards).items() if key != "tilings"}
-
-
 rule learn_vocabulary:
     """k-means on SIFT descriptors of some of the images; or a Fisher vector's Gaussians."""
     input:

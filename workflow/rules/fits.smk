@@ -7,10 +7,6 @@ STAGE1 = ("Cs", "tol", "kernel", "stage1_C", "average_precision", "landmarks")
 STAGE2 = (*STAGE1, "output_kernel", *SPLITTING)
 
 
-def batch_methods(wildcards):
-    return costs().batches()[wildcards.batch].methods
-
-
 rule score_stage1:
     """An SVM a class on the average kernel scores every sample, a training sample out of fold."""
     input:

@@ -11,21 +11,6 @@ COMPARISON = {
 }
 
 
-def result_config(wildcards):
-    used = run_config()
-    return {
-        **{key: used[key] for key in ("results", "methods", "average_precision", "seed")},
-        **{task: {"methods": used[task]["methods"]} for task in SECTIONS},
-        "estimators": list(used["estimators"]),
-    }
-
-
-def files_made_by(job):
-    return lambda wildcards: [
-        row.files[0] for row in result_registry.outputs(facts()) if row.job == job
-    ]
-
-
 rule tabulate_scores:
     """The tables of test scores, t-tests and kernel weights."""
     input:

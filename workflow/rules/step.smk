@@ -38,40 +38,6 @@ def file_flags(wildcards, input, output):
     )
 
 
-def planned(key):
-    return lambda wildcards: plan()[key]
-
-
-def planned_kernels(wildcards):
-    return list(plan()["kernels"].items())
-
-
-def configured(*keys):
-    """These keys of config.yaml, as the plan applies them."""
-    return lambda wildcards: picked(run_config(), keys)
-
-
-def picked(config, keys):
-    """Without a task's list of methods, so that one more method redoes no other."""
-    return {
-        key: config[key] | {"methods": None} if key in SECTIONS else config[key] for key in keys
-    }
-
-
-def own_estimators(methods):
-    """The user's estimators among these methods, with a hash of their code."""
-
-    def entries(wildcards):
-        own = {name: config["estimators"].get(name) for name in methods(wildcards)}
-        return {name: entry | {"code": code_of(entry)} for name, entry in own.items() if entry}
-
-    def code_of(entry):
-        source = entry["class"].rpartition(":")[0]
-        return files_fingerprint([source] if source.endswith(".py") else [])
-
-    return entries
-
-
 def needs(megabytes=1000, minutes=5, seconds=1):
     """The resources of a job of known size, with more on each retry."""
     return {
