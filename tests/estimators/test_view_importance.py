@@ -94,8 +94,12 @@ def test_what_cannot_be_ranked_is_refused():
     X, y = blobs(8, 40, shares=(1, 1))
     with pytest.raises(InputError, match="takes an AutoMKLClassifier"):
         view_importance(MKLClassifier(views=VIEWS), X, y)
-    with pytest.raises(InputError, match="too few samples, or groups"):
-        view_importance(AutoMKLClassifier(VIEWS), X, y, groups=y)
+
+
+def test_nothing_is_concluded_where_each_class_is_one_group():
+    X, y = blobs(8, 40, shares=(1, 1))
+    found = view_importance(AutoMKLClassifier(VIEWS), X, y, groups=y)
+    assert set(found["verdict"]) == {"inconclusive"} and not found["matters"].any()
 
 
 def test_too_little_data_is_inconclusive_and_never_no_use():

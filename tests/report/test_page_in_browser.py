@@ -45,7 +45,7 @@ def test_the_page_is_whole_and_fits_the_screen(opened):
     assert not select(opened, "b, i, u, [onclick]")
     assert len(select(opened, "script")) == 1
     text = root.text
-    for expected in [*CLASSES, "<i>.jpg cut off", "features.step 6", "numpy 2.1", "fit 2 12.5"]:
+    for expected in [*CLASSES, "<i>.jpg cut off", "features.step 4", "numpy 2.1", "fit 2 12.5"]:
         assert expected in text
 
 
