@@ -177,6 +177,9 @@ regression:
 # (docs/limits.md). Methods that need exact kernels are then left out. null is exact. auto is exact
 # unless that does not fit the limits, or an automatic method meets more than 10,000 samples.
 landmarks: auto
+# Where the automatic method and `linear` do their matrix work: cpu; cuda, which needs the `gpu`
+# extra, and for which a cluster's jobs ask for a GPU; or auto, a GPU if there is one (docs/gpu.md).
+device: cpu
 
 model:
   # The method that model.h5 refits on all the data. By default the best on validation; but under

@@ -59,7 +59,7 @@ def rows(*counts: str) -> None:
     gemm = 2 * 3000**3 / min(timed(np.matmul, square, square)[1] for _ in range(3)) / 1e9
     passes, summing = [], Moments.of
 
-    def traced(blocks: Any, whitening: Any, targets: Any) -> Moments:
+    def traced(blocks: Any, whitening: Any, targets: Any, device: Any) -> Moments:
         waits = []
 
         def timed_blocks() -> Iterator[Any]:
@@ -69,7 +69,7 @@ def rows(*counts: str) -> None:
                 yield made[0]
 
         tracemalloc.start()
-        moments, seconds = timed(summing, timed_blocks, whitening, targets)
+        moments, seconds = timed(summing, timed_blocks, whitening, targets, device)
         work = 2e-9 * len(targets.values) * len(whitening.kept) ** 2
         rates = f"{work / (seconds - sum(waits)):.0f}; {work / seconds:.0f} with the kernels' time"
         passes.append((tracemalloc.get_traced_memory()[1] / 1e6, rates))

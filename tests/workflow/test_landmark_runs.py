@@ -57,6 +57,19 @@ def test_the_jobs_give_the_model_of_a_single_fit(shared_out, table):
     assert (np.sign(whole) == run.data.labels).sum() > 0.9 * np.count_nonzero(run.data.labels)
 
 
+def test_another_device_redoes_only_the_fits_and_gives_the_same_model(shared_out, table, tmp_path):
+    pytest.importorskip("torch", reason="needs the gpu extra")
+    moved = Project(shared_out.copy(tmp_path).folder, "out")
+    moved.run("model", **SHARED_OUT)
+    jobs = moved.run("model", **SHARED_OUT, device="torch:cpu")
+    assert set(jobs) == {"assess_model", "sum_rows", "solve_classes", "fit_model"}
+    ours, theirs = (
+        mtmkl.predict(own.out / "model.h5", tables=table) for own in (moved, shared_out)
+    )
+    np.testing.assert_allclose(ours, theirs, atol=0.02)
+    assert not np.array_equal(ours, theirs)
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(" " in sys.executable, reason="Snakemake does not quote the path of Python")
 def test_slurm_shares_the_rows_and_the_classes(shared_out, table, tmp_path):

@@ -61,10 +61,11 @@ rule fit_stage2:
     conda:
         ENVIRONMENT
     resources:
-        **needs_for(Costs.fits, "batch"),
+        **needs_for(Costs.fits, "batch", methods=batch_methods),
     params:
         **settings(
             methods=batch_methods,
+            device=device_for(batch_methods),
             sizes=lambda wildcards: costs().batches()[wildcards.batch].sizes,
             estimators=own_estimators(batch_methods),
             kernels=planned_kernels,

@@ -5,6 +5,7 @@ import atexit
 from snakemake.logging import logger as snakemake_logger
 from snakemake.utils import listfiles
 
+from mtmkl.extras import resolve_device
 from mtmkl.launch import QUIET_VARIABLE
 from mtmkl.launch.reuse import start_from
 from mtmkl.launch.terminal import Terminal, product_lines
@@ -60,9 +61,12 @@ if workflow.is_main_process:  # and not a job on a cluster
 
 
 onstart:
+    jobs_run_here = workflow.local_exec and not workflow.deployment_settings.deployment_method
     with refusing():
+        if jobs_run_here:
+            resolve_device(config["device"])
         FOLDER.start()
-    if workflow.local_exec and not workflow.deployment_settings.deployment_method:
+    if jobs_run_here:
         start_server()
 
 

@@ -19,10 +19,11 @@ rule assess_model:
     conda:
         ENVIRONMENT
     resources:
-        **needs_for(Costs.assessment),
+        **needs_for(Costs.assessment, methods=model_methods),
     params:
         **settings(
-            methods=lambda wildcards: candidates(),
+            device=device_for(model_methods),
+            methods=model_methods,
             left_out=planned("left_out"),
             kernels=planned_kernels,
             config=configured(*MODEL),
@@ -65,7 +66,7 @@ rule learn_basis:
         **needs_for(Costs.model_basis),
     params:
         **settings(
-            methods=lambda wildcards: candidates(),
+            methods=model_methods,
             kernels=planned_kernels,
             config=configured(*MODEL),
         ),
@@ -86,9 +87,10 @@ rule sum_rows:
     conda:
         ENVIRONMENT
     resources:
-        **needs_for(Costs.model_rows),
+        **needs_for(Costs.model_rows, methods=model_methods),
     params:
         **settings(
+            device=device_for(model_methods),
             rows=lambda wildcards: row_blocks(plan())[int(wildcards.shard)],
             kernels=planned_kernels,
             config=configured(*MODEL),
@@ -111,9 +113,10 @@ rule solve_classes:
     conda:
         ENVIRONMENT
     resources:
-        **needs_for(Costs.model_classes),
+        **needs_for(Costs.model_classes, methods=model_methods),
     params:
         **settings(
+            device=device_for(model_methods),
             classes=lambda wildcards: class_blocks(plan())[int(wildcards.shard)],
             kernels=planned_kernels,
             config=configured(*MODEL),
@@ -141,9 +144,10 @@ rule fit_model:
     conda:
         ENVIRONMENT
     resources:
-        **needs_for(Costs.model),
+        **needs_for(Costs.model, methods=model_methods),
     params:
         **settings(
+            device=device_for(model_methods),
             reading=config["input"],
             kernels=planned_kernels,
             config=configured(*MODEL),

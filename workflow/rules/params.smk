@@ -47,6 +47,20 @@ def batch_methods(wildcards):
     return costs().batches()[wildcards.batch].methods
 
 
+def model_methods(wildcards):
+    return candidates()
+
+
+def device_for(methods):
+    """Only the automatic method takes one, so a change of `device` redoes no other job."""
+
+    def device(wildcards):
+        is_used = any(row.solver == "ridge" for row in rows_of(methods(wildcards), config))
+        return config["device"] if is_used else "cpu"
+
+    return device
+
+
 def result_config(wildcards):
     used = run_config()
     return {

@@ -10,6 +10,8 @@ from snakemake.exceptions import IncompleteCheckpointException
 from mtmkl.launch.costs import Cost
 from mtmkl.launch.fingerprints import step_command as step
 
+CUDA_MEGABYTES = 4000  # an allowance for torch and CUDA's libraries, in the host's memory
+
 
 def settings(**values):
     """A rule's params, from values or functions of the wildcards. A change of one reruns the job."""
@@ -47,8 +49,18 @@ def needs(megabytes=1000, minutes=5, seconds=1):
     }
 
 
-def needs_for(cost, *names):
-    """The resources from a method of `Costs` and these wildcards, with a margin."""
+def needs_for(cost, *names, methods=None):
+    """The resources from a method of `Costs` and these wildcards, with a margin.
+
+    A job that fits `methods`, a function of the wildcards, may also need a GPU.
+    """
+    may_need_gpu = methods and config["device"] == "cuda"
+
+    def gpus(wildcards):
+        try:
+            return 1 if may_need_gpu and device_for(methods)(wildcards) == "cuda" else None
+        except IncompleteCheckpointException:
+            return None
 
     def of(wildcards):
         try:
@@ -58,8 +70,9 @@ def needs_for(cost, *names):
 
     return {
         "mem_mb": lambda wildcards, attempt: math.ceil(
-            1.25 * of(wildcards).job_megabytes * attempt
+            (1.25 * of(wildcards).job_megabytes + CUDA_MEGABYTES * bool(gpus(wildcards))) * attempt
         ),
         "runtime": lambda wildcards, attempt: math.ceil((5 + of(wildcards).seconds / 20) * attempt),
         "seconds": lambda wildcards: math.ceil(of(wildcards).job_seconds),
+        **({"gpu": gpus} if may_need_gpu else {}),
     }

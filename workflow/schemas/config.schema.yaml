@@ -169,6 +169,7 @@ properties:
     properties:
       methods: *methods
   landmarks: {type: [integer, string, "null"], minimum: 10, pattern: "^auto$"}
+  device: {enum: [auto, cpu, cuda, "torch:cpu"]}
   model:
     type: object
     additionalProperties: false

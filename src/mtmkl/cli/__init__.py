@@ -48,6 +48,9 @@ def _parser() -> argparse.ArgumentParser:
     epilog = "Arguments after -- go to Snakemake, for example: -- --config splits=10"
     run = add_command(_run, "run", epilog=epilog)
     run.add_argument("--verbose", action="store_true", help="show Snakemake's log, not a bar")
+    run.add_argument(
+        "--device", choices=("auto", "cpu", "cuda"), help="for the automatic method; default: cpu"
+    )
     add_data_arguments(run)
     check = add_command(_check, "check")
     check.add_argument("--json", action="store_true", help="print all that was read as JSON")
@@ -59,7 +62,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(options: argparse.Namespace) -> int:
     """From labelled images or tables to a report and a model."""
-    return run_workflow(settings_from(options), options.cores, options.snakemake, options.verbose)
+    settings = settings_from(options) | ({"device": options.device} if options.device else {})
+    return run_workflow(settings, options.cores, options.snakemake, options.verbose)
 
 
 def _check(options: argparse.Namespace) -> int:

@@ -16,6 +16,7 @@ from mtmkl.errors import InputError
 from mtmkl.estimators.inputs import Data, ViewEstimator, Views
 from mtmkl.estimators.outputs import ViewClassifier, ViewRegressor
 from mtmkl.evaluation.near_duplicates import groups_with_near_duplicates
+from mtmkl.extras import resolve_device
 from mtmkl.io.model.file import Description, Measured, Trained
 from mtmkl.kernels.checks import as_float_matrix
 from mtmkl.kernels.missing_rows import MissingRows
@@ -34,6 +35,7 @@ class BaseAutoMKL(ViewEstimator):
     landmarks: int | str | None = "auto"
     _: KW_ONLY
     second_stage: bool = True
+    device: str = "cpu"
     _takes_missing = True
     _task: ClassVar[Any]
 
@@ -49,10 +51,11 @@ class BaseAutoMKL(ViewEstimator):
         Only the ratios of `sample_weight` (n,) count. Samples of one of the `groups` (n,) are held
         out together, as near-duplicates are: give them whenever samples are not independent.
         """
+        device = resolve_device(self.device)
         training = self._training(X, y, sample_weight, groups)
         has_missing = np.isnan(training.targets).any()
         self.landmarks_ = landmark_count(self.landmarks, len(training.y), has_missing)
-        training = replace(training, settings=Settings(landmarks=self.landmarks_))
+        training = replace(training, settings=Settings(landmarks=self.landmarks_, device=device))
         self._model = model = Auto(second_stage=self.second_stage).fit(training, {})
         self._calibration: Any = model.calibration
         weights, names = model.kernels.named_weights(model.weights), model.kernels.names
@@ -180,6 +183,9 @@ class AutoMKLClassifier(ViewClassifier, BaseAutoMKL):
         best balanced accuracy. If False it gives the likeliest class. It changes no probability.
     second_stage : bool
         Let the labels of a multilabel y help each other, as far as that lowers the held-out loss.
+    device : "cpu", "cuda" or "auto"
+        Where `fit` does its matrix work. "cuda" needs the `gpu` extra; "auto" takes a GPU if
+        torch finds one. The fitted model predicts on the CPU, without torch.
 
     Attributes
     ----------
@@ -211,7 +217,7 @@ class AutoMKLRegressor(ViewRegressor, BaseAutoMKL):
 
     Parameters
     ----------
-    views, landmarks
+    views, landmarks, device
         As for `AutoMKLClassifier`.
     second_stage : bool
         Let related targets help each other, as far as that lowers the held-out loss.

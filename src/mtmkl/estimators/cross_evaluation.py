@@ -22,6 +22,7 @@ from mtmkl.estimators.auto import AutoMKLClassifier, AutoMKLRegressor, BaseAutoM
 from mtmkl.estimators.inputs import Data
 from mtmkl.evaluation.cross_validated import scoreboard_of
 from mtmkl.evaluation.folds import Fold, out_of_fold
+from mtmkl.extras import resolve_device
 from mtmkl.io.records import Assessment, Labels
 from mtmkl.launch.config import load_config
 from mtmkl.methods.assessment import OutOfFold, assessment_of, cross_validate, draw_folds
@@ -87,6 +88,7 @@ def cross_evaluate(
     y, groups, order = (aligned(own, "X and y", ids) for own in (y, groups, order))
     X, groups, times = _structure(estimator, X, y, groups, order)
     reader: Any = clone(estimator) if isinstance(estimator, BaseAutoMKL) else _reader(estimator)
+    device = resolve_device(reader.device)
     training = reader._training(X, y, None, groups)
     n = len(np.asarray(y))
     rows = np.flatnonzero(
@@ -106,7 +108,8 @@ def cross_evaluate(
     )
     landmarks = landmark_count(reader.landmarks, len(rows), np.isnan(training.targets).any())
     own = {"landmarks": landmarks, "model": {"max_items": len(rows)}}
-    run = Experiment(data, training.views, load_config({"preset": "quick", "data": "."}) | own)
+    config = load_config({"preset": "quick", "data": "."}) | own
+    run = Experiment(data, training.views, config, device)
     if isinstance(estimator, BaseAutoMKL):
         found = cross_validate(run, Auto(NAME, estimator.second_stage))
         if training.task.is_exclusive and not reader.balanced:

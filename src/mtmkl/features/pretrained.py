@@ -1,4 +1,4 @@
-"""Image vectors from a pretrained vision model. Only this module needs torch."""
+"""Image vectors from a pretrained vision model. It needs torch."""
 
 import hashlib
 import json

@@ -42,6 +42,21 @@ def disk_cached(make: Make, rows: range) -> Iterator[Blocks]:
         yield recomputed(block_of, rows)
 
 
+def memory_cached(make: Make, rows: range, room: float) -> Blocks:
+    """The first blocks are kept, up to ``room`` bytes. The others are made again in each pass."""
+    kept: dict[int, np.ndarray] = {}
+
+    def block_of(some: slice) -> np.ndarray:
+        if some.start in kept:
+            return kept[some.start]
+        block = make(some)
+        if 4 * (some.stop - rows.start) * block.shape[1] <= room:
+            kept[some.start] = block
+        return block
+
+    return recomputed(block_of, rows)
+
+
 def some_rows(rows: np.ndarray | int, most: int) -> np.ndarray:
     """A fixed random subsample of these rows, or of so many, in rising order."""
     return np.sort(np.random.default_rng(0).permutation(rows)[:most])

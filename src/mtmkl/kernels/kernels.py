@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import iadd
 from typing import Protocol, Self
 
 import numpy as np
@@ -124,6 +125,6 @@ def weighted_sum(blocks: Iterable[np.ndarray], weights: np.ndarray) -> np.ndarra
     total = None
     for block, weight in zip(blocks, weights.tolist(), strict=True):
         block *= weight
-        total = block if total is None else np.add(total, block, out=total)
+        total = block if total is None else iadd(total, block)
     assert total is not None
     return total

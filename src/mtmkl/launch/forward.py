@@ -17,6 +17,7 @@ from types import FrameType
 import yaml
 
 from mtmkl.errors import InputError
+from mtmkl.extras import resolve_device
 from mtmkl.launch import QUIET_VARIABLE, WORKFLOW_ROOT, Config
 from mtmkl.launch.config import load_config, merged, read_settings
 from mtmkl.launch.folder import check_place
@@ -43,6 +44,9 @@ def run_workflow(settings: Config, cores: int | None, arguments: list[str], verb
     if missing := [path for path in source_paths(config) if not Path(path).exists()]:
         raise InputError(f"{missing[0]} does not exist.")
     check_place(config)
+    is_local = not (theirs.profile or {"--executor", "-e"} & set(others))
+    if is_local and config["device"] == "auto":  # on a cluster, each job looks for itself
+        config["device"] = resolve_device("auto")
 
     command = ["--snakefile", str(WORKFLOW_ROOT / "Snakefile")]
     # The workflow's own lock ends with its process, so a killed run needs no --unlock.
@@ -56,13 +60,14 @@ def run_workflow(settings: Config, cores: int | None, arguments: list[str], verb
         ours = WORKFLOW_ROOT / "workflow" / "profiles" / theirs.profile
         is_ours = ours.is_dir() and not Path(theirs.profile).exists()
         command += ["--profile", str(ours) if is_ours else theirs.profile]
-    is_local = not (theirs.profile or {"--executor", "-e"} & set(others))
     if cores or is_local:  # on a cluster, --cores would cap all the jobs together
         command += ["--cores", str(cores or "all")]
     if is_local:
         # The default scheduler starts a solver for each choice, and each finished job adds a
         # timer that wakes it once in every timespan. On a long run that costs half a core.
         command += ["--scheduler", "greedy", "--max-jobs-per-timespan", "1000000/1h"]
+        if config["device"] == "cuda":  # one job at a time, for each counts on the free memory
+            command += ["--resources", "gpu=1"]
     # --directory ends the lists above, so that a target among the user's arguments stays a target.
     sys.argv = ["snakemake", *command, "--directory", config["out"], *others]
     _ensure_cache(Path(config["out"], ".snakemake", "cache"))

@@ -60,6 +60,7 @@ class Experiment:
     data: Labels
     views: list[View]
     config: Mapping[str, Any]
+    device: str = "cpu"
 
     @cached_property
     def rules(self) -> SplitRules:
@@ -75,7 +76,9 @@ class Experiment:
     def everything(self) -> TrainingSet:
         data, config = self.data, self.config
         task = task_named(data.task, config["average_precision"])
-        settings = replace(settings_of(config, data.task), landmarks=self.landmarks)
+        settings = replace(
+            settings_of(config, data.task), landmarks=self.landmarks, device=self.device
+        )
         groups = data.held_out_groups
         return TrainingSet(
             self.views, data.labels, task, groups, order=data.order, settings=settings

@@ -12,6 +12,7 @@ from mtmkl.evaluation.tasks import Task
 from mtmkl.evaluation.time_series import periods
 from mtmkl.kernels.kernels import Kernel, ViewKernels
 from mtmkl.kernels.views import View
+from mtmkl.solvers.devices import Device, device_named
 from mtmkl.solvers.multiclass.kernel_lists import KernelList, OnDemand
 
 Result = TypeVar("Result")
@@ -37,6 +38,7 @@ class Settings:
     """Kernels larger than this are read again for each pass, by the methods that can."""
     landmarks: int | None = None
     """How many training samples the others are measured against; None for exact kernels."""
+    device: str = "cpu"
 
 
 class Samples(NamedTuple):
@@ -134,6 +136,10 @@ class TrainingSet:
     def costs(self) -> np.ndarray:
         """Each target's weight in the task's loss."""
         return self.task.costs(self.targets, self.sample_weights)
+
+    @property
+    def device(self) -> Device:
+        return device_named(self.settings.device)
 
     @property
     def class_numbers(self) -> np.ndarray:

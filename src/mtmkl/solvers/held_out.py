@@ -5,17 +5,15 @@ the coefficients are α = GY. Leaving out a group F of samples makes their resid
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
-from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
+from mtmkl.solvers.devices import Array, device_of
 from mtmkl.solvers.scoring import float32_units
 
 RIDGE_C = 5.0
 """For a kernel of unit variance. The penalty is 1 / 2C."""
-_ROWS_AT_ONCE = 256
 
 
 class RidgeFit(NamedTuple):
@@ -37,34 +35,17 @@ class RidgeFit(NamedTuple):
 class Inverse(NamedTuple):
     """G, and the vector whose product with the targets is the intercept."""
 
-    matrix: np.ndarray
-    intercept_row: np.ndarray
+    matrix: Array
+    intercept_row: Array
 
     @classmethod
-    def of(cls, system: np.ndarray, definite: bool = True) -> "Inverse":
+    def of(cls, system: Array, definite: bool = True) -> "Inverse":
         """From A in C order. Of a `definite` one, only the lower triangle is read."""
-        matrix = _invert_in_place(system) if definite else np.linalg.inv(system)
+        device = device_of(system)
+        matrix = device.invert(system) if definite else device.xp.linalg.inv(system)
         sums = matrix.sum(axis=1)
         intercept_row = sums / sums.sum()
-        subtract_outer = get_blas_funcs("ger", (matrix,))
-        matrix = subtract_outer(-1, sums, intercept_row, a=matrix.T, overwrite_a=True).T
-        return cls(matrix, intercept_row)
-
-
-def _invert_in_place(system: np.ndarray) -> np.ndarray:
-    """By Cholesky, with no second (n, n) array."""
-    factorise, invert = get_lapack_funcs(("potrf", "potri"), (system,))
-    # The transpose is in Fortran's order, which LAPACK overwrites without a copy.
-    factor, failed = factorise(system.T, overwrite_a=True, clean=False)
-    if failed:
-        raise np.linalg.LinAlgError("The kernel is not positive semidefinite.")
-    matrix = invert(factor, overwrite_c=True)[0].T
-    for first in range(0, len(matrix), _ROWS_AT_ONCE):  # LAPACK fills only the lower triangle
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        square = matrix[rows, rows]
-        square[:] = np.where(np.tri(len(square), dtype=bool), square, square.T)
-        matrix[rows, rows.stop :] = matrix[rows.stop :, rows].T
-    return matrix
+        return cls(device.subtract_outer(matrix, intercept_row, sums), intercept_row)
 
 
 class HeldOut:
@@ -112,24 +93,40 @@ def patterns(targets: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     return [(~np.isnan(targets[:, alike[0]]), np.array(alike)) for alike in ranked]
 
 
+def held_out_bytes(targets: np.ndarray, groups: np.ndarray) -> float:
+    """The most that `fit_held_out` holds on a device, with a float32 kernel and a float64 inverse.
+
+    Missing targets add a second inverse and its rows; each group has its own block of G.
+    """
+    n, sizes = len(targets), np.bincount(groups).astype(float)
+    workspace = 1e9 + 5e4 * n + 32 * targets.size
+    return (32 if np.isnan(targets).any() else 12) * n**2 + 64 * sizes @ sizes + workspace
+
+
 def fit_held_out(
-    kernel: np.ndarray,
+    kernel: Array,
     penalties: np.ndarray,
     targets: np.ndarray,
     groups: np.ndarray,
-    dtype: DTypeLike | None = None,
+    dtype: Any = None,
     definite: bool = True,
 ) -> RidgeFit:
     """Fit each column of `targets` (n, k) to the samples where it is not NaN, and score them all.
 
     A column that only one group knows is fitted by its mean. `dtype` is that of the inverse, and
-    by default the kernel's.
+    by default the kernel's. The work is done on the kernel's device.
     """
+    device = device_of(kernel)
+    put, get = device.put, device.get
+
+    def cut(rows: np.ndarray, columns: np.ndarray) -> Array:
+        return device.columns(kernel[rows], np.flatnonzero(columns))
 
     def inverse_on(samples: np.ndarray) -> Inverse:
-        block = kernel if samples.all() else kernel[np.ix_(samples, samples)]
-        system = block.astype(dtype or kernel.dtype, order="C", copy=block is kernel)
-        system[np.diag_indices_from(system)] += penalties[samples]
+        block = kernel if samples.all() else cut(samples, samples)
+        system = device.zeros(block.shape, dtype or kernel.dtype)
+        system[:] = block
+        system[np.diag_indices(len(system))] += put(penalties[samples])
         return Inverse.of(system, definite)
 
     (n, k), units = targets.shape, float32_units(targets)
@@ -150,43 +147,44 @@ def fit_held_out(
             rows, inverse = known, inverse_on(known)
         y = targets[np.ix_(rows, columns)] - mean
         coefficients, residuals = _impute_and_fit(inverse.matrix, y, groups[rows])
-        fit.coefficients[np.ix_(columns, rows)] = coefficients.T
-        fit.intercepts[columns] = inverse.intercept_row @ y + mean
-        fit.scores[np.ix_(rows, columns)] = y - residuals + mean
+        fit.coefficients[np.ix_(columns, rows)] = get(coefficients).T
+        fit.intercepts[columns] = get(inverse.intercept_row) @ y + mean
+        fit.scores[np.ix_(rows, columns)] = y - get(residuals) + mean
 
-        block = kernel[np.ix_(~rows, rows)]
-        scores = block @ coefficients + fit.intercepts[columns]
+        block = put(cut(~rows, rows), coefficients.dtype)
+        scores = get(block @ coefficients) + fit.intercepts[columns]
         # The score of a sample without a target moves when the rest of its group leaves.
-        mates = groups[~rows, None] == groups[rows]
+        mates = put(groups[~rows, None]) == put(groups[rows])
         if mates.any():
-            scores -= (mates * (block @ inverse.matrix + inverse.intercept_row)) @ residuals
+            scores -= get((mates * (block @ inverse.matrix + inverse.intercept_row)) @ residuals)
         fit.scores[np.ix_(~rows, columns)] = scores
     return fit.times(units)
 
 
-def _impute_and_fit(
-    G: np.ndarray, y: np.ndarray, groups: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _impute_and_fit(G: Array, y: np.ndarray, groups: np.ndarray) -> tuple[Array, Array]:
     """The coefficients and held-out residuals. Fills in the rows of `y` that are NaN.
 
     A sample whose target is what the others predict for it has no say in the fit, so a few missing
     targets need no inverse of their own.
     """
-    missing = np.isnan(y[:, 0])
+    device = device_of(G)
+    put, xp = device.put, device.xp
+    missing = put(np.isnan(y[:, 0]))
     to_missing = G[missing]
-    follows = np.linalg.solve(to_missing[:, missing], to_missing)
-    y[missing] = -(follows @ np.nan_to_num(y).astype(G.dtype))
-    coefficients = (G @ y.astype(G.dtype)) * ~missing[:, None]
-    residuals = np.empty_like(coefficients)
-    for members in members_by_size(groups):
+    follows = xp.linalg.solve(to_missing[:, missing], to_missing)
+    y[np.isnan(y[:, 0])] = -device.get(follows @ put(np.nan_to_num(y), G.dtype))
+    coefficients = (G @ put(y, G.dtype)) * ~missing[:, None]
+    residuals = xp.empty_like(coefficients)
+    for members in map(put, members_by_size(groups)):
         # (groups, size, size): G within each group, once the samples without targets are gone.
         pairs = members[:, :, None], members[:, None, :]
         within = G[pairs] - to_missing.T[members] @ follows.T[members].mT
-        within = np.where(missing[pairs[0]] | missing[pairs[1]], pairs[0] == pairs[1], within)
-        inverse = 1 / within if members.shape[1] == 1 else np.linalg.inv(within)
+        within = xp.where(missing[pairs[0]] | missing[pairs[1]], pairs[0] == pairs[1], within)
+        inverse = 1 / within if members.shape[1] == 1 else xp.linalg.inv(within)
         residuals[members] = inverse @ coefficients[members]
     # What is imputed moves when the rest of its group leaves.
-    residuals[missing] = -(((groups[missing, None] == groups) * follows) @ residuals)
+    mates = put(groups)[missing][:, None] == put(groups)
+    residuals[missing] = -((mates * follows) @ residuals)
     return coefficients, residuals
 
 

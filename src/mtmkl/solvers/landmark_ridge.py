@@ -5,6 +5,9 @@ pass sums their products for each fold. Complete targets are then solved for dir
 penalty and without any fold. The others take conjugate gradients, all in the same passes.
 
 Sparse features may stand beside those of the landmarks. They too take conjugate gradients.
+
+The blocks lie on a device, where the passes and the direct solves run. What goes to and from it in
+a pass is the size of the coefficients, unless there are sparse features: those stay with SciPy.
 """
 
 import logging
@@ -15,9 +18,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas, cho_factor, cho_solve, eigh, lapack
+from scipy.linalg import eigh, lapack
 
 from mtmkl.kernels.blocks import Blocks
+from mtmkl.solvers.devices import CPU, Array, Device, device_of
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.scoring import float32_units
 
@@ -45,13 +49,6 @@ class Whitening:
         rank *= kernel.diagonal().max() > redundant  # LAPACK does not judge the first pivot
         inverse = lapack.dtrtri(factor[:rank, :rank], lower=True)[0] if rank else np.zeros((0, 0))
         return cls(pivots[:rank] - 1, np.tril(inverse).astype(np.float32), len(kernel))
-
-    def features(self, block: np.ndarray) -> np.ndarray:
-        """(rows, kept), without the 1."""
-        kept = block.take(self.kept, axis=1)
-        return (
-            blas.strmm(1, self.inverse.T, kept.T, trans_a=1, overwrite_b=1).T if kept.size else kept
-        )
 
     def coefficients(self, weights: np.ndarray) -> np.ndarray:
         """From weights (kept, k) on the features to those (landmarks, k) on the kernel."""
@@ -93,8 +90,15 @@ class Targets:
         self, rows: slice = slice(None), columns: np.ndarray | slice | int = slice(None)
     ) -> np.ndarray:
         """The weight of each entry's squared error."""
-        costs = (~np.isnan(self.values[rows, columns]).T * self.weights[rows]).T
+        known = ~device_of(self.values).xp.isnan(self.values[rows, columns])
+        costs = (known.T * self.weights[rows]).T
         return costs if self.emphasis is None else costs * self.emphasis[rows, columns]
+
+    def on(self, device: Device) -> "Targets":
+        """With what a pass reads on that device."""
+        values, weights, folds = map(device.put, (self.values, self.weights, self.folds))
+        emphasis = None if self.emphasis is None else device.put(self.emphasis)
+        return replace(self, values=values, weights=weights, folds=folds, emphasis=emphasis)
 
     def only(self, columns: slice) -> "Targets":
         emphasis = None if self.emphasis is None else self.emphasis[:, columns]
@@ -111,26 +115,28 @@ class Moments(NamedTuple):
     """(folds, features, k), with the targets."""
 
     @classmethod
-    def of(cls, blocks: Blocks, whitening: Whitening, targets: Targets) -> "Moments":
-        size = len(whitening.kept) + 1
-        grams = np.zeros((FOLDS, size, size), np.float32)
-        products = np.zeros((FOLDS, size, targets.values.shape[1]))
+    def of(
+        cls, blocks: Blocks, whitening: Whitening, targets: Targets, device: Device = CPU
+    ) -> "Moments":
+        xp, size, targets = device.xp, len(whitening.kept) + 1, targets.on(device)
+        kept, inverse = device.put(whitening.kept), device.put(whitening.inverse)
+        grams = device.zeros((FOLDS, size, size), xp.float32)
+        products = device.zeros((FOLDS, size, targets.values.shape[1]), xp.float64)
         for rows, block in blocks():
-            weighted = np.nan_to_num(targets.values[rows]) * targets.costs(rows)
-            for fold, gram in enumerate(grams):
-                own = np.flatnonzero((targets.folds[rows] == fold) & (targets.weights[rows] > 0))
+            weighted = xp.nan_to_num(targets.values[rows]) * targets.costs(rows)
+            for fold in range(FOLDS):
+                (own,) = xp.where((targets.folds[rows] == fold) & (targets.weights[rows] > 0))
                 if not len(own):
                     continue
-                roots = np.sqrt(targets.weights[rows][own, None])
-                features = np.empty((len(own), size), np.float32)
-                np.multiply(whitening.features(block[own]), roots, out=features[:, :-1])
+                roots = xp.sqrt(targets.weights[rows][own, None])
+                whitened = device.times_triangle(device.columns(block[own], kept), inverse)
+                features = xp.empty((len(own), size), dtype=xp.float32, device=device.name)
+                xp.multiply(whitened, roots, out=features[:, :-1])
                 features[:, -1:] = roots
-                blas.ssyrk(1, features.T, 1, gram.T, overwrite_c=True)
-                # NumPy has a BLAS of its own, whose idle threads would spin against SciPy's.
-                products[fold] += blas.sgemm(1, features.T, weighted[own] / roots)
+                device.add_moments(grams[fold], products[fold], features, weighted[own] / roots)
         for gram in grams:
-            gram += np.tril(gram, -1).T
-        return cls(grams, products)
+            xp.add(xp.tril(gram), xp.tril(gram, -1).T, out=gram)
+        return cls(device.get(grams), device.get(products))
 
     def with_products_of(self, primal: sparse.csr_array, targets: Targets) -> "Moments":
         """These features come first. They have no Gram matrix."""
@@ -151,6 +157,7 @@ def fit_on_landmarks(
     tol: float = TOL,
     primal: sparse.csr_array | None = None,
     rescaled: bool = False,
+    device: Device = CPU,
 ) -> RidgeFit:
     """Each column, or all together if ``shared``, goes down the falling ``penalties`` for as long
     as its held-out squared error falls. The scores are those of the fits without the row's fold.
@@ -161,7 +168,7 @@ def fit_on_landmarks(
     primal = sparse.csr_array((len(targets.values), 0), dtype="f4") if primal is None else primal
     moments, width = moments.with_products_of(primal, targets), primal.shape[1]
     kind = _Direct if targets.is_complete and not width else _Iterative
-    solver = kind(blocks, whitening, targets, moments, tol, primal)
+    solver = kind(blocks, whitening, targets, moments, tol, primal, device)
     # Fits are (features, folds + 1, k): without each fold in turn, and then with all rows.
     best = np.zeros((moments.products.shape[1], FOLDS + 1, len(targets.means)))
     least, active = np.full(len(targets.means), np.inf), np.arange(len(targets.means))
@@ -182,10 +189,11 @@ def fit_on_landmarks(
 
     coefficients = [whitening.coefficients(fit[width:-1]) for fit in best.swapaxes(0, 1)]
     intercepts, scores = best[-1] + targets.means, np.empty(targets.values.shape)
+    by_fold = list(map(device.put, coefficients))
     for rows, block in blocks():
         for fold in range(FOLDS):
             own = targets.folds[rows] == fold
-            scores[rows][own] = block[own] @ coefficients[fold] + intercepts[fold]
+            scores[rows][own] = device.get(block[own] @ by_fold[fold]) + intercepts[fold]
     for fold in range(FOLDS if width else 0):
         scores[targets.folds == fold] += primal[targets.folds == fold] @ best[:width, fold]
     both = np.vstack([coefficients[-1], best[:width, -1]], dtype=np.float32)
@@ -200,32 +208,38 @@ class _Direct:
     moments: Moments
     tol: float
     primal: sparse.csr_array
+    device: Device
 
     def solve(self, penalty: float, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The fits of these columns, and the weighted sums of their squared held-out scores."""
-        grams, fits = self.moments.grams, self._right_sides(columns)
+        grams, fits = self._grams, self._right_sides(columns)
         for at in range(FOLDS + 1):
-            factor = self._factor(grams[at] if at < FOLDS else 0, penalty)
-            fits[:, at] = cho_solve(factor, fits[:, at], check_finite=False)
+            fits[:, at] = self._solve(grams[at] if at < FOLDS else 0, fits[:, at], penalty)
         held_out = fits[:, :FOLDS].swapaxes(0, 1)
-        return fits, (held_out * (grams @ held_out.astype(np.float32))).sum(axis=(0, 1))
+        products = self.device.get(grams @ self.device.put(held_out.astype(np.float32)))
+        return fits, (held_out * products).sum(axis=(0, 1))
 
-    def _factor(
-        self, without: np.ndarray | int, penalty: float, rounding: float = 1e-6
-    ) -> tuple[np.ndarray, bool]:
+    def _solve(
+        self, without: Array, sides: np.ndarray, penalty: float, rounding: float = 1e-6
+    ) -> np.ndarray:
         """``rounding`` covers that of the sums in float32."""
-        system = self._gram - without
-        np.fill_diagonal(system, system.diagonal() * (1 + rounding) + self._diagonal(penalty))
+        device, system = self.device, self._gram - without
+        diagonal = system.diagonal() * (1 + rounding) + device.put(self._diagonal(penalty))
+        system[np.diag_indices(len(system))] = diagonal
         try:
-            return cho_factor(system.T, overwrite_a=True, check_finite=False)
+            return device.get(device.solve(system, device.put(sides)))
         except np.linalg.LinAlgError:  # a far outlier can drown the other rows
             if rounding > 1:
                 raise
-            return self._factor(without, penalty, 30 * rounding)
+            return self._solve(without, sides, penalty, 30 * rounding)
 
     @cached_property
-    def _gram(self) -> np.ndarray:
-        return self.moments.grams.sum(axis=0, dtype=np.float64)
+    def _grams(self) -> Array:
+        return self.device.put(self.moments.grams)
+
+    @cached_property
+    def _gram(self) -> Array:
+        return self._grams.sum(axis=0, dtype=self.device.xp.float64)
 
     def _right_sides(self, columns: np.ndarray) -> np.ndarray:
         products = self.moments.products[..., columns]
@@ -246,6 +260,7 @@ class _Iterative(_Direct):
         super().__init__(*arguments)  # type: ignore[arg-type]
         values, self._axes = eigh(self.moments.grams.sum(axis=0), driver="evd")
         targets, self._width = self.targets, self.primal.shape[1]
+        self._targets = targets.on(self.device)
         self._values = np.r_[targets.weights @ self.primal**2, values.clip(0)][:, None, None]
         by_fold = [
             np.bincount(targets.folds, targets.costs(columns=column), FOLDS)
@@ -294,32 +309,30 @@ class _Iterative(_Direct):
 
     def _scores(
         self, fits: np.ndarray, columns: np.ndarray
-    ) -> Iterable[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
+    ) -> Iterable[tuple[slice, Array, Array, Array]]:
         """For each block: its rows, itself, its scores (rows, fits, k) and costs (rows, k)."""
         flat = fits.reshape(len(fits), -1).astype(np.float32)
-        coefficients = self.whitening.coefficients(flat[self._width : -1])
+        put = self.device.put
+        coefficients = put(self.whitening.coefficients(flat[self._width : -1]))
+        intercepts = put(flat[-1])
         for rows, block in self.blocks():
-            scores = block @ coefficients + flat[-1]
+            scores = block @ coefficients + intercepts
             if self._width:
-                scores += self.primal[rows] @ flat[: self._width]
-            yield (
-                rows,
-                block,
-                scores.reshape(-1, *fits.shape[1:]),
-                self.targets.costs(rows, columns),
-            )
+                scores += put(self.primal[rows] @ flat[: self._width])
+            costs = self._targets.costs(rows, columns)
+            yield rows, block, scores.reshape(-1, *fits.shape[1:]), costs
 
     def _times_grams(self, fits: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        total, own = (
-            np.zeros((size, fits[0].size)) for size in (self.whitening.count + 1, self._width)
-        )
+        device, own = self.device, np.zeros((self._width, fits[0].size))
+        total = device.zeros((self.whitening.count + 1, fits[0].size), device.xp.float64)
         for rows, block, scores, costs in self._scores(fits, columns):
             scores *= costs[:, None]
             scores[np.arange(len(block)), self.targets.folds[rows]] = 0
             total[:-1] += block.T @ scores.reshape(len(block), -1)
             total[-1] += scores.sum(axis=0).ravel()
             if self._width:
-                own += self.primal[rows].T @ scores.reshape(len(block), -1)
+                own += self.primal[rows].T @ device.get(scores).reshape(len(block), -1)
+        total = device.get(total)
         whitened = self.whitening.inverse @ total[self.whitening.kept].astype(np.float32)
         return np.vstack([own, whitened, total[-1]]).reshape(fits.shape)
 
@@ -327,5 +340,5 @@ class _Iterative(_Direct):
         total = np.zeros(len(columns))
         for rows, _, scores, costs in self._scores(self._fits[:, :FOLDS, columns], columns):
             own = scores[np.arange(len(scores)), self.targets.folds[rows]]
-            total += (costs * own**2).sum(axis=0)
+            total += self.device.get((costs * own**2).sum(axis=0))
         return total

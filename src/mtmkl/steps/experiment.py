@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from mtmkl.extras import resolve_device
 from mtmkl.io.records import Labels
 from mtmkl.io.storage import open_hdf5, read_names
 from mtmkl.kernels.store import KernelStore
@@ -18,6 +19,7 @@ def open_experiment(
     kernels: list[tuple[str, PlannedKernel]],
     config: dict[str, Any],
     estimators: dict[str, Any] | None = None,
+    device: str = "cpu",
 ) -> Experiment:
     """``config`` is the part that the step's results depend on."""
     planned, store_of = dict(kernels), {store.stem: store for store in stores}
@@ -35,4 +37,5 @@ def open_experiment(
             return Table(kernel["name"], file[key][()], read_names(file, f"{key} columns") or None)
 
     views = [view(key, kernel) for key, kernel in kernels]
-    return Experiment(Labels.load(labels), views, config | {"estimators": estimators or {}})
+    config = config | {"estimators": estimators or {}}
+    return Experiment(Labels.load(labels), views, config, resolve_device(device))

@@ -15,6 +15,7 @@ from mtmkl.methods.auto.nystroem import Basis, ridge_targets
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.registry import chooses_nothing
 from mtmkl.methods.training import TrainingSet
+from mtmkl.solvers.devices import Array
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.landmark_ridge import Moments
 from mtmkl.steps.assess import searches_in
@@ -56,13 +57,17 @@ def sum_rows(run: Experiment, basis: Path, out: Path, out_kernel: Path, rows: li
             chunks = min(_CHUNK_ROWS, len(own)), width
             file.create_dataset("rows", (len(own), width), "f4", chunks=chunks, fletcher32=True)
 
-        def block(some: slice) -> np.ndarray:
-            made = learnt.block(training, some)
+        device, make = training.device, learnt.block_maker(training)
+
+        def block(some: slice) -> Array:
+            made = make(some)
             if "rows" in file:
-                file["rows"][some.start - own.start : some.stop - own.start] = made
+                file["rows"][some.start - own.start : some.stop - own.start] = device.get(made)
             return made
 
-        return Part(*Moments.of(recomputed(block, own), learnt.whitening, targets)).save(out)
+        with device.in_use():
+            moments = Moments.of(recomputed(block, own), learnt.whitening, targets, device)
+        return Part(*moments).save(out)
 
 
 def solve_classes(

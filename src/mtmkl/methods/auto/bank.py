@@ -24,6 +24,7 @@ from mtmkl.methods.auto.embeddings import (
 )
 from mtmkl.methods.auto.objective import with_products
 from mtmkl.methods.model import KernelModel
+from mtmkl.solvers.devices import Array, device_of
 from mtmkl.solvers.held_out import RidgeFit
 
 Shapes = Mapping[str, tuple[str, ...]]
@@ -85,7 +86,7 @@ class Family:
         family = cls(at, kind, shapes, embedding, present, anchors, 1.0, offsets, scales)
         if not len(samples):
             return family
-        products, distances = family._compare(
+        products, distances = family.compare(
             view if len(anchors) == len(view) else view[anchors], view
         )
         if distances is not None:
@@ -99,18 +100,21 @@ class Family:
         return family
 
     def blocks(self, view: View, train: View) -> Iterator[np.ndarray]:
-        shaped = self._shaped(*self._compare(view, train))
-        absent = ~present_in(view)
+        return self.blocks_from(*self.compare(view, train), ~present_in(view))
+
+    def blocks_from(self, products: Array, distances: Array, absent: Array) -> Iterator[Array]:
+        """On the device of these arrays, where the family's own must be too."""
+        shaped, put = self._shaped(products, distances), device_of(absent).put
         for block, offsets, scale in zip(shaped, self.offsets, self.scales.tolist(), strict=True):
             centre = block[:, self.anchors].sum(axis=1) / max(len(self.anchors), 1)
             block -= centre[:, None]
-            block -= offsets.astype(block.dtype)
+            block -= put(offsets, block.dtype)
             block *= scale
             block[absent] = 0
             block[:, ~self.present] = 0
             yield block
 
-    def _compare(self, view: View, train: View) -> tuple[Any, Any]:
+    def compare(self, view: View, train: View) -> tuple[Any, Any]:
         """Inner products and squared distances, (rows, n). Either is None if it is not needed."""
         dtype = np.float64 if len(self.present) <= _FLOAT64_UP_TO else np.float32
         if self.embedding is None:
@@ -132,17 +136,18 @@ class Family:
         distances += shrink * squared_lengths(columns)
         return products, distances
 
-    def _shaped(self, products: np.ndarray, distances: np.ndarray) -> Iterator[np.ndarray]:
+    def _shaped(self, products: Array, distances: Array) -> Iterator[Array]:
         if distances is not None:
+            xp = device_of(distances).xp
             distances /= self.mean_distance
-            distances.clip(0, _FARTHEST, out=distances)
+            xp.clip(distances, 0, _FARTHEST, out=distances)
         for shape in self.shapes:
             if shape == "linear":
                 yield products
                 continue
-            block = np.sqrt(distances) if shape == "exponential" else distances.copy()
+            block = xp.sqrt(distances) if shape == "exponential" else 1 * distances
             block *= {"gaussian": -1, "narrow": -3, "exponential": -2}[shape]
-            yield np.exp(block, out=block)
+            yield xp.exp(block, out=block)
 
 
 @dataclass(frozen=True, eq=False)
@@ -237,6 +242,12 @@ class WeightedBank:
 
     def named_weights(self, weights: np.ndarray) -> np.ndarray:
         return weights * np.bincount(self.bank.view_of, self.weights)
+
+    def weighted_families(self) -> list[tuple[Family, np.ndarray]]:
+        """Those that add anything, each with its kernels' weights."""
+        ends = np.cumsum([len(family.shapes) for family in self.bank.families])
+        pairs = zip(self.bank.families, np.split(self.weights, ends[:-1]), strict=True)
+        return [(family, weights) for family, weights in pairs if (weights * family.scales).any()]
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
         yield with_products(weighted_sum(self.bank.blocks(views), self.weights), self.products)

@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from mtmkl.errors import InputError
 from mtmkl.evaluation.splitting import rows_for_a_link
 from mtmkl.methods.auto.bank import WeightedBank
 from mtmkl.methods.auto.duplicates import without_duplicates
 from mtmkl.methods.auto.kernel_weights import bank_of, learn_bank_weights
+from mtmkl.methods.auto.on_device import on_device
 from mtmkl.methods.model import KernelModel
 from mtmkl.methods.training import TrainingSet
-from mtmkl.solvers.held_out import RidgeFit, fit_held_out
+from mtmkl.solvers.devices import CPU, Array, device_of
+from mtmkl.solvers.held_out import RidgeFit, fit_held_out, held_out_bytes
 from mtmkl.solvers.losses import fit_link
 
 _FLOAT32_CONDITION = 1e5
@@ -38,12 +41,25 @@ def fit_exact(training: TrainingSet, is_linear: bool) -> Fitted:
     bank = bank_of(training, is_linear)
     weights = learn_bank_weights(bank, training, is_linear)
     kernel = WeightedBank(bank, weights.kernels, weights.products)
-    fit = fit_task(kernel.training_block(), weights.penalty, training)
+    with (device := training.device).in_use():
+        fit = fit_task(on_device(kernel, device).training_block(), weights.penalty, training)
     return Fitted(kernel.model(fit), fit.scores, training)
 
 
+def check_device_memory(training: TrainingSet) -> None:
+    """Refuses an exact fit that a GPU cannot hold. The host's memory is judged by the plan."""
+    if (device := training.device) is CPU:
+        return
+    needed, free = held_out_bytes(training.targets, training.group_numbers), device.free_bytes()
+    if needed > free:
+        raise InputError(
+            f"An exact fit on {len(training.y):,} samples needs {needed / 1e9:.1f} GB on the "
+            f"device {device.name!r}, which has {free / 1e9:.1f} GB free. Set landmarks."
+        )
+
+
 def fit_task(
-    kernel: np.ndarray, penalty: float, training: TrainingSet, coarse_grid: bool = False
+    kernel: Array, penalty: float, training: TrainingSet, coarse_grid: bool = False
 ) -> RidgeFit:
     targets, task = training.targets, training.task
     if not task.has_classes and targets.shape[1] > 1:
@@ -59,15 +75,17 @@ def fit_task(
 
 
 def _ridge_on(
-    kernel: np.ndarray, penalty: float, training: TrainingSet, targets: np.ndarray
+    kernel: Array, penalty: float, training: TrainingSet, targets: np.ndarray
 ) -> RidgeFit:
     weights = training.task.ridge_weights(targets, training.sample_weights)
-    if len(kernel) * weights.max() / penalty > _FLOAT32_CONDITION:
-        kernel = kernel.astype(np.float64, copy=False)
-    try:
-        return fit_held_out(kernel, penalty / weights, targets, training.group_numbers)
-    except np.linalg.LinAlgError:  # a user's kernel may be indefinite
-        return _ridge_on(kernel, 4 * penalty, training, targets)
+    is_ill_conditioned = len(kernel) * weights.max() / penalty > _FLOAT32_CONDITION
+    dtype = device_of(kernel).xp.float64 if is_ill_conditioned else None
+    while np.isfinite(penalty):
+        try:
+            return fit_held_out(kernel, penalty / weights, targets, training.group_numbers, dtype)
+        except np.linalg.LinAlgError:  # a user's kernel may be indefinite
+            penalty *= 4
+    raise np.linalg.LinAlgError("No penalty makes the kernel positive definite.")
 
 
 def balanced(fit: RidgeFit, training: TrainingSet) -> RidgeFit:
@@ -86,7 +104,7 @@ def balanced(fit: RidgeFit, training: TrainingSet) -> RidgeFit:
 
 
 def _with_own_penalties(
-    kernel: np.ndarray, penalty: float, steps: np.ndarray, training: TrainingSet
+    kernel: Array, penalty: float, steps: np.ndarray, training: TrainingSet
 ) -> RidgeFit:
     """Model averaging: each target's mean over a few penalties, by their held-out likelihood.
 

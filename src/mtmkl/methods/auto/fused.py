@@ -20,7 +20,7 @@ from mtmkl.threads import blas_threads, map_in_threads
 SHAPES = ("linear", "gaussian", "narrow", "exponential")
 ROWS_A_TASK = 1024  # whatever the threads, so that they change no result
 ENTRIES_AT_ONCE = 2**19  # so that the sum stays in the cache while each family is added
-_SHRINK = 1 - 8 * np.finfo(np.float32).eps  # as in the bank: equal rows lie at exactly 0
+SHRINK = 1 - 8 * np.finfo(np.float32).eps  # as in the bank: equal rows lie at exactly 0
 f32 = np.float32
 
 
@@ -45,12 +45,9 @@ class FusedBank(WeightedBank):
 
     @cached_property
     def _terms(self) -> list["_Term"]:
-        ends = np.cumsum([len(family.shapes) for family in self.bank.families])
-        by_family = np.split(self.weights, ends[:-1])
         return [
             _Term(family, self.bank.views[family.view], weights * family.scales)
-            for family, weights in zip(self.bank.families, by_family, strict=True)
-            if (weights * family.scales).any()
+            for family, weights in self.weighted_families()
         ]
 
 
@@ -107,7 +104,7 @@ def _fill(total: np.ndarray, terms: list[_Term], views: list[View], squares: flo
 
 
 def _lengths(points: Values) -> np.ndarray:
-    return (_SHRINK * squared_lengths(points)).astype(f32)
+    return (SHRINK * squared_lengths(points)).astype(f32)
 
 
 @compiled_fast

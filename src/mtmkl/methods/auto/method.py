@@ -5,7 +5,7 @@ docs/auto.md has the formulas. A back end, `exact` or `nystroem`, fits the first
 
 from dataclasses import replace
 
-from mtmkl.methods.auto.exact import Fitted, fit_exact
+from mtmkl.methods.auto.exact import Fitted, check_device_memory, fit_exact
 from mtmkl.methods.auto.nystroem import fit_nystroem
 from mtmkl.methods.auto.recalibration import recalibrated
 from mtmkl.methods.auto.second_stage import with_second_stage
@@ -24,6 +24,8 @@ class Auto(Method):
         self.second_stage, self.is_linear = second_stage, is_linear
 
     def fit(self, training: TrainingSet, choice: Choice) -> KernelModel:
+        if not training.settings.landmarks:
+            check_device_memory(training)
         back_end = fit_nystroem if training.settings.landmarks else fit_exact
         key = "first stage of auto", self.is_linear
         return self.finish(training.memo.get(key, lambda: back_end(training, self.is_linear)))

@@ -1,7 +1,7 @@
 """The Nyström back end, for any size: weights from a subsample, ridge regression on landmarks."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,14 +10,16 @@ from scipy import sparse
 
 from mtmkl.errors import InputError
 from mtmkl.evaluation.splitting import subsample_rows
-from mtmkl.kernels.blocks import Make, disk_cached, recomputed
+from mtmkl.kernels.blocks import Blocks, Make, disk_cached, memory_cached, recomputed
 from mtmkl.kernels.views import eligible
 from mtmkl.methods.auto import kernel_weights
 from mtmkl.methods.auto.bank import Bank
 from mtmkl.methods.auto.exact import Fitted, balanced
 from mtmkl.methods.auto.fused import FusedBank
+from mtmkl.methods.auto.on_device import on_device
 from mtmkl.methods.auto.primal import SparseFeatures, WithPrimal, side_by_side, sparse_features
 from mtmkl.methods.training import TrainingSet
+from mtmkl.solvers.devices import CPU, Array, Device
 from mtmkl.solvers.held_out import RidgeFit
 from mtmkl.solvers.landmark_ridge import TOL, Moments, Targets, Whitening, fit_on_landmarks
 
@@ -59,7 +61,8 @@ class Basis:
         bank = bank.on(np.searchsorted(sampled, rows))
         slack = min(weights.penalty / 10, _MOST_DROPPED) * (1 - len(rows) / len(training.y))
         kernels = FusedBank(bank, _without_lightest(bank, weights.kernels, slack), weights.products)
-        own_kernel = kernels.training_block()
+        with (device := training.device).in_use():
+            own_kernel = device.get(on_device(kernels, device).training_block())
         # If a group's samples say the same, the best penalty grows with their number.
         growth = len(training.y) / learnt_on
         least, most = weights.penalty / growth**0.25, weights.penalty * growth**1.25
@@ -68,11 +71,18 @@ class Basis:
         primal = [] if is_exact else sparse_features(kernels, training.views, training.y.shape[1])
         return cls(kernels, rows, own_kernel, Whitening.of(own_kernel), penalties, primal)
 
-    def block(self, training: TrainingSet, rows: slice) -> np.ndarray:
-        (block,) = self.kernels.blocks([view[rows] for view in training.views])
-        own = slice(*np.searchsorted(self.rows, [rows.start, rows.stop]))
-        block[self.rows[own] - rows.start] = self.own_kernel[own]
-        return block
+    def block_maker(self, training: TrainingSet) -> Make:
+        """From some training rows to their block, on the training set's device."""
+        device = training.device
+        kernels = on_device(self.kernels, device)
+
+        def make(rows: slice) -> Array:
+            (block,) = kernels.blocks([view[rows] for view in training.views])
+            own = slice(*np.searchsorted(self.rows, [rows.start, rows.stop]))
+            block[self.rows[own] - rows.start] = device.put(self.own_kernel[own], block.dtype)
+            return block
+
+        return make
 
     def solve(
         self,
@@ -82,7 +92,7 @@ class Basis:
         make: Make | None = None,
     ) -> RidgeFit:
         """Other jobs may have found the ``moments``, and left the blocks for ``make`` to read."""
-        is_shared, make = training.task.is_exclusive, make or partial(self.block, training)
+        is_shared, make = training.task.is_exclusive, make or self.block_maker(training)
         # No solve need be more exact than its features are, and labels are noisier than values.
         roughness = (1 - len(self.rows) / len(training.y)) * (training.task.has_classes)
         tol = TOL + roughness * (_ROUGH_TOL - TOL)
@@ -90,9 +100,9 @@ class Basis:
             solve_ridge, make, self.whitening, targets, self.penalties, moments, is_shared
         )
         if not self.primal:
-            return solve(tol)
+            return solve(tol, device=training.device)
         primal = side_by_side(self.primal, self.kernels.bank, training.views)
-        return solve(TOL, primal, rescaled=training.task.has_classes)
+        return solve(TOL, primal, rescaled=training.task.has_classes, device=training.device)
 
     def fitted(self, fit: RidgeFit, training: TrainingSet) -> Fitted:
         if training.task.is_exclusive:
@@ -155,18 +165,24 @@ def solve_ridge(
     tol: float = _ROUGH_TOL,
     primal: sparse.csr_array | None = None,
     rescaled: bool = False,
+    device: Device = CPU,
 ) -> RidgeFit:
-    """A direct solve takes two passes, so its blocks are not worth the disk."""
-    rows = range(len(targets.values))
-    with (
-        nullcontext(recomputed(make, rows))
-        if targets.is_complete and primal is None
-        else disk_cached(make, rows) as blocks
-    ):
-        moments = moments or Moments.of(blocks, whitening, targets)
+    rows, is_direct = range(len(targets.values)), targets.is_complete and primal is None
+    with device.in_use(), _passes(make, rows, is_direct, device) as blocks:
+        moments = moments or Moments.of(blocks, whitening, targets, device)
         return fit_on_landmarks(
-            blocks, whitening, targets, moments, penalties, shared, tol, primal, rescaled
+            blocks, whitening, targets, moments, penalties, shared, tol, primal, rescaled, device
         )
+
+
+def _passes(
+    make: Make, rows: range, is_direct: bool, device: Device
+) -> AbstractContextManager[Blocks]:
+    """A GPU keeps blocks in half of its free memory. Two passes are not worth the host's disk."""
+    if device is CPU:
+        return nullcontext(recomputed(make, rows)) if is_direct else disk_cached(make, rows)
+    room = device.free_bytes() / 2
+    return nullcontext(memory_cached(lambda some: device.put(make(some)), rows, room))
 
 
 def _without_lightest(bank: Bank, weights: np.ndarray, slack: float) -> np.ndarray:

@@ -36,19 +36,13 @@ def sparse_features(
 ) -> list[SparseFeatures]:
     """For the commonest of the columns that two or more of all the training rows use."""
     bank, found = kernels.bank, []
-    ends = np.cumsum([len(family.shapes) for family in bank.families])
-    for family, weights in zip(bank.families, np.split(kernels.weights, ends[:-1]), strict=True):
+    for family, weights in kernels.weighted_families():
         view, embedding = views[family.view], family.embedding
         slopes = [
             _SLOPES[own] / family.mean_distance if own in _SLOPES else 1 for own in family.shapes
         ]
         weight = float((weights * family.scales) @ slopes)
-        if (
-            isinstance(view, Table)
-            and isinstance(embedding, Scaled)
-            and embedding.is_sparse
-            and weight
-        ):
+        if isinstance(view, Table) and isinstance(embedding, Scaled) and embedding.is_sparse:
             uses = (view.values != 0).sum(axis=0) * (embedding.factors > 0)
             most = min(max(int(_MOST_WEIGHTS / targets), _FEWEST_COLUMNS), np.sum(uses > 1))
             if most > _SPANNED * len(bank.views[0]):

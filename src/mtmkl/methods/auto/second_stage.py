@@ -93,6 +93,7 @@ def with_second_stage(first: Fitted) -> Fitted:
         Whitening.of(weighted_sum(kernels.blocks(kernels.train_scores), learnt.kernels)),
         ridge_targets(training, scores),
         penalties,
+        device=training.device,
     )
     correction = Correction(kernels, learnt.kernels, fit.coefficients, fit.intercepts)
     corrected = CorrectedModel(**vars(model), correction=correction)
