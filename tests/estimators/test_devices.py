@@ -164,7 +164,7 @@ def test_an_exact_fit_that_cannot_fit_is_refused_before_its_weights_are_learnt(m
     monkeypatch.setattr(TorchDevice, "free_bytes", lambda self: 2e9)
     monkeypatch.delattr(exact, "bank_of")
     X = np.random.default_rng(0).normal(size=(12_000, 2))
-    with pytest.raises(InputError, match=r"12,000 samples needs 3.3 GB .* 2.0 GB free. Set land"):
+    with pytest.raises(InputError, match=r"12,000 samples needs 3.9 GB .* 2.0 GB free. Set land"):
         AutoMKLRegressor(landmarks=None, device=TORCH).fit(X, X[:, 0])
 
 

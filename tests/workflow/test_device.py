@@ -43,7 +43,7 @@ def test_one_machines_jobs_take_turns_on_its_gpu(monkeypatch, tmp_path):
     commands = []
     monkeypatch.setattr(forward, "resolve_device", lambda wanted: "cuda")
     monkeypatch.setattr(forward, "_run_snakemake", lambda: commands.append(forward.sys.argv))
-    monkeypatch.setattr(forward.sys, "argv", [])
+    monkeypatch.setattr(forward.sys, "argv", ["mtmkl"])
     monkeypatch.setattr(forward.os, "environ", dict(os.environ))
     monkeypatch.setattr(forward.signal, "signal", lambda *arguments: None)
     (tmp_path / "data").mkdir()

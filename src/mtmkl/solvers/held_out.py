@@ -99,7 +99,7 @@ def held_out_bytes(targets: np.ndarray, groups: np.ndarray) -> float:
     Missing targets add a second inverse and its rows; each group has its own block of G.
     """
     n, sizes = len(targets), np.bincount(groups).astype(float)
-    workspace = 1e9 + 5e4 * n + 32 * targets.size
+    workspace = 1e9 + 1e5 * n + 32 * targets.size
     return (32 if np.isnan(targets).any() else 12) * n**2 + 64 * sizes @ sizes + workspace
 
 
