@@ -19,7 +19,7 @@ from mtmkl.memory import memory_bytes
 Array = Any
 """NumPy's, or a tensor."""
 _ROWS_AT_ONCE = 256
-_PANEL = 2048  # columns; enough for matrix products to keep a GPU busy
+_PANEL = 1024  # columns; enough for matrix products to keep a GPU busy
 _INDEFINITE = "The kernel is not positive semidefinite."
 
 

@@ -62,8 +62,8 @@ class _Family:
     def blocks(self, views: Sequence[View], first: int | None) -> Iterator[Array]:
         """If these are the training samples from the `first` on, a missing view counts as noise."""
         view = views[self.family.view]
-        absent = ~present_in(view)
-        blocks = self.family.blocks_from(*self._compare(view), self.device.put(absent))
+        absent, (products, distances) = ~present_in(view), self._compare(view)
+        blocks = self.family.blocks_from(products, distances, self.device.put(absent))
         for block, scale in zip(blocks, self.family.scales, strict=True):
             if first is not None:
                 block[np.flatnonzero(absent), first + np.flatnonzero(absent)] = float(scale > 0)
