@@ -169,7 +169,7 @@ WIDE = (*TABLES, generated)
 # The suites on which each can act, and what switches it off below mtmkl.methods.auto.
 HEURISTICS: dict[str, tuple[tuple[Suite, ...], dict[str, Any]]] = {
     "selection-bias prior": (WIDE, {"kernel_weights.SELECTION_BIAS": 0}),
-    "effective number of targets": (TARGETS, {"kernel_weights._independent_share": lambda _: 1}),
+    "effective number of targets": (TARGETS, {"kernel_weights.independent_share": lambda _: 1}),
     "second stage": (TARGETS, {"method.with_second_stage": lambda first: first}),
     "own penalties": (TARGETS, {"exact._with_own_penalties": one_penalty}),
     "pruning": ((landmarks, useless_views), {"nystroem._MOST_DROPPED": 0}),

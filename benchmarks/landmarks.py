@@ -1,6 +1,7 @@
 """Landmarks on generated rows. Times are wall seconds of the fit, on all of the machine's cores.
 
 python benchmarks/landmarks.py rows 100000 1000000   time and memory as the rows grow
+python benchmarks/landmarks.py table 1000000 FOLDER  those rows as files, for `mtmkl run`
 python benchmarks/landmarks.py exact                 15,000 rows, on landmarks and exactly
 python benchmarks/landmarks.py peers PLOT.png        accuracy against time; Falkon if installed
 """
@@ -11,6 +12,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -88,6 +90,15 @@ def rows(*counts: str) -> None:
         peak, (own, rate) = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, passes[0]
         memory = f"{peak:.1f} GB | {own:.0f} MB"
         print(f"| {count:,} | {seconds:.0f} | {ap:.3f} | {memory} | {rate} |", flush=True)
+
+
+def table(count: str, folder: str) -> None:
+    X, signal = generated(int(count), 1)
+    Path(folder).mkdir()
+    parts = {name: X[:, columns] for name, columns in VIEWS.items()}
+    for name, values in (parts | {"labels": (signal > 1).astype(np.int8)}).items():
+        frame = pd.DataFrame(values).add_prefix(f"{name}_").rename_axis("id").reset_index()
+        frame.to_parquet(Path(folder) / f"{name}.parquet")
 
 
 def accuracy_and_seconds(estimator: Any, count: int) -> tuple[float, float]:
@@ -223,4 +234,4 @@ def draw(table: pd.DataFrame, plot: str) -> None:
 
 
 if __name__ == "__main__":
-    {each.__name__: each for each in (rows, exact, peers)}[sys.argv[1]](*sys.argv[2:])
+    {each.__name__: each for each in (rows, table, exact, peers)}[sys.argv[1]](*sys.argv[2:])

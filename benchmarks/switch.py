@@ -2,7 +2,8 @@
 
     python benchmarks/switch.py [KIND ...] [--rows 5000 10000 10001 ...] [--plot PLOT.png]
 
-The peer is scikit-learn's LinearSVC, on TF-IDF for the word counts. Times are CPU seconds.
+The peer is scikit-learn's LinearSVC, on TF-IDF for the word counts and on the square roots of the
+images' histograms. Times are CPU seconds.
 """
 
 import argparse
@@ -17,10 +18,15 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.svm import LinearSVC
 
 from mtmkl import AutoMKLClassifier
+from mtmkl.evaluation.tasks import Multiclass
+from mtmkl.kernels.views import Vectors
+from mtmkl.methods.auto.method import Auto
+from mtmkl.methods.registry import landmark_count
+from mtmkl.methods.training import Settings, TrainingSet
 from mtmkl.report.figures import style
 
 TEST_ROWS = 5000
@@ -56,10 +62,36 @@ def dense(rows: int, seed: int) -> tuple[Any, np.ndarray]:
     return X, signal.argmax(axis=1)
 
 
+def images(rows: int, seed: int) -> tuple[Any, np.ndarray]:
+    """Histograms of 200 visual words. Each of 10 classes has 5 looks, which mix 30 topics."""
+    world, rng = np.random.default_rng(0), np.random.default_rng([1, seed])
+    topics, looks = world.dirichlet(np.full(200, 0.2), 30), world.gamma(2, 0.5, (50, 30))
+    look = rng.integers(50, size=rows)
+    mixtures = rng.gamma(looks[look])
+    counts = rng.multinomial(500, mixtures / mixtures.sum(axis=1, keepdims=True) @ topics)
+    return counts.astype(np.float32) / 500, look % 10
+
+
+class OnChiSquare:
+    """The automatic method as a run applies it to an image feature: on its χ² distances."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        signs = np.where(y[:, None] == np.unique(y), 1, -1)
+        settings = Settings(landmarks=landmark_count("auto", len(y), False))
+        training = TrainingSet(
+            [Vectors("words", X, "chi2")], signs, Multiclass(), settings=settings
+        )
+        self.model = Auto().fit(training, {})
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.model.score([Vectors("words", X, "chi2")]).argmax(axis=1)
+
+
 KINDS = {
-    "words": (words, None, make_pipeline(TfidfTransformer(), LinearSVC())),
-    "categories": (categories, None, make_pipeline(OneHotEncoder(), LinearSVC())),
-    "dense": (dense, VIEWS, LinearSVC()),
+    "words": (words, AutoMKLClassifier(), make_pipeline(TfidfTransformer(), LinearSVC())),
+    "categories": (categories, AutoMKLClassifier(), make_pipeline(OneHotEncoder(), LinearSVC())),
+    "dense": (dense, AutoMKLClassifier(VIEWS), LinearSVC()),
+    "images": (images, OnChiSquare(), make_pipeline(FunctionTransformer(np.sqrt), LinearSVC())),
 }
 
 
@@ -86,11 +118,11 @@ def main() -> None:
     options, found = parser.parse_args(), []
     print("| Data | Rows | mtmkl | Seconds | LinearSVC | Seconds |\n|---|--:|--:|--:|--:|--:|")
     for kind in options.kinds:
-        make, views, peer = KINDS[kind]
+        make, ours, peer = KINDS[kind]
         (X, y), (X_test, y_test) = make(max(options.rows), 1), make(TEST_ROWS, 0)
         for rows in options.rows:
             cells = []
-            for name, estimator in (("mtmkl", AutoMKLClassifier(views)), ("LinearSVC", peer)):
+            for name, estimator in (("mtmkl", ours), ("LinearSVC", peer)):
                 started = time.process_time()
                 estimator.fit(X[:rows], y[:rows])
                 seconds = time.process_time() - started

@@ -38,13 +38,14 @@ PARTS = {
     "kernel model": ("mtmkl.methods.model:KernelModel", _MODEL),
     "scaled": ("mtmkl.methods.auto.embeddings:Scaled", "kind means centre factors is_sparse"),
     "selected": ("mtmkl.methods.auto.embeddings:Selected", "columns scaled weights"),
+    "projected": ("mtmkl.methods.auto.embeddings:Projected", "scaled matrix"),
     "piecewise linear": (
         "mtmkl.methods.auto.embeddings:PiecewiseLinear",
         "columns starts widths means factors",
     ),
     "kernel family": (
         "mtmkl.methods.auto.bank:Family",
-        "view kind shapes embedding present anchors mean_distance offsets scales",
+        "view kind shapes embedding present anchors mean_distance offsets scales optimism",
     ),
     "bank": ("mtmkl.methods.auto.bank:Bank", "views families"),
     "exact kernel": ("mtmkl.methods.auto.bank:WeightedBank", "bank shares=weights products"),

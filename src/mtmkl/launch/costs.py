@@ -360,7 +360,8 @@ class Costs:
 
     def _weights_seconds(self, n: float) -> float:
         subsample = min(n, registry.WEIGHTS_SAMPLES)
-        return subsample**2 * (1.5e-9 * subsample + 2e-7 * self.kernels)
+        metrics = min(self.kernels, self.columns / 2) * (n >= 400) * max(n / 5000, 1) ** 2
+        return metrics + subsample**2 * (1.5e-9 * subsample + 2e-7 * self.kernels)
 
     def _entry_seconds(self, row: MethodSpec) -> float:
         """Of the weighted kernel between a sample and a landmark."""

@@ -51,6 +51,8 @@ FEW_SHAPES = {
     ),
     **dict.fromkeys(("robust", "distance"), ("gaussian",)),
 }
+LEARNT = "learnt"
+"""Begins the kinds whose metric was learnt, and with it the kernel's width."""
 _MOST_ANCHORS = 256
 # Training samples; so few cost nothing, and scores then repeat to the last bit.
 _FLOAT64_UP_TO = 150
@@ -73,6 +75,8 @@ class Family:
     offsets: np.ndarray
     """(kernels, n): each training sample's product with the centre, less the centre's own."""
     scales: np.ndarray
+    optimism: float = 0.0
+    """By how many nats a sample its held-out loss is too low, since the targets shaped it."""
 
     @classmethod
     def learn(
@@ -89,7 +93,7 @@ class Family:
         products, distances = family.compare(
             view if len(anchors) == len(view) else view[anchors], view
         )
-        if distances is not None:
+        if distances is not None and not kind.startswith(LEARNT):
             family = replace(family, mean_distance=float(distances[:, present].mean()) or 1.0)
         for shape, block in enumerate(family._shaped(products, distances)):
             among, means = block[:, anchors], block.mean(axis=0, dtype=np.float64)
@@ -172,7 +176,10 @@ class Bank:
         """The same kernels among some of the training samples, centred and scaled for those."""
         views = tuple(view[rows] for view in self.views)
         families = (
-            Family.learn(old.view, views[old.view], old.kind, old.shapes, old.embedding)
+            replace(
+                Family.learn(old.view, views[old.view], old.kind, old.shapes, old.embedding),
+                optimism=old.optimism,
+            )
             for old in self.families
         )
         return Bank(views, tuple(families))

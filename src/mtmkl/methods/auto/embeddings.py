@@ -83,6 +83,17 @@ class Selected:
 
 
 @dataclass(frozen=True, eq=False)
+class Projected:
+    """Scaled columns times a matrix, which makes Euclidean distances Mahalanobis ones."""
+
+    scaled: Selected
+    matrix: np.ndarray
+
+    def __call__(self, values: Values, dtype: Any = np.float64) -> np.ndarray:
+        return (self.scaled(values) @ self.matrix).astype(dtype, copy=False)
+
+
+@dataclass(frozen=True, eq=False)
 class PiecewiseLinear:
     """Piecewise-linear encoding: a feature for each bin between two quantiles of a column.
 
@@ -130,7 +141,7 @@ class PiecewiseLinear:
         return np.multiply(points, self.factors.astype(filled.dtype), out=points)
 
 
-Embedding = Scaled | Selected | PiecewiseLinear
+Embedding = Scaled | Selected | Projected | PiecewiseLinear
 
 
 def learn_scalings(values: Values) -> dict[str, Scaled]:

@@ -8,13 +8,15 @@ from scipy import sparse
 from mtmkl.datasets.leaks import known_in_one_class
 from mtmkl.evaluation.tasks.base import varies
 from mtmkl.kernels.views import Rows, Table, View
-from mtmkl.methods.auto.bank import FEW_SHAPES, LINEAR_SHAPES, SHAPES, Bank
+from mtmkl.methods.auto.bank import FEW_SHAPES, LEARNT, LINEAR_SHAPES, SHAPES, Bank
 from mtmkl.methods.auto.embeddings import Values
+from mtmkl.methods.auto.learnt_kernels import with_learnt_kernels
 from mtmkl.methods.auto.objective import (
     HeldOutProblem,
     Prior,
     Weights,
     alignment_z_scores,
+    independent_share,
     learn_weights,
     pack,
     weighted_deviations,
@@ -47,7 +49,7 @@ def subsample_of(training: TrainingSet, kernels: int, most: int = SUBSAMPLE_SIZE
     targets = training.targets
     if training.task.is_exclusive:
         wanted = np.clip(_SAMPLES_A_CLASS * targets.shape[1], SUBSAMPLE_SIZE, WEIGHTS_SAMPLES)
-        most = most * wanted // SUBSAMPLE_SIZE
+        most = min(most * wanted // SUBSAMPLE_SIZE, WEIGHTS_SAMPLES)
     costs = training.costs.max(axis=1)
     useful = np.flatnonzero(costs)
     # Each pattern of missing targets needs an inverse of its own.
@@ -76,7 +78,7 @@ def problem_of(
     means, units = np.nanmean(targets, axis=0), np.nanstd(targets, axis=0)
     standard = (targets - means) / units
     if not task.is_exclusive:
-        costs *= _independent_share(np.nan_to_num(standard))
+        costs *= independent_share(np.nan_to_num(standard))
     if not task.has_classes:
         targets, first = standard, 0.0 if offsets is None else (first - means) / units
     ridge_weights = task.ridge_weights(targets, weights)
@@ -100,7 +102,8 @@ def bank_of(training: TrainingSet, is_linear: bool = False) -> Bank:
     def select(points: Values) -> np.ndarray:
         return relevance(points, targets, groups, sum(widths))
 
-    return Bank.learn([_without_leaks(view, training) for view in training.views], shapes, select)
+    bank = Bank.learn([_without_leaks(view, training) for view in training.views], shapes, select)
+    return with_learnt_kernels(bank, training)
 
 
 def _without_leaks(view: View, training: TrainingSet) -> View:
@@ -135,7 +138,16 @@ def prior_of(bank: Bank, packed: np.ndarray, problem: HeldOutProblem, overlap: f
         sparse.csr_array(selected[:, None] * OF_SELECTION_BIAS),
     ]
     centre = Weights(weights / weights.sum(), PENALTY, PRODUCTS)
-    return Prior(centre, sparse.hstack(spreads), OF_PENALTY, OF_PRODUCTS)
+    optimism = np.array([family.optimism for family in bank.families for _ in family.shapes])
+    return Prior(
+        centre, sparse.hstack(spreads), OF_PENALTY, OF_PRODUCTS, optimism * len(problem.targets)
+    )
+
+
+def rows_for_weights(bank: Bank, training: TrainingSet) -> np.ndarray:
+    """The narrow kernels of a learnt metric show their worth only among more samples."""
+    is_learnt = any(family.kind.startswith(LEARNT) for family in bank.families)
+    return subsample_of(training, len(bank.kinds), WEIGHTS_SAMPLES if is_learnt else SUBSAMPLE_SIZE)
 
 
 def learn_bank_weights(
@@ -143,7 +155,7 @@ def learn_bank_weights(
 ) -> Weights:
     """On a subsample. A linear model has no products of kernels."""
     count = len(bank.view_of)
-    rows = subsample_of(training, count)
+    rows = rows_for_weights(bank, training)
     problem = problem_of(training, rows)
     if problem is None:
         return Weights(np.full(count, 1 / count), PENALTY)
@@ -159,10 +171,3 @@ def indicators(labels: np.ndarray | list[str]) -> sparse.csr_array:
     """(labels, distinct labels), with a 1 in each row."""
     codes = np.unique(labels, return_inverse=True)[1]
     return sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
-
-
-def _independent_share(columns: np.ndarray) -> float:
-    """Columns that repeat each other are no more evidence than one: 1/k for k copies."""
-    units = columns / np.linalg.norm(columns, axis=0)
-    products = units.T @ units if len(units) > units.shape[1] else units @ units.T
-    return float(units.shape[1] / (products**2).sum())

@@ -55,7 +55,7 @@ class Basis:
         sampled, rows = np.sort(order[: max(count, _SUBSAMPLE_SIZE)]), np.sort(order[:count])
         subsample = training.only(sampled)
         bank = kernel_weights.bank_of(subsample, is_linear)
-        learnt_on = len(kernel_weights.subsample_of(subsample, len(bank.kinds)))
+        learnt_on = len(kernel_weights.rows_for_weights(bank, subsample))
         overlap = learnt_on / len(sampled)
         weights = kernel_weights.learn_bank_weights(bank, subsample, is_linear, overlap)
         bank = bank.on(np.searchsorted(sampled, rows))

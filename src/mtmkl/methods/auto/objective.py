@@ -55,6 +55,8 @@ class Prior(NamedTuple):
     spread: Any
     of_penalty: float
     of_products: float = 0.0
+    optimism: np.ndarray | float = 0.0
+    """The nats that each kernel is charged at the full weight."""
 
 
 def with_products(mixed: np.ndarray, products: float) -> np.ndarray:
@@ -154,8 +156,11 @@ def learn_weights(
     centre, spread, reached = prior.centre.logs, sparse.block_diag(parts, "csr"), []
 
     def posterior(z: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, gradient = objective(Weights.from_logs(centre + spread @ z), packed, problem, floor)
-        return loss + z @ z / 2, gradient @ spread + z
+        weights = Weights.from_logs(centre + spread @ z)
+        loss, gradient = objective(weights, packed, problem, floor)
+        charges = weights.kernels * prior.optimism
+        gradient[:-2] += charges - weights.kernels * charges.sum()
+        return loss + charges.sum() + z @ z / 2, gradient @ spread + z
 
     def stop_when_flat(intermediate_result: Any) -> None:
         reached.append(intermediate_result.fun)
@@ -192,3 +197,10 @@ def weighted_deviations(targets: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """Each target less its column's mean, times its cost; 0 where it is missing."""
     targets = np.nan_to_num(targets)
     return costs * (targets - (costs * targets).sum(axis=0) / np.maximum(costs.sum(axis=0), 1e-300))
+
+
+def independent_share(columns: np.ndarray) -> float:
+    """Columns that repeat each other are no more evidence than one: 1/k for k copies."""
+    units = columns / np.linalg.norm(columns, axis=0)
+    products = units.T @ units if len(units) > units.shape[1] else units @ units.T
+    return float(units.shape[1] / (products**2).sum())
