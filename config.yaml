@@ -169,7 +169,7 @@ multiclass:
   online_epochs: 100
   epochs: 30
 
-# Numbers as targets. The splits are as for several classes a sample.
+# Numbers as targets, and survival. The splits are as for several classes a sample.
 regression:
   methods: [auto, linear]
 

@@ -159,7 +159,7 @@ def without_geometries(*kinds: str) -> dict[str, Any]:
 
 
 def one_penalty(kernel: np.ndarray, penalty: float, _: Any, training: Any) -> Any:
-    return exact._ridge_on(kernel, penalty, training, training.targets)
+    return exact._ridge_on(kernel, penalty / training.sample_weights, training, training.targets)
 
 
 Suite = Callable[[Path], Iterator[Case]]

@@ -10,6 +10,7 @@ _HOME_OF = {
     "mkl_path": "solvers",
     "AutoMKLClassifier": "estimators",
     "AutoMKLRegressor": "estimators",
+    "AutoMKLSurvival": "estimators",
     "view_importance": "estimators",
     "cross_evaluate": "estimators.cross_evaluation",
     "MKLClassifier": "estimators",

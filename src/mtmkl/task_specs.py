@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 MULTILABEL, MULTICLASS, REGRESSION = "multilabel", "multiclass", "regression"
+SURVIVAL = "survival"
 
 
 class TaskSpec(NamedTuple):
@@ -56,5 +57,6 @@ TASKS = {
     REGRESSION: TaskSpec(
         "regression:Regression", REGRESSION, "auto", has_classes=False, results="r2"
     ),
+    SURVIVAL: TaskSpec("survival:Survival", REGRESSION, "auto", has_classes=False, results="times"),
 }
-SECTIONS = [spec.section for spec in TASKS.values() if spec.section]
+SECTIONS = list(dict.fromkeys(spec.section for spec in TASKS.values() if spec.section))

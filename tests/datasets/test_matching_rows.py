@@ -169,14 +169,6 @@ def test_continuous_labels_are_a_regression(tmp_path):
     assert read_saved(tmp_path, X, grades, task="regression").labels[:, 0].tolist() == list(grades)
 
 
-def test_survival_is_refused(tmp_path):
-    survival = pd.DataFrame({"OS.time": IDS * 2, "OS": np.arange(24) % 2}, IDS)
-    with pytest.raises(InputError, match="survival analysis is not offered"):
-        read_saved(tmp_path, X, survival)
-    with pytest.raises(InputError, match="survival analysis is not offered"):
-        read(write(tmp_path / "t.csv", X.join(survival).to_csv()))
-
-
 def test_a_label_column_is_found_among_others_if_only_one_can_be_meant(tmp_path):
     table = X.assign(sex=["f", "m"] * 12, Diagnosis=Y, age_at_diagnosis=50)
     assert classes(read(write(tmp_path / "t.csv", table.to_csv()))) == list(Y)

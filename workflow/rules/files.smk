@@ -115,7 +115,14 @@ def model_parts(folder, blocks):
 
 def facts():
     has_images = bool(plan()["images_digest"])
-    return run_facts(run_config(), plan()["task"], plan()["classes"], has_images, candidates())
+    return run_facts(
+        run_config(),
+        plan()["task"],
+        plan()["classes"],
+        has_images,
+        candidates(),
+        bool(plan().get("covariates")),
+    )
 
 
 def result_files(wildcards):

@@ -29,7 +29,7 @@ properties:
     additionalProperties: false
     required: [task, samples, classes]
     properties:
-      task: {enum: [multilabel, multiclass, regression]}
+      task: {enum: [multilabel, multiclass, regression, survival]}
       samples: *count
       classes: *count
   features:

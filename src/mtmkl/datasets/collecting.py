@@ -23,7 +23,7 @@ class LabelCollector:
     """What is known about named samples. Only `to_dataset` settles which count, and their order."""
 
     def __init__(self, options: ReadOptions) -> None:
-        self.options = options
+        self.options, self.task = options, options.task
         self.unlabelled: set[str] = set()
         self.groups: dict[str, str] = {}
         self.parts: dict[str, int] = {}
@@ -69,7 +69,9 @@ class LabelCollector:
     def to_dataset(self, format_name: str, names: list[str]) -> Dataset:
         is_regression = np.isnan(self.unstated)
         if self.options.wants_numbers and not is_regression:
-            raise InputError("--task regression needs a table with a column of numbers to predict.")
+            raise InputError(
+                f"--task {self.task} needs a table with a column of numbers to predict."
+            )
         if lacking := [name for name in names if name in self.unlabelled]:
             self.warn(f"Left out {counted(len(lacking), 'sample')} with no label: {some(lacking)}.")
             names = [name for name in names if name not in self.unlabelled]
@@ -94,7 +96,7 @@ class LabelCollector:
             parts=self._parts(names),
             problems=self.problems,
             zero_is_unknown=self.zero_is_unknown,
-            chosen_task=self.options.task,
+            chosen_task=self.task,
         )
 
     def _classes(self) -> dict[str, list[str]]:

@@ -42,6 +42,8 @@ class Dataset:
     """The columns' names, for the views that have them."""
     dates: dict[str, dict[str, str]] = field(default_factory=dict)
     """The types of the columns of dates, for the views that have any."""
+    covariates: list[str] = field(default_factory=list)
+    """The views that hold them."""
     reading: dict[str, Any] = field(default_factory=dict)
     """What ``reading.yaml`` says."""
     has_ids: bool = False

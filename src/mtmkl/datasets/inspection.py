@@ -16,7 +16,7 @@ from mtmkl.datasets.leaks import report_leaks
 from mtmkl.datasets.parts import PART_NAMES, TEST, TRAIN, VALIDATION
 from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
-from mtmkl.task_specs import TaskSpec
+from mtmkl.task_specs import SURVIVAL, TaskSpec
 
 MIN_POSITIVES = 4
 """Two for training, so that every fold trains on one, and one each for validation and test."""
@@ -42,6 +42,9 @@ def inspect_dataset(
         _check_task(dataset)
     if dataset.parts is not None:
         _check_split(dataset, dataset.parts)
+    if dataset.task == SURVIVAL and (events := int(np.sum(dataset.labels >= 0))) < min_positives:
+        cause = f"The data has {counted(events, 'event')}, and at least {min_positives} are needed."
+        dataset.report("error", f"{cause} In the event column, 1 is an event and 0 is censored.")
     report_leaks(dataset)
     return _keep_learnable_classes(dataset, min_positives)
 

@@ -8,21 +8,22 @@ import numpy as np
 from mtmkl.datasets import words
 from mtmkl.datasets.collecting import ABSENT, LEFT_OUT, PRESENT, LabelCollector
 from mtmkl.datasets.column_types import NUMBER, missing_words
+from mtmkl.datasets.events import in_order, is_survival, signed_times
 from mtmkl.datasets.label_lists import split_labels
 from mtmkl.datasets.parts import PART_NAMES, PART_OF_WORD, TEST, TRAIN, part_in_name
-from mtmkl.datasets.roles.labels import is_continuous, refuse_survival
+from mtmkl.datasets.roles.labels import is_continuous
 from mtmkl.datasets.table import QUOTED_NA, Table
 from mtmkl.datasets.wording import counted
 from mtmkl.errors import InputError
-from mtmkl.task_specs import TASKS
+from mtmkl.task_specs import SURVIVAL, TASKS
 
 
 def add_labels(table: Table, samples: list[str], labels: LabelCollector) -> None:
     """Record the labels in a table. ``samples`` has a name for each of its rows."""
     columns, task = table.labels, labels.options.task
     filled = [column for column in columns if table.has_values(column)]
-    if len(columns) == 2:
-        refuse_survival(table, columns)
+    if is_survival(table, labels.options):
+        return _add_times(table, samples, labels)
     is_open = task is None and len(set(samples)) == len(samples)
     continuous = [column for column in filled if is_open and is_continuous(table, column)]
     if labels.options.wants_numbers or 2 * len(continuous) > len(filled):
@@ -39,6 +40,7 @@ def add_labels(table: Table, samples: list[str], labels: LabelCollector) -> None
                 labels.add(sample, ("not " if value == ABSENT else "") + table.names[columns[0]])
     else:
         _add_long(table, samples, labels)
+    return None
 
 
 def add_groups(table: Table, column: int, samples: list[str], labels: LabelCollector) -> None:
@@ -91,6 +93,19 @@ def _add_targets(table: Table, samples: list[str], labels: LabelCollector) -> No
     labels.unlabelled.update(samples[row] for row in np.flatnonzero(np.isnan(targets).all(axis=1)))
     if labels.options.task is None:
         table.tell("its labels are continuous, so the task is regression. --task chooses another.")
+
+
+def _add_times(table: Table, samples: list[str], labels: LabelCollector) -> None:
+    if len(table.labels) != 2:
+        raise table.error("survival needs two columns. Name them with --survival TIME EVENT.")
+    time, event = in_order(table, *table.labels)
+    values = signed_times(table, time, event)
+    _one_each(table, time, samples, values.tolist())
+    labels.unstated, labels.zero_is_unknown, labels.task = np.nan, True, SURVIVAL
+    labels.add_column(samples, table.title(time), values.tolist())
+    labels.unlabelled.update(samples[row] for row in np.flatnonzero(np.isnan(values)))
+    told = f"{table.title(time)!r} is the time to the event {table.title(event)!r}"
+    table.tell(f"{told}, which {np.sum(values >= 0):,} of {np.sum(values == values):,} rows had.")
 
 
 def _marks(table: Table, column: int, samples: list[str], labels: LabelCollector) -> list[int]:

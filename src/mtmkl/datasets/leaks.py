@@ -7,6 +7,7 @@ import numpy as np
 
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.wording import some
+from mtmkl.task_specs import SURVIVAL
 
 MOST_ROWS = 2000
 BY_CHANCE = 0.001
@@ -19,6 +20,8 @@ def report_leaks(dataset: Dataset) -> None:
     labels = dataset.labels[::step].astype(float)
     if (task := dataset.task_spec).has_classes:
         labels[labels == 0] = np.nan
+    elif dataset.task == SURVIVAL:
+        labels = np.c_[abs(labels), labels >= 0]
     kernels = {name: kernel[:, :1] for name, kernel in dataset.kernels.items()}
     for name, matrix in (dataset.views | kernels).items():
         values = matrix[::step].astype(float)

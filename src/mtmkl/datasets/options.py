@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from mtmkl.errors import InputError
-from mtmkl.task_specs import TASKS
+from mtmkl.task_specs import SURVIVAL, TASKS
 
 FORMAT_TITLES = {
     "voc": "a VOC devkit",
@@ -24,9 +24,11 @@ FORMAT_TITLES = {
 }
 UNLISTED = ("skip", "negative")
 NO_ORDER = "none"
+COVARIATES = "covariates"
+"""The name of their view."""
 
 
-def _option(description: str, metavar: str | None = None, default: Any = None, **more: Any) -> Any:
+def _option(description: str, metavar: Any = None, default: Any = None, **more: Any) -> Any:
     return field(default=default, metadata={"help": description, "metavar": metavar, **more})
 
 
@@ -46,6 +48,13 @@ class ReadOptions:
     task: str | None = _option("what to learn", choices=tuple(TASKS))
     file_column: str | None = _option("the column that names each image or row", "COLUMN")
     label_columns: tuple[str, ...] = _list("names, numbers from 1, or ranges FIRST:LAST", "COLUMN")
+    survival: tuple[str, ...] = _option(
+        "learn the time to an event: 1, or 0 if censored",
+        ("TIME", "EVENT"),
+        (),
+        nargs=2,
+    )
+    covariates: tuple[str, ...] = _list("columns that are always in the model", "COLUMN")
     ignore_columns: tuple[str, ...] = _list("columns or arrays to pass over", "COLUMN")
     split_column: str | None = _option("the column that says train, validation or test", "COLUMN")
     group_column: str | None = _option("groups, such as patients, that no split may cut", "COLUMN")
@@ -84,6 +93,15 @@ class ReadOptions:
                 raise InputError(
                     f"{flag(option.name)} is {value!r}; choose one of {', '.join(choices)}."
                 )
+        if self.survival:
+            others = self.label_columns not in ((), self.survival) or self.task not in (
+                None,
+                SURVIVAL,
+            )
+            if len(set(self.survival)) != 2 or others:
+                raise InputError("--survival takes a time and an event, and no other labels.")
+            object.__setattr__(self, "label_columns", self.survival)
+            object.__setattr__(self, "task", SURVIVAL)
         try:
             codecs.lookup(self.encoding or "utf-8")
             for pattern in (self.id_pattern, self.group_pattern):

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from mtmkl.datasets.archives import contents
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.detection import format_of, read_label_file, read_labels
@@ -11,10 +13,12 @@ from mtmkl.datasets.formats.masks import find_masks
 from mtmkl.datasets.formats.table import names_images
 from mtmkl.datasets.images import is_image
 from mtmkl.datasets.join.samples import add_to_images, join_tables
+from mtmkl.datasets.join.views import stacked
 from mtmkl.datasets.load.arrays import ARRAY_SUFFIXES
 from mtmkl.datasets.load.loader import UNREAD, Loader, refusal
-from mtmkl.datasets.options import DETECT, NO_ORDER, ReadOptions, flag
+from mtmkl.datasets.options import COVARIATES, DETECT, NO_ORDER, ReadOptions, flag
 from mtmkl.datasets.record import record
+from mtmkl.datasets.roles.arrays import add_column
 from mtmkl.datasets.roles.columns import find_roles
 from mtmkl.datasets.roles.files import data_files, load_extras
 from mtmkl.datasets.roles.orientation import oriented
@@ -61,6 +65,11 @@ def read_dataset(
                 f"No table has the column {getattr(options, option)!r}, which {flag(option)} "
                 "names. A table of images and that column can be added with --features."
             )
+    found = {
+        c for c in options.covariates for own in tables if set(own.find(c)) & {*own.covariates}
+    }
+    if absent := [name for name in options.covariates if name not in found]:
+        raise InputError(f"No table has the column {some(absent)}, which --covariates names.")
     loader.reading.refuse_strays()
     dataset.reading = record(tables, options)
     dataset.problems = list(dict.fromkeys(dataset.problems))
@@ -138,15 +147,27 @@ def _read_images(root: Path, files: list[Path], given: Path | None, loader: Load
     else:
         format_name = read_label_file(given, labels)
     listed, dataset = list(labels.samples), labels.to_images(format_name)
-    tables = [
+    extra = [
         t if t.arrays else oriented(t, [dataset.names], options)
         for t in load_extras(loader)
         if t.is_wanted
     ]
-    for table in (table for table in tables if not table.arrays):
+    for table in (table for table in extra if not table.arrays):
         find_roles(table, options)
+    # A label file's covariates are a table like any other.
+    tables = extra + [_covariates_of(table) for table in labels.tables if table.covariates]
     if tables:
         add_to_images(
             dataset, tables, options, listed == sorted(listed) == sorted(listed, key=natural_order)
         )
-    return dataset, labels.tables + tables
+    return dataset, labels.tables + extra
+
+
+def _covariates_of(labels: Table) -> Table:
+    """Its samples are the images' names already."""
+    table = stacked([(labels, labels.covariates, range(len(labels)))])
+    table.name, table.content, table.problems = COVARIATES, "features", []
+    table.covariates, table.features = ([*range(len(table.names))] for _ in range(2))
+    table.keys = [add_column(table, "file", np.array(labels.samples, object))]
+    table.ids = table.keys[0]
+    return table

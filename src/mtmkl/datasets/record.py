@@ -19,7 +19,7 @@ from mtmkl.datasets.wording import counted, some
 from mtmkl.errors import InputError
 from mtmkl.io.storage import FORMAT_VERSION
 
-ROLES = ("id", "label", "group", "split", "order", "batch", "feature", "unused")
+ROLES = ("id", "label", "group", "split", "order", "batch", "covariate", "feature", "unused")
 LAYOUT: dict[str, Any] = {
     "encoding": str,
     "delimiter": str,
@@ -38,6 +38,7 @@ ROLE_OF_OPTION = {
     "split_column": "split",
     "order_column": "order",
     "batch_column": "batch",
+    "covariates": "covariate",
     "ignore_columns": "unused",
 }
 PATH_OPTIONS = ("features", "kernels", "unpack_to", "reading")
@@ -156,6 +157,7 @@ def _entry(table: Table) -> dict[str, Any]:
     if table.arrays:
         return entry | {"columns": {name: {"role": role} for name, role in table.arrays.items()}}
     role_of: dict[int | None, str] = dict.fromkeys(table.features, "feature")
+    role_of.update(dict.fromkeys(table.covariates, "covariate"))
     role_of |= dict.fromkeys(table.labels, "label")
     role_of |= {table.order: "order", table.batch: "batch", table.split: "split"}
     role_of |= {table.ids: "id", table.group: "group"}
@@ -164,7 +166,7 @@ def _entry(table: Table) -> dict[str, Any]:
         kind = ID if at == table.ids else table.types.get(at) or table.typed(at).type
         columns[title] = role_of.get(at, "unused"), kind
     ((usual, count),) = Counter(columns.values()).most_common(1)
-    is_brief = count > MOST_LISTED and usual[0] != "label"
+    is_brief = count > MOST_LISTED and usual[0] not in ("label", "covariate")
     entry["columns"] = {
         title: {"role": own[0], "type": own[1]}
         for title, own in columns.items()
@@ -212,5 +214,5 @@ def _describe(entry: dict[str, Any]) -> list[str]:
     if others := entry.get("other_columns"):
         told[others["role"], others["type"]] = f"the other {others['count']:,} columns"
     in_order = sorted(told, key=lambda key: ROLES.index(key[0]))
-    columns = [f"    {role:<8} {kind:<9} {told[role, kind]}" for role, kind in in_order]
+    columns = [f"    {role:<9} {kind:<9} {told[role, kind]}" for role, kind in in_order]
     return [", ".join(filter(None, layout)) or "a row a sample", *columns]

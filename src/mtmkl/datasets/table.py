@@ -84,6 +84,8 @@ class Table:
     batch: int | None = None
     labels: list[int] = field(default_factory=list)
     features: list[int] = field(default_factory=list)
+    covariates: list[int] = field(default_factory=list)
+    """Those of the features that are always in the model."""
     rest: list[int] = field(default_factory=list)
     """The columns that have no role yet."""
     settled: set[int] = field(default_factory=set)

@@ -36,8 +36,6 @@ FEATURE_NAMES = {
 }
 # Beside the samples' columns, these describe the features.
 ANNOTATION_NAMES = {"entrezgeneid", "description", "length", "chr", "start", "end", "strand"}
-SURVIVAL_TIME = {"time", "futime", "duration", "days", "months", "survival"}
-SURVIVAL_EVENT = {"event", "status", "fustat", "censor", "censored", "dead", "death", "os"}
 SPLIT_NAMES = {"split", "set", "subset", "partition", "part", "usage", "phase", "dataset"}
 INDIVIDUAL_NAMES = {
     *("patient", "subject", "participant", "person", "individual", "donor", "speaker", "video"),

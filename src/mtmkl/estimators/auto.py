@@ -12,8 +12,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from mtmkl.datasets.join.frames import has_names
+from mtmkl.datasets.options import COVARIATES
 from mtmkl.errors import InputError
-from mtmkl.estimators.inputs import Data, ViewEstimator, Views
+from mtmkl.estimators.columns import columns_of_views
+from mtmkl.estimators.inputs import Data, ViewEstimator, Views, distinct
 from mtmkl.estimators.outputs import ViewClassifier, ViewRegressor
 from mtmkl.evaluation.near_duplicates import groups_with_near_duplicates
 from mtmkl.extras import resolve_device
@@ -34,6 +36,7 @@ class BaseAutoMKL(ViewEstimator):
     views: Views = None
     landmarks: int | str | None = "auto"
     _: KW_ONLY
+    covariates: Any = None
     second_stage: bool = True
     device: str = "cpu"
     _takes_missing = True
@@ -94,6 +97,7 @@ class BaseAutoMKL(ViewEstimator):
             task,
             numbers,
             order=self._time_order(views, targets, groups),
+            covariates=[] if self.covariates is None else [COVARIATES],
             weights=None if sample_weight is None else weights,
         )
         if task.is_exclusive and (targets[counts] > 0).any(axis=0).sum() < 2:
@@ -146,7 +150,20 @@ class BaseAutoMKL(ViewEstimator):
             self._missing_rows.append(found)
         return parts
 
+    def _name_views(self, columns: dict[Any, np.ndarray]) -> dict[str, np.ndarray]:
+        """The covariates leave their views, and make one of their own."""
+        named = super()._name_views(columns)
+        if self.covariates is None:
+            return named
+        own = {COVARIATES: self.covariates}
+        (taken,) = columns_of_views(own, self._column_names, self.n_features_in_).values()
+        others = {name: at[~np.isin(at, taken)] for name, at in named.items()}
+        others = {name: at for name, at in others.items() if len(at)}
+        return dict(zip(distinct([COVARIATES, *others]), [taken, *others.values()], strict=True))
+
     def _views_in(self, X: Data) -> Views:
+        if self.covariates is not None and (self._takes_kernels or _holds_kernels(X)):
+            raise InputError("covariates are columns of a table, and X holds kernels.")
         if self.views is None:
             return None if _holds_kernels(X) else {"X": slice(None)}
         return None if self._takes_kernels else self.views
@@ -178,6 +195,9 @@ class AutoMKLClassifier(ViewClassifier, BaseAutoMKL):
     landmarks : "auto", int or None
         Measure the samples against only this many of them, so that time grows as their number.
         None is exact. "auto" is exact up to 10,000 samples, if the memory holds their kernel.
+    covariates : list of columns, optional
+        Such as age and stage. Their linear effects are always in the model, and are not shrunk.
+        They leave their views for one of their own, "covariates".
     balanced : bool
         With one label a sample, `predict` treats all classes as equally common, which gives the
         best balanced accuracy. If False it gives the likeliest class. It changes no probability.
@@ -217,7 +237,7 @@ class AutoMKLRegressor(ViewRegressor, BaseAutoMKL):
 
     Parameters
     ----------
-    views, landmarks, device
+    views, landmarks, covariates, device
         As for `AutoMKLClassifier`.
     second_stage : bool
         Let related targets help each other, as far as that lowers the held-out loss.

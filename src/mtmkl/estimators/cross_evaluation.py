@@ -20,6 +20,7 @@ from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
 from mtmkl.estimators.auto import AutoMKLClassifier, AutoMKLRegressor, BaseAutoMKL
 from mtmkl.estimators.inputs import Data
+from mtmkl.estimators.survival import AutoMKLSurvival, is_structured
 from mtmkl.evaluation.cross_validated import scoreboard_of
 from mtmkl.evaluation.folds import Fold, out_of_fold
 from mtmkl.extras import resolve_device
@@ -30,7 +31,7 @@ from mtmkl.methods.auto.method import Auto
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.registry import landmark_count
 from mtmkl.report.findings import findings
-from mtmkl.tables.model import predictions
+from mtmkl.tables.model import added_value, predictions
 from mtmkl.tables.run import Run
 
 NAME = "estimator"
@@ -50,6 +51,7 @@ class Evaluation:
     specificity: float | None
     confounders: list[dict[str, Any]]
     summary: str = field(repr=False)
+    added_value: pd.DataFrame | None = field(repr=False)
     predictions: pd.DataFrame = field(repr=False)
 
 
@@ -63,7 +65,7 @@ def cross_evaluate(
 ) -> Evaluation:
     """The cross-validated score of an estimator, as `mtmkl run` would report it.
 
-    The score is balanced accuracy, mean average precision for a multilabel y, or mean R².
+    The score is balanced accuracy, mean AP for a multilabel y, mean R², or Harrell's C.
     Near-duplicates are held out together. In a DataFrame, an id that repeats gives the groups, a
     date gives the order, and a column that numbers the rows is left out unless `views` names it.
 
@@ -87,7 +89,7 @@ def cross_evaluate(
     ids = row_ids(X)
     y, groups, order = (aligned(own, "X and y", ids) for own in (y, groups, order))
     X, groups, times = _structure(estimator, X, y, groups, order)
-    reader: Any = clone(estimator) if isinstance(estimator, BaseAutoMKL) else _reader(estimator)
+    reader: Any = clone(estimator) if isinstance(estimator, BaseAutoMKL) else _reader(estimator, y)
     device = resolve_device(reader.device)
     training = reader._training(X, y, None, groups)
     n = len(np.asarray(y))
@@ -104,6 +106,7 @@ def cross_evaluate(
         None if groups is None else pd.factorize(np.asarray(groups)[rows])[0],
         task=training.task.name,
         together=training.groups,
+        covariates=list(training.covariates),
         order=found_order if times is None else times[rows],
     )
     landmarks = landmark_count(reader.landmarks, len(rows), np.isnan(training.targets).any())
@@ -127,6 +130,7 @@ def cross_evaluate(
         beats_chance=told["beats_chance"],
         confounders=told["confounders"],
         summary=told["summary"][0],
+        added_value=added_value(results) if data.covariates else None,
         predictions=table.astype({"class": object}).reset_index(drop=True),
     )
 
@@ -154,7 +158,7 @@ def _structure(
             times = None if (found := time_order(dates)) is None else found.to_numpy()
         except InputError as error:
             raise InputError(f"{error} Give one as order, or order=None.") from None
-    if groups is None and np.ndim(y) == 1 and len(y) == len(X):
+    if groups is None and np.ndim(y) == 1 and len(y) == len(X) and not is_structured(y):
         table.rename([*table.names, "y"])
         table.columns.append(as_cells(np.asarray(y)))
         table.labels = [X.shape[1]]
@@ -166,16 +170,27 @@ def _structure(
             groups = X.index.to_numpy()
     kept = sorted(set(table.rest).difference(counters(table)))
     views = getattr(estimator, "views", None)
-    if 0 < len(kept) < X.shape[1] and (views is None or isinstance(views, str)):
+    if (
+        0 < len(kept) < X.shape[1]
+        and (views is None or isinstance(views, str))
+        and _are_named(estimator, X, kept)
+    ):
         left_out = some(map(str, X.columns.delete(kept)))
         warnings.warn(f"Left out {left_out}: ids and counters are no features.", stacklevel=3)
         X = X.iloc[:, kept]
     return X, groups, times
 
 
-def _reader(estimator: BaseEstimator) -> BaseAutoMKL:
+def _are_named(estimator: BaseEstimator, X: pd.DataFrame, kept: list[int]) -> bool:
+    """Whether the estimator still finds its covariates among these columns."""
+    covariates = getattr(estimator, "covariates", None)
+    return covariates is None or set(np.ravel(covariates)) <= set(X.columns[kept])
+
+
+def _reader(estimator: BaseEstimator, y: Any) -> BaseAutoMKL:
     """Ours reads y for another estimator, and finds the near-duplicates in X."""
-    kind = AutoMKLClassifier if is_classifier(estimator) else AutoMKLRegressor
+    kind: Any = AutoMKLClassifier if is_classifier(estimator) else AutoMKLRegressor
+    kind = AutoMKLSurvival if is_structured(y) else kind
     return kind(getattr(estimator, "views", None), landmarks=None)
 
 

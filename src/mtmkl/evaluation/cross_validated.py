@@ -13,6 +13,7 @@ from mtmkl.io.records import Assessment, Labels
 # Among an assessment's others. The last two are the model itself, on folds of their own.
 LINEAR = "linear"
 BY_BATCH, TOGETHER = "leaving batches out", "near-duplicates together"
+COVARIATES_ALONE, WITH = "the covariates alone", "the covariates with "  # and a view's name
 
 
 def scoreboard_of(task: Task, data: Labels, found: Assessment) -> Scoreboard:

@@ -90,6 +90,7 @@ PARTS = {
     "loss": ("mtmkl.solvers.multiclass.losses:MulticlassLoss", "costs logistic"),
     "AutoMKLClassifier": ("mtmkl.estimators.auto:AutoMKLClassifier", _AUTO),
     "AutoMKLRegressor": ("mtmkl.estimators.auto:AutoMKLRegressor", _AUTO),
+    "AutoMKLSurvival": ("mtmkl.estimators.survival:AutoMKLSurvival", _AUTO),
     "MKLClassifier": ("mtmkl.estimators.classifier:MKLClassifier", _MKL),
     "MKLRegressor": ("mtmkl.estimators.regressor:MKLRegressor", _MKL),
     "MultiTaskMKL": (

@@ -43,6 +43,8 @@ class Labels(Record):
     """The columns to try as confounders: ``column``, ``kind`` and the names of the ``levels``."""
     levels: np.ndarray | None = None
     """(samples, annotations): each sample's level, by its number."""
+    covariates: list[str] = field(default_factory=list)
+    """The names of their views."""
 
     def only(self, rows: np.ndarray) -> Self:
         arrays = {key: own[rows] for key, own in vars(self).items() if isinstance(own, np.ndarray)}
@@ -216,6 +218,9 @@ class Assessment(Record):
     other_scores: np.ndarray | None = None
     """(others, samples, classes)"""
     confounders: list[Row] = field(default_factory=list)
+    curves: np.ndarray | None = None
+    """(samples, horizons), for survival: the probability of no event up to each."""
+    horizons: np.ndarray | None = None
 
     @property
     def tested(self) -> np.ndarray:

@@ -206,6 +206,7 @@ class Costs:
             whole = self.model()
             # Small sets repeat their folds, and the linear model is fitted beside the model.
             fits = 2 if self.samples >= 2000 else 6 * min(max(600 // self.samples, 1), 3)
+            fits *= 1 + bool(self.plan.get("covariates"))  # alone, and with each view
             return Cost(fits * whole.seconds, whole.memory)
         sizes = 2 * self.samples / 3, self.samples / 3, 0
         memory = max(self._fit(row, *sizes).memory for row in self.candidates)

@@ -1,6 +1,6 @@
 """``work/plan.json``: what a run is made of, once its data has been checked."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from mtmkl.launch import Config
 from mtmkl.methods import registry
@@ -43,6 +43,8 @@ class Sizes(TypedDict):
     classes: int
     has_missing: bool
     """Whether a sample has some of its labels or targets, and not all."""
+    covariates: NotRequired[int]
+    """How many views hold them."""
     own_split: bool
     names_digest: str
     images_digest: str | None

@@ -9,7 +9,14 @@ import numpy as np
 
 from mtmkl.evaluation import folds as folding
 from mtmkl.evaluation.confounders import find_confounders
-from mtmkl.evaluation.cross_validated import BY_BATCH, LINEAR, TOGETHER, scoreboard_of
+from mtmkl.evaluation.cross_validated import (
+    BY_BATCH,
+    COVARIATES_ALONE,
+    LINEAR,
+    TOGETHER,
+    WITH,
+    scoreboard_of,
+)
 from mtmkl.evaluation.folds import FORWARD, Fold, out_of_fold
 from mtmkl.evaluation.neighbours import far_distance
 from mtmkl.evaluation.time_series import FORECASTS, naive_forecasts
@@ -26,6 +33,8 @@ class OutOfFold(NamedTuple):
     predictions: np.ndarray
     calibration: np.ndarray
     """For a model that has none of its own."""
+    curves: np.ndarray | None = None
+    horizons: np.ndarray | None = None
 
 
 def assess(run: Experiment, names: list[str], searches: Mapping[str, list[Search]]) -> Assessment:
@@ -67,6 +76,8 @@ def cross_validate(run: Experiment, method: Method, others: Sequence[Method] = (
     def on(folds: list[Fold]) -> np.ndarray:
         return task.ranked(*cross_fit(run, [method], {}, folds)[0][:2])
 
+    if data.covariates:
+        scores |= _beside_covariates(run, method, repeats, task.ranked(*held_out[:2]))
     if data.batches is not None:
         scores[BY_BATCH] = on(folding.batch_folds(data.batches))
     apart = None
@@ -75,6 +86,23 @@ def cross_validate(run: Experiment, method: Method, others: Sequence[Method] = (
         apart = _scores_apart(run, method, {})
     found = assessment_of(run, method.name, held_out, protocol, repeats, scores)
     return replace(found, scores_apart=apart)
+
+
+def _beside_covariates(
+    run: Experiment, method: Method, repeats: list[list[Fold]], with_all: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The scores of the covariates alone, and with each view. They too have their curved terms."""
+    covariates, folds = run.data.covariates, [fold for own in repeats for fold in own]
+
+    def scores_with(group: str | None) -> np.ndarray:
+        views = [view for view in run.views if view.name in covariates or view.group == group]
+        if len(views) == len(run.views):
+            return with_all
+        (found,) = cross_fit(replace(run, views=views), [method], {}, folds)
+        return run.everything.task.ranked(found.scores, found.predictions)
+
+    groups = dict.fromkeys(view.group for view in run.views if view.name not in covariates)
+    return {COVARIATES_ALONE: scores_with(None)} | {WITH + own: scores_with(own) for own in groups}
 
 
 def draw_folds(run: Experiment) -> tuple[str, list[list[Fold]]]:
@@ -114,33 +142,39 @@ def cross_fit(
     """For each method, every sample's mean over the fits that did not see it."""
     task, y = run.everything.task, run.data.labels
     offsets: list[list[np.ndarray]] = [[] for _ in methods]
+    horizons, k = task.horizons(y), y.shape[1]
 
     def predict(fold: Fold) -> np.ndarray:
         training, rows = run.model_training(fold.train)
-        found = np.full((len(methods), 2, len(fold.test), y.shape[1]), np.nan)
+        found = np.full((len(methods), len(fold.test), 2 * k + len(horizons)), np.nan)
         for method, own, own_offsets in zip(methods, found, offsets, strict=True):
-            fit = method.fit(training, settings)
-            own[0] = score_in_batches(fit, run.views, fold.test, len(rows))
+            fit, (scores, predictions, curves) = method.fit(training, settings), _parts(own, k)
+            scores[:] = score_in_batches(fit, run.views, fold.test, len(rows))
             if (calibration := getattr(fit, "calibration", None)) is not None:
-                own[1] = task.predictions(own[0], calibration)
-                own[0] *= calibration[0] if task.is_exclusive else 1
-                own_offsets.append(calibration[1])
+                predictions[:] = task.predictions(scores, calibration)
+                curves[:] = task.curves(scores, calibration, horizons)
+                scores *= calibration[0] if task.is_exclusive else 1
+                own_offsets.append(calibration[1, :k])
         return found
 
     results = []
-    for (scores, predictions), own in zip(
-        out_of_fold(folds, len(y), predict), offsets, strict=True
-    ):
-        if not own:
-            calibration = task.calibrate(y, scores)
-        else:
-            calibration = np.array([np.ones(y.shape[1]), np.mean(own, axis=0)])
+    for found, own in zip(out_of_fold(folds, len(y), predict), offsets, strict=True):
+        scores, predictions, curves = _parts(found, k)
+        calibration = (
+            np.array([np.ones(k), np.mean(own, axis=0)]) if own else task.calibrate(y, scores)
+        )
         # The offsets of exclusive classes are just their frequencies. With the same in every fold,
         # one threshold on the probabilities gives the predicted labels.
         if not own or task.is_exclusive:
             predictions = task.predictions(scores, calibration)
-        results.append(OutOfFold(scores, predictions, calibration))
+        in_time = (curves, horizons) if len(horizons) else ()
+        results.append(OutOfFold(scores, predictions, calibration, *in_time))
     return results
+
+
+def _parts(columns: np.ndarray, classes: int) -> list[np.ndarray]:
+    """The scores, the predictions and the curves."""
+    return np.hsplit(columns, [classes, 2 * classes])
 
 
 def _assessment(

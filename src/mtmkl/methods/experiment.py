@@ -81,7 +81,13 @@ class Experiment:
         )
         groups = data.held_out_groups
         return TrainingSet(
-            self.views, data.labels, task, groups, order=data.order, settings=settings
+            self.views,
+            data.labels,
+            task,
+            groups,
+            order=data.order,
+            covariates=data.covariates,
+            settings=settings,
         )
 
     def method(self, name: str) -> Method:

@@ -90,6 +90,10 @@ class TrainingSet:
     """(n,): held-out scores leave whole groups out."""
     order: np.ndarray | None = field(default=None, kw_only=True)
     """(n,): the samples' dates or times, if they have any."""
+    covariates: Sequence[str] = field(default=(), kw_only=True)
+    """The names of the views that the automatic method always keeps."""
+    offsets: np.ndarray | None = field(default=None, kw_only=True)
+    """Like `targets`: the part that needs no kernel, since the covariates explain it."""
     folds: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     """(n,), for the methods that cross-validate a first stage."""
     weights: np.ndarray | None = None
@@ -112,6 +116,10 @@ class TrainingSet:
         if self.weights is not None:
             targets[self.weights == 0] = np.nan
         return targets
+
+    @property
+    def unexplained(self) -> np.ndarray:
+        return self.targets if self.offsets is None else self.targets - self.offsets
 
     @cached_property
     def group_numbers(self) -> np.ndarray:
@@ -157,6 +165,7 @@ class TrainingSet:
             y=y,
             groups=None if self.groups is None else self.groups[rows],
             order=None if self.order is None else self.order[rows],
+            offsets=None if self.offsets is None else self.offsets[rows],
             weights=None if self.weights is None else self.weights[rows],
             folds=self.folds[rows] if len(self.folds) else self.folds,
             held_outs=(),

@@ -23,6 +23,7 @@ VERDICTS = {
     "inconclusive": "Inconclusive, for there is too little data to tell: {}.",
     "none": "No use: {}.",
 }
+NAMED_GAINS = 3
 SMALL = 0.02  # a difference in score that is not worth a sentence
 
 
@@ -59,7 +60,7 @@ def answers(found: Findings) -> dict[str, str]:
     """By question. Those that do not arise are left out."""
     given = {
         QUALITY: [*_quality(found), *_weak_classes(found)],
-        VIEWS: _views(found),
+        VIEWS: _added_value(found) or _views(found),
         TRANSFER: _transfer(found),
         ERRORS: _errors(found),
         TRUST: trust(found),
@@ -135,6 +136,23 @@ def _views(found: Findings) -> list[str]:
         is_informative = view["verdict"] == "inconclusive" and view["matters"]
         kinds["informative" if is_informative else view["verdict"]].append(view["view"])
     return [text.format(named(kinds[kind])) for kind, text in VERDICTS.items() if kinds[kind]]
+
+
+def _added_value(found: Findings) -> list[str]:
+    if not (alone := found["covariates"]) or not alone["views"]:
+        return []
+    metric, views = task_named(found["task"]).metric, alone["views"]
+    sentences = [f"The covariates alone score {metric.show_interval(alone)}."]
+    for view in views[:NAMED_GAINS]:
+        gain = {"score": view["gain"], "low": view["gain_low"], "high": view["gain_high"]}
+        verdict = "adds to them" if (gain["low"] or 0) > 0 else "is not shown to add"
+        sentences.append(
+            f"{named([view['view']])} {verdict}: a gain of {metric.show_interval(gain)}."
+        )
+    if others := views[NAMED_GAINS:]:
+        adding = sum((view["gain_low"] or 0) > 0 for view in others)
+        sentences.append(f"Other views that clearly add: {adding:,} of {len(others):,}.")
+    return sentences
 
 
 def _transfer(found: Findings) -> list[str]:

@@ -6,13 +6,13 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from mtmkl.evaluation.cross_validated import LINEAR
+from mtmkl.evaluation.cross_validated import COVARIATES_ALONE, LINEAR
 from mtmkl.evaluation.scoreboard import Scoreboard
 from mtmkl.evaluation.tasks.base import BELOW_CHANCE, NEAR_CHANCE
 from mtmkl.methods.registry import row
 from mtmkl.report.answers import summary
 from mtmkl.report.trust import Findings
-from mtmkl.tables.model import class_scores, importance, suspects
+from mtmkl.tables.model import added_value, class_scores, importance, suspects
 from mtmkl.tables.run import APART, Run
 
 VERSION = 1
@@ -34,6 +34,7 @@ def findings(run: Run, **more: object) -> Findings:
         "views_that_matter": views and [view["view"] for view in views if view["matters"]],
         "model": _model(run),
         "linear": _linear(run),
+        "covariates": _covariates(run),
         "by_batch": run.by_batch and _score(run.by_batch, run.model.method),
         "confounders": run.confounders,
         "classes": _classes(run),
@@ -97,6 +98,14 @@ def _linear(run: Run) -> Findings | None:
     if LINEAR not in board.scores or method == LINEAR:
         return None
     return _score(board, LINEAR) | {"gain": asdict(board.gain(method, LINEAR))}
+
+
+def _covariates(run: Run) -> Findings | None:
+    """Their score alone, and what each view adds to it."""
+    if COVARIATES_ALONE not in run.evidence.scores:
+        return None
+    views = added_value(run).sort_values("gain", ascending=False, kind="stable")
+    return _score(run.evidence, COVARIATES_ALONE) | {"views": views.to_dict("records")}
 
 
 def _classes(run: Run) -> Findings:

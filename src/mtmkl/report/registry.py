@@ -49,6 +49,7 @@ _ROWS = [
     _table("model.suspects"),
     _table("model.mistakes"),
     _table("model.importance", "run"),
+    _table("model.added_value", "covariates"),
     _table("model.column_importance", "run"),
     _table("model.near_duplicates", "run"),
     _table("fits.methods", "run"),
@@ -113,6 +114,20 @@ _ROWS = [
         "r2",
         "Predictions against true values. Each dot is a sample that the fit never saw; on the "
         "dotted line there is no error. Of many targets, six are shown, from best to worst.",
+    ),
+    _figure(
+        "survival.risk_groups",
+        "times",
+        "Kaplan–Meier curves of the thirds with the lowest, middle and highest risk. Each sample's "
+        "risk is from fits that never saw it. The bands are 95% confidence intervals, ticks mark "
+        "censored samples, and the numbers below are those still at risk.",
+    ),
+    _figure(
+        "survival.survival_calibration",
+        "times",
+        "Whether the survival curves mean what they say. Samples are grouped by their predicted "
+        "probability of no event up to one time, and each group's Kaplan–Meier estimate should lie "
+        "on the dotted line. The lines are 95% confidence intervals.",
     ),
     _figure(
         "rows.importance",

@@ -83,6 +83,7 @@ def labels_of(dataset: Dataset) -> Labels:
         task=dataset.task,
         group_names=dataset.group_names,
         has_ids=dataset.has_ids,
+        covariates=dataset.covariates,
         order=None if dataset.order is None else dataset.order.to_numpy(),
         **_as_levels(dataset.annotations, dataset.batch),
     )
@@ -111,6 +112,7 @@ def measure(dataset: Dataset) -> Sizes:
         "samples": len(dataset.names),
         "classes": len(dataset.classes),
         "has_missing": _has_missing(dataset.labels),
+        "covariates": len(dataset.covariates),
         "own_split": dataset.parts is not None,
         "names_digest": digest(dataset.names),
         "images_digest": _digest("".join(dataset.checksums).encode()) if has_images else None,

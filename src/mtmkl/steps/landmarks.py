@@ -36,11 +36,13 @@ class Part(Record):
 
 
 def learn_basis(run: Experiment, fits: list[Path], out: Path, methods: list[str]) -> None:
-    """The model's landmarks and kernel weights. Other methods are fitted in one job."""
+    """The model's landmarks and kernel weights. Other methods, and survival, take one job."""
     # It chooses as the assessment does, and so need not wait for it.
     is_settled = chooses_nothing(methods)
     method = run.method(*methods) if is_settled else run.choose(searches_in(fits, methods))[0]
-    basis = Basis.learn(run.everything, method.is_linear) if isinstance(method, Auto) else None
+    basis = None
+    if isinstance(method, Auto) and run.everything.task.is_least_squares:
+        basis = Basis.learn(run.everything, method.is_linear)
     with create_hdf5(out, KIND) as file:
         write_tree(file, basis)
 

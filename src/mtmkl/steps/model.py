@@ -43,7 +43,7 @@ def fit_model(
     data, chosen, planned = run.data, Assessment.load(assessment), read_json(plan)
     training, rows = run.model_training()
     method, views = run.method(chosen.method), training.views
-    if basis and isinstance(method, Auto):
+    if basis and isinstance(method, Auto) and training.task.is_least_squares:
         scorer: Scorer = method.finish(gathered_fit(training, basis, classes))
     else:
         scorer = method.fit(training, chosen.choice[0])

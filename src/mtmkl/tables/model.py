@@ -4,8 +4,11 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
+from mtmkl.evaluation.cross_validated import COVARIATES_ALONE, WITH
 from mtmkl.evaluation.formatting import amount
+from mtmkl.evaluation.scoreboard import LEVEL
 from mtmkl.tables.markup import ForReading
 from mtmkl.tables.run import Run
 
@@ -63,6 +66,27 @@ def importance(run: Run) -> pd.DataFrame:
     return pd.DataFrame(run.importance.views, columns=columns)
 
 
+def added_value(run: Run) -> pd.DataFrame:
+    """What each view adds to the covariates. The intervals hold for all views together."""
+    board = run.evidence
+    names, freedom = (
+        [name for name in board.scores if name.startswith(WITH)],
+        board.tested_units - 1,
+    )
+    widening = stdtrit(freedom, LEVEL / max(len(names), 1)) / stdtrit(freedom, LEVEL)
+    gains = [board.gain(name, COVARIATES_ALONE) for name in names]
+    values, margins = (
+        np.array([(own.value, own.high - own.value) for own in gains]).reshape(-1, 2).T
+    )
+    columns = {
+        "view": [name.removeprefix(WITH) for name in names],
+        "gain": values,
+        "gain_low": values - widening * margins,
+        "gain_high": values + widening * margins,
+    }
+    return pd.DataFrame(columns)
+
+
 def column_importance(run: Run) -> pd.DataFrame:
     assert run.importance is not None
     return pd.DataFrame(run.importance.columns, columns=["view", "column", "share"])
@@ -88,7 +112,7 @@ def _cells(run: Run, samples: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
     columns = {
         "item": pd.Categorical.from_codes(samples, run.tested.samples),
         "class": pd.Categorical.from_codes(classes, run.tested.classes),
-        "truth": run.task.printable(run.tested.labels[samples, classes]),
+        **run.task.truth_columns(run.tested.labels[samples, classes]),
         "prediction": run.model.predictions[samples, classes].astype(float),
     }
     return pd.DataFrame(columns, index=samples)

@@ -10,7 +10,13 @@ import numpy as np
 import pandas as pd
 
 from mtmkl.errors import InputError
-from mtmkl.evaluation.cross_validated import BY_BATCH, TOGETHER, scoreboard_of
+from mtmkl.evaluation.cross_validated import (
+    BY_BATCH,
+    COVARIATES_ALONE,
+    TOGETHER,
+    WITH,
+    scoreboard_of,
+)
 from mtmkl.evaluation.folds import FORWARD
 from mtmkl.evaluation.formatting import short_name
 from mtmkl.evaluation.groups import joined
@@ -64,7 +70,8 @@ class Run:
         name, listed, rows = found.method, self.board.scores, found.tested
         if not board and name not in listed:  # It holds a faster solver of a listed method.
             name = next(own for own in listed if is_known(own) and row(own).saved_as == name)
-        learnt = found.thresholds, found.calibration
+        curves = None if found.curves is None else found.curves[rows]
+        learnt = found.thresholds, found.calibration, curves, found.horizons
         return replace(
             self,
             board=board if board and not self.splits else self.board,
@@ -97,7 +104,10 @@ class Run:
 
     @cached_property
     def methods(self) -> list[str]:
-        return list(dict.fromkeys(fit.method for fit in self.fits) or self.board.scores)
+        scored = (
+            name for name in self.board.scores if not name.startswith((COVARIATES_ALONE, WITH))
+        )
+        return list(dict.fromkeys(fit.method for fit in self.fits) or scored)
 
     @property
     def model(self) -> HeldOutPredictions:
@@ -192,6 +202,9 @@ def run_of(
 
 def run_on_new_data(task: Task, data: Labels, predicted: HeldOutPredictions) -> Run:
     """One split, in which all samples are test samples."""
+    if predicted.calibration is not None and len(times := task.horizons(data.labels)):
+        curves = task.curves(predicted.scores, predicted.calibration, times)
+        predicted = replace(predicted, curves=curves, horizons=times)
     tests, scores = [np.arange(len(data.samples))], {predicted.method: [predicted.scores]}
     return Run(data, Scoreboard(task, data.labels, data.units, tests, scores), predicted)
 

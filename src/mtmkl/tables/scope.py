@@ -45,13 +45,19 @@ def data_facts(task: str, has_images: bool) -> set[str]:
 
 
 def run_facts(
-    config: Mapping[str, Any], task: str, classes: int, has_images: bool, candidates: list[str]
+    config: Mapping[str, Any],
+    task: str,
+    classes: int,
+    has_images: bool,
+    candidates: list[str],
+    has_covariates: bool = False,
 ) -> set[str]:
     """``candidates`` are the methods that may become the model."""
     settings, comparison = config["results"], Comparison.of(config, task)
     relations = classes > 1 and comparison.related is not None
     facts = data_facts(task, has_images)
     facts |= {"run", *["automatic"] * chooses_nothing(candidates)}
+    facts |= {"covariates"} if has_covariates and chooses_nothing(candidates) else set()
     if not config["compare_methods"]:
         return facts
     holds = {

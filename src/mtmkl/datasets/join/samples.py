@@ -9,6 +9,7 @@ import numpy as np
 from mtmkl.datasets import words
 from mtmkl.datasets.collecting import LabelCollector
 from mtmkl.datasets.dataset import Dataset, Severity
+from mtmkl.datasets.events import is_survival, outcome_columns
 from mtmkl.datasets.join.keys import find_keys, group_repeated_ids, name_samples
 from mtmkl.datasets.join.rows import join
 from mtmkl.datasets.join.views import add_views, divide_into_views, stacked
@@ -52,7 +53,9 @@ def add_to_images(
     """Add views, kernels, groups and a split. ``is_plain``: the labels are sorted by name."""
     root = dataset.image_root or Path()
     images = Table(root, ["file"], [as_cells(dataset.names)], ids=0, keys=[0])
-    options = replace(options, keep_split=False, task=None, id_pattern=None, group_pattern=None)
+    options = replace(
+        options, keep_split=False, task=None, survival=(), id_pattern=None, group_pattern=None
+    )
     find_keys([images, *tables], options)
     _settle_roles(tables, options, has_groups=dataset.groups is not None)
     for table in tables:
@@ -81,7 +84,11 @@ def _settle_roles(tables: list[Table], options: ReadOptions, has_groups: bool = 
         part.group = next(iter(part.take(part.find(groups[part.name]))), None)
     titles = {words.plain(t.names[c]) for t in tables if t.content == "labels" for c in t.labels}
     label_names = {title for title in titles if title[1:] and not title.isdigit()}
+    is_timed = any(is_survival(table, options) for table in tables)
     for table in tables:
+        if outcomes := table.take(outcome_columns(table, is_timed)):
+            table.settled.update(outcomes)
+            table.tell(f"{table.titles(outcomes)} tell of the outcome, and are no features.")
         if table.labels and not options.label_columns and not table.stated:
             chosen = table.titles(table.labels)
             table.tell(f"the labels are {chosen}; --label-columns chooses others.")

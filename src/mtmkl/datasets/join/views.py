@@ -11,7 +11,7 @@ from mtmkl.datasets.column_types import CATEGORY, ID, TEXT, texts_of
 from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.encoding import Encoded, encode, rows_of, same_levels
 from mtmkl.datasets.given_kernels import add_kernel_of_columns
-from mtmkl.datasets.options import ReadOptions
+from mtmkl.datasets.options import COVARIATES, ReadOptions
 from mtmkl.datasets.prefixes import views_by_prefix
 from mtmkl.datasets.table import UNLABELLED, Table
 from mtmkl.datasets.wording import counted, some
@@ -25,8 +25,14 @@ def divide_into_views(table: Table, is_alone: bool, options: ReadOptions) -> Non
     """Set the view of each feature, unless they make a kernel."""
     stated = table.content if table.content in UNLABELLED[1:] else options.format
     given, table.view_of = table.view_of, {}
-    if not table.features or add_kernel_of_columns(table, stated):
-        return
+    table.features = [column for column in table.features if column not in table.covariates]
+    if table.features and not add_kernel_of_columns(table, stated):
+        _divide(table, given, is_alone, options)
+    table.view_of |= dict.fromkeys(table.covariates, COVARIATES)
+    table.features += table.covariates
+
+
+def _divide(table: Table, given: dict[int, str], is_alone: bool, options: ReadOptions) -> None:
     views = _stated_views(table, options.views) if options.views else {}
     if is_alone and not views and not given:
         found = views_by_prefix([table.names[column] for column in table.features])
@@ -44,7 +50,7 @@ def _stated_views(table: Table, choices: tuple[str, ...]) -> dict[str, list[int]
     for name, _, stated in (choice.partition("=") for choice in choices):
         if not name or not stated or name in views:
             raise table.error("write each of --views as NAME=FIRST:LAST, with its own name.")
-        views[name] = table.choose([stated], "--views")
+        views[name] = [c for c in table.choose([stated], "--views") if c not in table.covariates]
         if others := sorted(set(views[name]).difference(table.features)):
             raise table.error(f"--views takes in {table.titles(others)}, which are not features.")
     if unused := sorted(set(table.features).difference(*views.values())):
@@ -68,6 +74,9 @@ def add_views(dataset: Dataset, tables: list[Table]) -> None:
         samples = pd.Index([sample for table, _ in pieces for sample in table.samples], object)
         if (view := _view(name, pieces, samples.get_indexer(dataset.names))) is not None:
             _add_view(dataset, name, view)
+            dataset.covariates += [name] * (
+                pieces[0][1] == COVARIATES and bool(pieces[0][0].covariates)
+            )
     if not dataset.views and not dataset.kernels and dataset.image_root is None:
         raise InputError(f"{tables[0].source} has no values to learn from.")
 

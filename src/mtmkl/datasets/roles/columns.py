@@ -81,12 +81,15 @@ def state_roles(
         table.take(by_reading)
         return table.take(by_option.get(role) or by_reading)
 
-    unused, table.features = columns("unused"), columns("feature")
+    unused, table.covariates = columns("unused"), columns("covariate")
+    table.features = columns("feature") + table.covariates
     table.settled = {*unused, *table.features}
     table.ids, table.group, table.split, table.order, table.batch = (
         next(iter(columns(role)), None) for role in ("id", "group", "split", "order", "batch")
     )
     chosen = columns("label")
+    if both := set(chosen).intersection(table.covariates):
+        raise table.error(f"{table.titles(both)} cannot be both a label and a covariate.")
     declared = table.take(column for column in table.labels if column in table.rest)
     table.labels = chosen or declared
     if table.split is None and not options.split_column:

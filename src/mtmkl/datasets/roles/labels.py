@@ -6,9 +6,11 @@ import numpy as np
 
 from mtmkl.datasets import words
 from mtmkl.datasets.column_types import CATEGORY, NUMBER, TEXT
+from mtmkl.datasets.events import find_survival
 from mtmkl.datasets.options import DETECT, ReadOptions
 from mtmkl.datasets.table import Table
 from mtmkl.errors import InputError
+from mtmkl.task_specs import SURVIVAL
 
 SERIES = r"(?i)(labels?|class|tags?|category|targets?)([ _.:-]*[0-9]+|(?P<name>[ _.:-].+))"
 CLASS_WORDS = words.LABEL_NAMES - {"y", "target", "targets"}
@@ -18,6 +20,9 @@ MOST_GRADES = 10
 def guess_labels(table: Table, is_alone: bool) -> None:
     """Beside features, where no column is called 'label'."""
     found = (last_attribute(table) if is_alone else []) or likely_labels(table, table.rest)
+    if not found and (pair := find_survival(table, table.rest)):
+        table.labels = table.take(pair)
+        return
     is_plain = table.named(words.LABEL_ENDINGS, found) or table.ending(words.LABEL_NAMES, found)
     if found and not is_plain and found not in (table.rest[-1:], [table.last_attribute]):
         # 'lung_disease' may as well be a feature, beside others that could be the label.
@@ -55,19 +60,8 @@ def named_labels(table: Table, among: list[int], beside_features: bool = True) -
 
 def likely_labels(table: Table, among: list[int]) -> list[int]:
     """The column with a name such as 'Diagnosis' or 'Finding Labels'."""
-    if found := table.ending(words.LABEL_ENDINGS, among):
-        return _the_one(table, found)
-    refuse_survival(table, among)
-    return []
-
-
-def refuse_survival(table: Table, among: list[int]) -> None:
-    times = list(filter(table.holds_numbers, table.containing(words.SURVIVAL_TIME, among)))
-    events = [c for c in table.containing(words.SURVIVAL_EVENT, among) if c not in times]
-    if times and (events := [column for column in events if len(set(table.head(column))) <= 2]):
-        cause = f"{table.titles(times[:1] + events[:1])} are a time and an event"
-        cure = "Choose another target with --label-columns."
-        raise table.error(f"{cause}, and survival analysis is not offered. {cure}")
+    found = table.ending(words.LABEL_ENDINGS, among)
+    return _the_one(table, found) if found else []
 
 
 def is_continuous(table: Table, column: int) -> bool:
@@ -97,6 +91,8 @@ def is_continuous(table: Table, column: int) -> bool:
 
 def label_columns(table: Table, among: list[int], options: ReadOptions = DETECT) -> list[int]:
     """The label columns of a table without features."""
+    if options.task == SURVIVAL and len(among) == 2:
+        return among
     # A few odd cells do not unmake a class's column; they are reported later.
     marks = [column for column in among if table.holds_marks(column, fraction=0.55)]
     others = sorted(set(among).difference(marks))
@@ -108,7 +104,8 @@ def label_columns(table: Table, among: list[int], options: ReadOptions = DETECT)
         return named
     if len(marks) == 1 and table.ending(words.LABEL_ENDINGS | {"y"}, marks):
         return marks
-    refuse_survival(table, among)
+    if pair := find_survival(table, among):
+        return pair
     empty = [column for column in others if not table.head(column)]
     filled = sorted(set(others).difference(empty, table.named(words.BOX_NAMES, others)))
     if len(marks) > 1 and not options.wants_numbers:

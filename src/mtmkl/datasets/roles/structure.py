@@ -9,6 +9,7 @@ import pandas as pd
 from mtmkl.datasets import words
 from mtmkl.datasets.column_types import CATEGORY, DATES, NUMBER
 from mtmkl.datasets.dataset import Dataset
+from mtmkl.datasets.events import OUTCOME_WORDS
 from mtmkl.datasets.files import natural_order
 from mtmkl.datasets.options import NO_ORDER, ReadOptions
 from mtmkl.datasets.table import Table
@@ -125,11 +126,20 @@ def as_numbers(values: np.ndarray) -> np.ndarray:
 
 def _annotations(table: Table) -> list[int]:
     """A label file's other columns; in any other table, those that are named like a batch."""
-    others = {*table.labels, table.ids, table.group, table.split, table.order, table.batch}
+    others = {
+        *table.labels,
+        *table.covariates,
+        table.ids,
+        table.group,
+        table.split,
+        table.order,
+        table.batch,
+    }
     free = [column for column in range(len(table.names)) if column not in others]
     if table.content != "labels":
         free = table.ending(words.BATCH_WORDS, free)
     labels = table.ending(words.LABEL_ENDINGS, free) + table.named(words.LABEL_NAMES, free)
+    labels += table.containing(OUTCOME_WORDS, table.settled)
     return [c for c in free if c not in labels and table.typed(c).type in (NUMBER, CATEGORY)]
 
 

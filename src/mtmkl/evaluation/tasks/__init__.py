@@ -6,9 +6,18 @@ from mtmkl.evaluation.tasks.base import HeldOutPredictions, Task
 from mtmkl.evaluation.tasks.multiclass import Multiclass
 from mtmkl.evaluation.tasks.multilabel import Multilabel
 from mtmkl.evaluation.tasks.regression import Regression
+from mtmkl.evaluation.tasks.survival import Survival
 from mtmkl.task_specs import TASKS
 
-__all__ = ["HeldOutPredictions", "Multiclass", "Multilabel", "Regression", "Task", "task_named"]
+__all__ = [
+    "HeldOutPredictions",
+    "Multiclass",
+    "Multilabel",
+    "Regression",
+    "Survival",
+    "Task",
+    "task_named",
+]
 
 
 def task_named(name: str, average_precision: str = "voc2009") -> Task:

@@ -1,7 +1,7 @@
 """What a task owns: its encoding, folds, metric, chance level, loss, link and wording.
 
 Targets are always (samples, columns): labels in {1, −1, 0}, where 0 is unknown, or a regression's
-values with NaN for unknown.
+values with NaN for unknown, or the signed times of `mtmkl.evaluation.survival`.
 """
 
 import warnings
@@ -39,6 +39,9 @@ class HeldOutPredictions:
     thresholds: np.ndarray | None = None
     calibration: np.ndarray | None = None
     """If one leads from all these scores to their predictions."""
+    curves: np.ndarray | None = None
+    """(samples, horizons), as `Task.curves` gives them."""
+    horizons: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,11 @@ class Task(ABC):
 
     clear_z: ClassVar[float]
     """So many standard errors above chance, the overlap of training sets starts to matter less."""
+
+    is_least_squares: ClassVar[bool] = True
+    """Whether one `least_squares_step` is the whole fit."""
+    is_mostly_noise: ClassVar[bool] = False
+    """Whether even the true model explains little of the `targets`."""
 
     column_noun: ClassVar[str]
     entry_noun: ClassVar[str]
@@ -182,6 +190,16 @@ class Task(ABC):
         """The samples' weights in the least squares."""
         return weights
 
+    def least_squares_step(
+        self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The targets and the samples' weights of the ridge regression that improves on scores."""
+        return (targets := self.targets(y)), self.ridge_weights(targets, weights)
+
+    def residuals(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """What is left of the `targets`."""
+        return self.targets(y) - scores
+
     def calibrate(self, y: np.ndarray, held_out_scores: np.ndarray) -> np.ndarray:
         """The (2, columns) slopes and offsets that `predictions` needs."""
         return np.array([np.ones(y.shape[1]), np.zeros(y.shape[1])])
@@ -195,6 +213,14 @@ class Task(ABC):
     def predictions(self, scores: np.ndarray, calibration: np.ndarray) -> np.ndarray:
         """Probabilities, or a regression's values."""
         return scores * calibration[0] + calibration[1]
+
+    def horizons(self, y: np.ndarray) -> np.ndarray:
+        """The times at which `curves` are judged, if the task predicts any."""
+        return np.zeros(0)
+
+    def curves(self, scores: np.ndarray, calibration: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """(samples, times)"""
+        return np.zeros((len(scores), 0))
 
     def thresholds(self, y: np.ndarray, predictions: np.ndarray) -> np.ndarray | None:
         """For each class, the probability from which to predict it, if the task has a choice."""
@@ -226,9 +252,9 @@ class Task(ABC):
         """Those that are problems of their own, with their own weights and column in a table."""
         return names
 
-    def printable(self, y: np.ndarray) -> Any:
-        """Targets as a table shows them, blank where they are unknown."""
-        return pd.array(self.outcomes(y))
+    def truth_columns(self, y: np.ndarray) -> dict[str, Any]:
+        """Some targets as a table shows them, blank where they are unknown."""
+        return {"truth": pd.array(self.outcomes(y))}
 
     @abstractmethod
     def column_scores(self, data: Labels, held_out: HeldOutPredictions) -> pd.DataFrame:

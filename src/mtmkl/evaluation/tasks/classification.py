@@ -82,8 +82,8 @@ class Classification(Task):
     def mistakes(self, y: np.ndarray, held_out: HeldOutPredictions) -> np.ndarray:
         return (y != 0) & (self._predicted(held_out) != (y == 1))
 
-    def printable(self, y: np.ndarray) -> Any:
-        return super().printable(y).astype("Int8")
+    def truth_columns(self, y: np.ndarray) -> dict[str, Any]:
+        return {"truth": pd.array(self.outcomes(y)).astype("Int8")}
 
     def column_scores(self, data: Labels, held_out: HeldOutPredictions) -> pd.DataFrame:
         y, probabilities = data.labels, held_out.predictions

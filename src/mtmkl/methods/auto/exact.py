@@ -8,9 +8,11 @@ from scipy.special import logsumexp, softmax
 from mtmkl.errors import InputError
 from mtmkl.evaluation.splitting import rows_for_a_link
 from mtmkl.methods.auto.bank import WeightedBank
+from mtmkl.methods.auto.covariates import with_fixed_effects, with_offsets
 from mtmkl.methods.auto.duplicates import without_duplicates
 from mtmkl.methods.auto.kernel_weights import bank_of, learn_bank_weights
 from mtmkl.methods.auto.on_device import on_device
+from mtmkl.methods.auto.reweighting import reweighted
 from mtmkl.methods.model import KernelModel
 from mtmkl.methods.training import TrainingSet
 from mtmkl.solvers.devices import CPU, Array, device_of
@@ -37,9 +39,9 @@ class Fitted(NamedTuple):
 
 
 def fit_exact(training: TrainingSet, is_linear: bool) -> Fitted:
-    training = without_duplicates(training)
+    training = with_offsets(without_duplicates(training))
     bank = bank_of(training, is_linear)
-    weights = learn_bank_weights(bank, training, is_linear)
+    weights = with_fixed_effects(bank, learn_bank_weights(bank, training, is_linear), training)
     kernel = WeightedBank(bank, weights.kernels, weights.products)
     with (device := training.device).in_use():
         fit = fit_task(on_device(kernel, device).training_block(), weights.penalty, training)
@@ -70,21 +72,25 @@ def fit_task(
         else:
             steps = _FINE_STEP * np.arange(-2, 1 + max(np.ceil(rise / _FINE_STEP), 3))
         return _with_own_penalties(kernel, penalty, steps, training)
-    fit = _ridge_on(kernel, penalty, training, targets)
+
+    def solve(targets: np.ndarray, weights: np.ndarray) -> tuple[RidgeFit, np.ndarray]:
+        fit = _ridge_on(kernel, penalty / weights, training, targets)
+        return fit, targets - fit.coefficients.T * (penalty / weights)[:, None]
+
+    fit = reweighted(training, solve)
     return balanced(fit, training) if task.is_exclusive else fit
 
 
 def _ridge_on(
-    kernel: Array, penalty: float, training: TrainingSet, targets: np.ndarray
+    kernel: Array, penalties: np.ndarray, training: TrainingSet, targets: np.ndarray
 ) -> RidgeFit:
-    weights = training.task.ridge_weights(targets, training.sample_weights)
-    is_ill_conditioned = len(kernel) * weights.max() / penalty > _FLOAT32_CONDITION
+    is_ill_conditioned = len(kernel) / penalties.min() > _FLOAT32_CONDITION
     dtype = device_of(kernel).xp.float64 if is_ill_conditioned else None
-    while np.isfinite(penalty):
+    while np.isfinite(penalties).all():
         try:
-            return fit_held_out(kernel, penalty / weights, targets, training.group_numbers, dtype)
+            return fit_held_out(kernel, penalties, targets, training.group_numbers, dtype)
         except np.linalg.LinAlgError:  # a user's kernel may be indefinite
-            penalty *= 4
+            penalties = 4 * penalties
     raise np.linalg.LinAlgError("No penalty makes the kernel positive definite.")
 
 
@@ -111,7 +117,8 @@ def _with_own_penalties(
     How far a target may stray from the shared penalty is learnt from them all (empirical Bayes).
     """
     targets, costs = training.targets, training.costs
-    fits = [_ridge_on(kernel, penalty * np.exp(step), training, targets) for step in steps]
+    penalties = penalty / training.sample_weights
+    fits = [_ridge_on(kernel, penalties * np.exp(step), training, targets) for step in steps]
     errors = np.array([np.nansum(costs * (fit.scores - targets) ** 2, axis=0) for fit in fits])
     likelihoods = -np.log(errors + 1e-300).T * costs.sum(axis=0)[:, None] / 2
     priors = [-((steps / spread) ** 2) / 2 for spread in (0.25, 0.5, 1, 2, 4, 8)]

@@ -100,7 +100,9 @@ def _fit_fold(training: TrainingSet, new: list[View], names: list[str]) -> _Fold
         mean = np.nan_to_num(pd.DataFrame(training.targets).mean().to_numpy())
         return _Fold(np.tile(mean, (1 + 2 * len(names), len(new[0]), 1)), [])
     packed = pack(bank.training_blocks(), len(bank.view_of))
-    learnt = learn_weights(packed, problem, kernel_weights.prior_of(bank, packed, problem))
+    learnt = learn_weights(
+        packed, problem, kernel_weights.prior_of(bank, packed, problem, training.task)
+    )
 
     group_of = np.array([names.index(view.group) for view in bank.views])
     within = (group_of[bank.view_of] == np.arange(len(names))[:, None]) * learnt.kernels

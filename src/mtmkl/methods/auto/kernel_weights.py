@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from mtmkl.datasets.leaks import known_in_one_class
-from mtmkl.evaluation.tasks.base import varies
+from mtmkl.evaluation.tasks.base import Task, varies
 from mtmkl.kernels.views import Rows, Table, View
 from mtmkl.methods.auto.bank import FEW_SHAPES, LEARNT, LINEAR_SHAPES, SHAPES, Bank
 from mtmkl.methods.auto.embeddings import Values
@@ -42,6 +42,8 @@ _Z_OF_CHANCE, _Z_OF_SIGNAL = 2.0, 5.0
 UNALIGNED, OF_UNALIGNED = 5.0, 1.0
 # Columns look their best on the samples that selected them, so their kernels start lower too.
 SELECTION_BIAS, OF_SELECTION_BIAS = 3.0, 1.0
+# Where the targets are mostly noise, a few hundred samples can tell little but linear effects.
+LINEAR_LEAD, NOISY_PENALTY, OF_NOISY_PENALTY, NOISY_PRODUCTS = 3.0, 10.0, 1.0, 0.01
 
 
 def subsample_of(training: TrainingSet, kernels: int, most: int = SUBSAMPLE_SIZE) -> np.ndarray:
@@ -87,7 +89,7 @@ def problem_of(
 
 def deviations_of(training: TrainingSet) -> np.ndarray:
     """The targets, centred, in their own deviations and times their costs; 0 if missing."""
-    targets = training.targets
+    targets = training.unexplained
     found = weighted_deviations(targets, training.costs)
     found *= varies(targets)
     return found / np.maximum(found.std(axis=0), 1e-300)
@@ -115,7 +117,9 @@ def _without_leaks(view: View, training: TrainingSet) -> View:
     return replace(view, values=np.where(leaks, np.nan, view.values)) if leaks.any() else view
 
 
-def prior_of(bank: Bank, packed: np.ndarray, problem: HeldOutProblem, overlap: float = 1) -> Prior:
+def prior_of(
+    bank: Bank, packed: np.ndarray, problem: HeldOutProblem, task: Task, overlap: float = 1
+) -> Prior:
     """Aligned views start level, and all views learn from each other which kernels suit.
 
     ``overlap`` is the fraction of the samples that selected columns which are in the problem too.
@@ -137,10 +141,14 @@ def prior_of(bank: Bank, packed: np.ndarray, problem: HeldOutProblem, overlap: f
         indicators(bank.kinds) * OF_KIND,
         sparse.csr_array(selected[:, None] * OF_SELECTION_BIAS),
     ]
-    centre = Weights(weights / weights.sum(), PENALTY, PRODUCTS)
+    penalty, of_penalty, products = PENALTY, OF_PENALTY, PRODUCTS
+    if task.is_mostly_noise:
+        weights *= np.exp(LINEAR_LEAD * np.isin(bank.kinds, ("standard linear", "robust linear")))
+        penalty, of_penalty, products = NOISY_PENALTY, OF_NOISY_PENALTY, NOISY_PRODUCTS
+    centre = Weights(weights / weights.sum(), penalty, products)
     optimism = np.array([family.optimism for family in bank.families for _ in family.shapes])
     return Prior(
-        centre, sparse.hstack(spreads), OF_PENALTY, OF_PRODUCTS, optimism * len(problem.targets)
+        centre, sparse.hstack(spreads), of_penalty, OF_PRODUCTS, optimism * len(problem.targets)
     )
 
 
@@ -153,16 +161,16 @@ def rows_for_weights(bank: Bank, training: TrainingSet) -> np.ndarray:
 def learn_bank_weights(
     bank: Bank, training: TrainingSet, is_linear: bool, overlap: float = 1
 ) -> Weights:
-    """On a subsample. A linear model has no products of kernels."""
+    """On a subsample. A linear model has no products of kernels, nor has one with covariates."""
     count = len(bank.view_of)
     rows = rows_for_weights(bank, training)
-    problem = problem_of(training, rows)
+    problem = problem_of(training, rows, training.offsets)
     if problem is None:
         return Weights(np.full(count, 1 / count), PENALTY)
     subsample = bank if len(rows) == len(training.y) else bank.on(rows)
     packed = pack(subsample.training_blocks(), count)
-    prior = prior_of(subsample, packed, problem, 1 if is_linear else overlap)
-    if is_linear:
+    prior = prior_of(subsample, packed, problem, training.task, 1 if is_linear else overlap)
+    if is_linear or training.covariates:
         prior = prior._replace(centre=prior.centre._replace(products=0), of_products=0)
     return learn_weights(packed, problem, prior)
 

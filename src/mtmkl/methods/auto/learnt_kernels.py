@@ -91,7 +91,7 @@ def _unit_points(embedding: Embedding, view: Table) -> tuple[np.ndarray, float]:
 
 def _unit_targets(training: TrainingSet) -> np.ndarray:
     """Those that vary, centred, with 0 for a missing one. A rare class is not scaled up."""
-    targets = np.ma.masked_invalid(training.targets)
+    targets = np.ma.masked_invalid(training.unexplained)
     targets = (targets - targets.mean(axis=0)).filled(0)
     targets = targets[:, np.ptp(targets, axis=0) > 0]
     if targets.size:

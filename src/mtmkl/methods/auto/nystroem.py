@@ -14,10 +14,12 @@ from mtmkl.kernels.blocks import Blocks, Make, disk_cached, memory_cached, recom
 from mtmkl.kernels.views import eligible
 from mtmkl.methods.auto import kernel_weights
 from mtmkl.methods.auto.bank import Bank
+from mtmkl.methods.auto.covariates import with_fixed_effects, with_offsets
 from mtmkl.methods.auto.exact import Fitted, balanced
 from mtmkl.methods.auto.fused import FusedBank
 from mtmkl.methods.auto.on_device import on_device
 from mtmkl.methods.auto.primal import SparseFeatures, WithPrimal, side_by_side, sparse_features
+from mtmkl.methods.auto.reweighting import reweighted
 from mtmkl.methods.training import TrainingSet
 from mtmkl.solvers.devices import CPU, Array, Device
 from mtmkl.solvers.held_out import RidgeFit
@@ -32,7 +34,15 @@ _REPETITION = 0.75
 
 def fit_nystroem(training: TrainingSet, is_linear: bool) -> Fitted:
     basis = Basis.learn(training, is_linear)
-    return basis.fitted(basis.solve(training, ridge_targets(training)), training)
+    if training.task.is_least_squares:
+        return basis.fitted(basis.solve(training, ridge_targets(training)), training)
+
+    def solve(targets: np.ndarray, weights: np.ndarray) -> tuple[RidgeFit, np.ndarray]:
+        """With so many samples, the held-out scores are as good as the fitted ones."""
+        fit = basis.solve(training, Targets.of(targets, weights, training.group_numbers))
+        return fit, fit.scores
+
+    return basis.fitted(reweighted(training, solve), training)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +63,16 @@ class Basis:
         count = training.settings.landmarks or 0
         order = landmark_order(training)
         sampled, rows = np.sort(order[: max(count, _SUBSAMPLE_SIZE)]), np.sort(order[:count])
-        subsample = training.only(sampled)
+        subsample = with_offsets(training.only(sampled))
         bank = kernel_weights.bank_of(subsample, is_linear)
         learnt_on = len(kernel_weights.rows_for_weights(bank, subsample))
         overlap = learnt_on / len(sampled)
         weights = kernel_weights.learn_bank_weights(bank, subsample, is_linear, overlap)
         bank = bank.on(np.searchsorted(sampled, rows))
         slack = min(weights.penalty / 10, _MOST_DROPPED) * (1 - len(rows) / len(training.y))
-        kernels = FusedBank(bank, _without_lightest(bank, weights.kernels, slack), weights.products)
+        weights = weights._replace(kernels=_without_lightest(bank, weights.kernels, slack))
+        weights = with_fixed_effects(bank, weights, training)
+        kernels = FusedBank(bank, weights.kernels, weights.products)
         with (device := training.device).in_use():
             own_kernel = device.get(on_device(kernels, device).training_block())
         # If a group's samples say the same, the best penalty grows with their number.

@@ -186,7 +186,7 @@ def alignment_z_scores(packed: np.ndarray, problem: HeldOutProblem) -> np.ndarra
 
     It is unbiased, for it counts only the pairs of samples from different groups.
     """
-    centred = weighted_deviations(problem.targets, problem.costs)
+    centred = weighted_deviations(problem.targets - problem.offsets, problem.costs)
     pairs = (centred @ centred.T) * (problem.groups[:, None] != problem.groups)
     pairs = pack([(pairs / (abs(pairs).max() or 1)).astype(packed.dtype)], 1)[0]
     products = (kernel * pairs for kernel in packed)

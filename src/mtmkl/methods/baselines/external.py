@@ -67,6 +67,8 @@ class External(Method):
     def fit(self, training: TrainingSet, choice: Choice) -> ExternalModel:
         estimator = build(self.name, training.settings.estimators[self.name], choice["parameters"])
         task, y = training.task, training.y
+        if not task.is_least_squares:
+            raise InputError(f"A run cannot fit {self.name!r} for {task.name}. Use cross_evaluate.")
         if is_regressor(estimator) == task.has_classes:
             kind = "classifier" if task.has_classes else "regressor"
             raise InputError(

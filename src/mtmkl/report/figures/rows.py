@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mtmkl.evaluation.confounders import LEFT_OUT, MISSING
-from mtmkl.evaluation.cross_validated import LINEAR
+from mtmkl.evaluation.cross_validated import COVARIATES_ALONE, LINEAR
 from mtmkl.evaluation.formatting import format_p, short_name
 from mtmkl.evaluation.significance import SIGNIFICANCE_LEVEL
 from mtmkl.evaluation.tasks import task_named
@@ -33,6 +33,8 @@ def performance(run: Run) -> pd.DataFrame:
         estimates["Leaving one batch out"] = run.by_batch.score(method)
     if LINEAR in board.scores and method != LINEAR:
         estimates["A linear model"] = board.score(LINEAR)
+    if COVARIATES_ALONE in board.scores:
+        estimates["The covariates alone"] = board.score(COVARIATES_ALONE)
     rows = [(name, *score.with_interval) for name, score in estimates.items()]
     for own in (own for own in run.confounders[:1] if own["kind"] != LEFT_OUT):
         what = f"{'Missing values in ' * (own['kind'] == MISSING)}“{short_name(own['column'], 16)}”"

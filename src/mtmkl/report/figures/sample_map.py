@@ -23,7 +23,8 @@ def sample_map(run: Run) -> pd.DataFrame:
         names = np.array(data.classes, object)[rarity.argmax(axis=1)]
         table["class"] = np.where(rarity.any(axis=1), names, None)
     else:
-        table = table.assign(target=data.classes[0], value=data.labels[:, 0])
+        values = run.task.truth_columns(data.labels[:, 0])["truth"]
+        table = table.assign(target=data.classes[0], value=np.asarray(values, float))
     if data.levels is not None:
         columns = [own["column"] for own in data.annotations]
         named = [own["column"] for own in run.confounders if own["column"] in columns]

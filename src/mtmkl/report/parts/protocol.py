@@ -18,6 +18,8 @@ REFERENCES = {
     "algorithm in dual variables. ICML, 1998.",
     "Williams and Seeger, 2001": "C. Williams and M. Seeger. Using the Nyström method to speed up "
     "kernel machines. Advances in Neural Information Processing Systems 13, 2001.",
+    "Cox, 1972": "D. Cox. Regression models and life-tables. Journal of the Royal Statistical "
+    "Society B 34:187–220, 1972.",
     "Lowe, 2004": "D. Lowe. Distinctive image features from scale-invariant keypoints. "
     "International Journal of Computer Vision 60:91–110, 2004.",
     "Price and Bonett, 2004": "R. Price and D. Bonett. An improved confidence interval for a "
@@ -74,6 +76,13 @@ def _model(found: Findings, data: Mapping[str, Any], features: Mapping[str, Any]
         )
     else:
         sentences.append(f"The method was {spec.name} ({spec.label}).")
+    if not task_named(found["task"]).is_least_squares:
+        sentences.append(
+            "That regression was of martingale residuals. A proportional hazards model (Cox, 1972) "
+            "with Breslow's ties was then fitted on the weighted kernel."
+        )
+    if found["covariates"]:
+        sentences.append("The covariates' linear effects were kept in every model, unshrunk.")
     if found["landmarks"]:
         sentences.append(
             f"Kernels were approximated through {found['landmarks']:,} landmarks "

@@ -34,7 +34,23 @@ def views(files: Folder) -> list[Block]:
     )
     grid = Grid(caption, table, VIEW_HEADINGS, links=files.links("importance"))
     compared = [*files.pictures("importance"), Folded("As a table", [grid])]
-    return [*(compared if len(table) > 1 else []), *_columns(files)]
+    return [*_added_value(files), *(compared if len(table) > 1 else []), *_columns(files)]
+
+
+def _added_value(files: Folder) -> list[Block]:
+    if not files.has("added_value"):
+        return []
+    caption = (
+        "What each view adds to the covariates: the score with both, less that of the covariates "
+        "alone, on the model's folds. The 95% confidence intervals hold for all views together."
+    )
+    headings: Headings = {
+        "view": "View",
+        "gain": ("Gain", FINE),
+        "gain_low": ("From", FINE),
+        "gain_high": ("To", FINE),
+    }
+    return [Grid(caption, files.table("added_value"), headings, links=files.links("added_value"))]
 
 
 def _columns(files: Folder) -> list[Block]:
