@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mtmkl.datasets.gene_sets import GeneSets, columns_of_sets
 from mtmkl.datasets.prefixes import positions_by_name, views_by_prefix
 from mtmkl.errors import InputError
 
@@ -14,6 +15,8 @@ def columns_of_views(views: Any, labels: pd.Index | None, n_columns: int) -> dic
     """The positions of each view's columns, by its name."""
     if isinstance(views, list | tuple):
         views = {f"view_{at}": columns for at, columns in enumerate(views)}
+    if isinstance(views, GeneSets) and labels is not None:
+        return columns_of_sets(views, list(labels.get_level_values(-1).map(str)))
     if isinstance(views, Mapping):
         return {view: _positions(view, views[view], labels, n_columns) for view in views}
     if not isinstance(views, str) or views not in ("columns", "groups"):
