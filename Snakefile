@@ -16,6 +16,7 @@ include: "workflow/rules/features.smk"
 include: "workflow/rules/kernels.smk"
 include: "workflow/rules/fits.smk"
 include: "workflow/rules/model.smk"
+include: "workflow/rules/gene_sets.smk"
 include: "workflow/rules/results.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/folder.smk"
@@ -34,6 +35,7 @@ rule all:
 rule check:
     input:
         WORK / "plan.json",
+        GENE_MATCH if config["gene_sets"] else [],
         READING,
 
 

@@ -9,6 +9,8 @@ preset: demo
 data: null
 # A file or folder of labels, if they are not inside `data`.
 labels: null
+# A GMT file of gene sets to test (docs/gene_sets.md).
+gene_sets: null
 # Where everything is written; by default results/<preset>.
 out: null
 # The `out` of an earlier run. If it exists, a new `out` starts with its features, kernels and fits,

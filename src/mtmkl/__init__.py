@@ -13,6 +13,8 @@ _HOME_OF = {
     "AutoMKLSurvival": "estimators",
     "view_importance": "estimators",
     "cross_evaluate": "estimators.cross_evaluation",
+    "gene_set_importance": "estimators.gene_sets",
+    "read_gmt": "datasets.gene_sets",
     "MKLClassifier": "estimators",
     "MKLRegressor": "estimators",
     "MultiTaskMKL": "estimators",

@@ -126,7 +126,8 @@ def facts():
 
 
 def result_files(wildcards):
-    return [OUT / file for row in result_registry.outputs(facts()) for file in row.files]
+    rows = result_registry.outputs(facts())
+    return [OUT / file for row in rows for file in row.files] + GENE_SET_TABLE
 
 
 def if_so(fact, files):

@@ -69,7 +69,7 @@ rule explain_model:
         importance=WORK / "importance.h5",
     output:
         made=directory(WORK / "results" / "findings"),
-        answers=OUT / "findings.json",
+        answers=MODEL_FINDINGS,
     log:
         LOGS / "explain_model.log",
     priority: 1

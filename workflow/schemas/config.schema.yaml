@@ -6,6 +6,7 @@ properties:
   preset: {type: string}
   data: &text {type: [string, "null"], minLength: 1}
   labels: *text
+  gene_sets: *text
   out: *text
   reuse: *text
   # The keys come from mtmkl.datasets.options.ReadOptions, which also checks their values.

@@ -20,6 +20,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         "the demo, voc and caltech presets can do without",
     )
     parser.add_argument("--labels", metavar="FILE", help="if they are not inside DATA")
+    parser.add_argument("--gene-sets", metavar="FILE.gmt", help="test which of these sets matter")
     parser.add_argument(
         "--preset", metavar="NAME", help="quick (default), compare, demo, voc or caltech"
     )
@@ -57,7 +58,7 @@ def reading_from(options: argparse.Namespace) -> dict[str, Any]:
 
 def settings_from(options: argparse.Namespace) -> dict[str, Any]:
     """The config keys that the flags set."""
-    keys = ("data", "labels", "preset", "out", "skip_unreadable")
+    keys = ("data", "labels", "gene_sets", "preset", "out", "skip_unreadable")
     given = {key: getattr(options, key) for key in keys}
     given["input"] = reading_from(options)
     if options.pretrained:

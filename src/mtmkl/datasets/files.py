@@ -19,7 +19,7 @@ from defusedxml import ElementTree
 
 from mtmkl.datasets import limits
 from mtmkl.datasets.images import LFS_POINTER, ONLY_A_POINTER, is_image
-from mtmkl.datasets.marks import OUTPUT_MARK
+from mtmkl.datasets.marks import OUTPUT_MARK, is_gene_sets
 from mtmkl.errors import InputError
 
 DECOMPRESSORS: dict[str, Callable] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
@@ -39,7 +39,7 @@ def list_files(folder: Path, ancestors: tuple[Path, ...] = ()) -> list[Path]:
                 files += list_files(path, (*ancestors, real)) if path.is_dir() else [path]
     except OSError as error:
         raise InputError(f"{folder} cannot be read as a folder: {error.strerror}.") from error
-    return sorted(files, key=Path.as_posix)
+    return sorted((file for file in files if not is_gene_sets(file.name)), key=Path.as_posix)
 
 
 def find_images(folder: Path) -> list[Path]:

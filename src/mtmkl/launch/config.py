@@ -19,7 +19,7 @@ from mtmkl.launch.plan import OWN_DATA_PRESETS, compared
 from mtmkl.methods import registry
 from mtmkl.task_specs import MULTILABEL, SECTIONS, TASKS
 
-PATHS = ("data", "labels", "out", "reuse")
+PATHS = ("data", "labels", "gene_sets", "out", "reuse")
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 SCHEMA_BY_DEFAULT: dict[Any, Config] = {
     False: {"type": "boolean"},

@@ -200,6 +200,10 @@ class Costs:
         fit = self._exact_fit(registry.row("auto"), min(self.samples, 3000), 0, 1)
         return self._with_data(3 * fit.seconds, fit.memory)
 
+    def gene_sets(self) -> Cost:
+        """The plan does not know the sets, so the memory allows for some 20,000."""
+        return self._with_data(1e-6 * self.samples * self.columns * min(self.classes, 20), 2e9)
+
     def assessment(self) -> Cost:
         """A fit for each fold."""
         if not self.landmarks:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from mtmkl.datasets.marks import OUTPUT_MARK
+from mtmkl.datasets.marks import OUTPUT_MARK, is_gene_sets
 from mtmkl.launch import PACKAGE
 from mtmkl.launch.ledger import LEDGER
 
@@ -67,7 +67,7 @@ def _status_lines(path: str, seen: set[tuple[int, int]]) -> Iterator[str]:
             entries = {entry.name: entry.path for entry in os.scandir(path)}
             ours = _outputs_in(path) if OUTPUT_MARK in entries else set()
             for name in sorted(entries.keys() - ours):
-                if not name.startswith("."):
+                if not name.startswith(".") and not is_gene_sets(name):
                     yield from _status_lines(entries[name], seen)
     except OSError:
         yield f"{path!a} cannot be read"  # the check says why

@@ -9,6 +9,7 @@ from mtmkl.evaluation.folds import FORWARD
 from mtmkl.evaluation.formatting import named
 from mtmkl.evaluation.scoreboard import LEVEL
 from mtmkl.evaluation.tasks import task_named
+from mtmkl.report.gene_sets import GENE_SETS, gene_set_answer
 from mtmkl.report.trust import Findings, confounder_name, trust
 
 QUALITY, VIEWS = "How good is the model?", "Which views matter?"
@@ -61,6 +62,7 @@ def answers(found: Findings) -> dict[str, str]:
     given = {
         QUALITY: [*_quality(found), *_weak_classes(found)],
         VIEWS: _added_value(found) or _views(found),
+        GENE_SETS: gene_set_answer(found),
         TRANSFER: _transfer(found),
         ERRORS: _errors(found),
         TRUST: trust(found),

@@ -13,6 +13,7 @@ from mtmkl.io.storage import write_text
 from mtmkl.launch import Config
 from mtmkl.launch.source import data_source
 from mtmkl.steps.check import load_data, measure
+from mtmkl.steps.gene_sets import preview_gene_sets
 from mtmkl.steps.plan import plan_that_fits
 
 
@@ -29,6 +30,8 @@ def preview(
         return {"ok": False, "labels": {}, "problems": problems}, f"error: {error}"
     if reading:
         write_text(reading, as_yaml(dataset.reading))
+    if config["gene_sets"]:
+        dataset.problems.append(preview_gene_sets(config["gene_sets"], dataset))
     if dataset.errors:
         summary = summarise(dataset)
         return summary, describe(summary)

@@ -9,7 +9,7 @@ from mtmkl.io.storage import read_json, write_text
 from mtmkl.methods.registry import landmarks_remark
 from mtmkl.report import answers, run_record
 from mtmkl.report.page import Folder, render
-from mtmkl.report.parts import methods, model, protocol, second_stage, views
+from mtmkl.report.parts import gene_sets, methods, model, protocol, second_stage, views
 from mtmkl.steps.features import KEPT_VOCABULARY, Vocabulary
 from mtmkl.steps.runner import recorded_costs
 
@@ -36,6 +36,7 @@ def write_report(
     sections = {
         answers.QUALITY: model.quality(found, files),
         answers.VIEWS: [*views.views(files), *hints],
+        answers.GENE_SETS: gene_sets.gene_sets(found, files),
         answers.TRANSFER: [*evidence, *own],
         answers.ERRORS: model.errors(found, files),
         answers.TRUST: model.trust(found, files),

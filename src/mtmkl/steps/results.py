@@ -6,9 +6,12 @@ from typing import Any
 
 from mtmkl.io import records
 from mtmkl.io.storage import read_json, write_json
+from mtmkl.report.answers import summary
 from mtmkl.report.files import write_outputs
 from mtmkl.report.findings import findings
+from mtmkl.report.gene_sets import gene_set_findings
 from mtmkl.report.registry import OUTPUTS
+from mtmkl.tables.csv_files import read_csv
 from mtmkl.tables.run import Run, run_of
 
 
@@ -38,6 +41,12 @@ def explain(
     )
     tabulate(results, made, files)
     write_json(answers, findings(results))
+
+
+def report_gene_sets(earlier: Path, table: Path, match: Path, answers: Path) -> None:
+    sets = gene_set_findings(read_csv(table), read_json(match)["description"])
+    found = read_json(earlier) | {"gene_sets": sets}
+    write_json(answers, found | {"summary": summary(found)})
 
 
 def open_results(

@@ -13,7 +13,7 @@ from mtmkl.io.storage import REBUILD, atomic
 
 NAME_COLUMNS = (
     *("baseline", "class", "column", "given", "image", "item", "kernel", "method"),
-    *("note", "predicted", "source", "target", "view"),
+    *("note", "predicted", "set", "source", "target", "view"),
 )
 ROWS_AT_ONCE = 100_000
 
