@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from mtmkl.datasets.gene_sets import match_genes
 from mtmkl.errors import InputError
 from mtmkl.estimators.auto import AutoMKLClassifier, AutoMKLRegressor, BaseAutoMKL
+from mtmkl.estimators.survival import AutoMKLSurvival, is_structured
 from mtmkl.estimators.targets import checked_targets
 from mtmkl.evaluation.gene_sets import score_gene_sets
 from mtmkl.kernels.views import Table
@@ -33,7 +34,7 @@ def gene_set_importance(
         several assays, pass `pd.concat({"rna": rna, "cnv": cnv}, axis=1)`.
     y : array-like
         Classes, a column for each label, or numbers. Fractions, or over ten different whole
-        numbers, make a regression.
+        numbers, make a regression. For survival, a structured array of an event and a time.
     sets : dict
         Each set's genes, as from `read_gmt`. Sets may overlap.
     groups : array-like, optional
@@ -65,6 +66,8 @@ def gene_set_importance(
 
 def _estimator_for(y: ArrayLike) -> BaseAutoMKL:
     """The one whose task y has."""
+    if is_structured(y):
+        return AutoMKLSurvival()
     cells = checked_targets(AutoMKLClassifier(), y, allow_missing=True)
     distinct = pd.Series(cells.ravel()).dropna().drop_duplicates().infer_objects()
     if distinct.dtype.kind not in "iuf":

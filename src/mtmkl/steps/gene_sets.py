@@ -36,18 +36,20 @@ def check_gene_sets(tables: Path, sizes: Path, out: Path, gmt: str) -> None:
 
 
 def rank_gene_sets(run: Experiment, match: Path, out: Path, gmt: str) -> None:
-    from mtmkl.evaluation.gene_sets import (
-        score_gene_sets,
-    )  # slow to import, and the check is urgent
+    # It is slow to import, and the check above is urgent.
+    from mtmkl.evaluation.gene_sets import score_gene_sets
 
     training, genes = run.everything, read_json(match)["genes"]
-    tables = [view for view in training.views if isinstance(view, Table) and view.name in genes]
+    every = [view for view in training.views if isinstance(view, Table)]
+    tables = [view for view in every if view.name in genes]
+    covariates = [view.dense for view in every if view.name in training.covariates]
     table = score_gene_sets(
         np.hstack([view.dense for view in tables]),
         [*chain(*(genes[view.name] for view in tables))],
         read_gmt(gmt),
         training.targets,
         training.groups,
-        seed=run.rules.seed,
+        np.hstack(covariates) if covariates else None,
+        run.rules.seed,
     )
     write_csv(out, table)

@@ -192,7 +192,7 @@ def _with_intervals(
     errors = np.std([figures(part) for part in parts], axis=0) * np.sqrt(len(parts) - 1)
     quantile = -stdtrit(len(parts) - 1, FALSE_ALARMS / (2 * count))
     margins = quantile * errors
-    chance = 0.0
+    chance = task.chance(y).mean()
     if task.has_classes:
         shuffled = (scores[1 + count :, rng.permutation(len(y))] for _ in range(_SHUFFLES))
         chance = np.mean(list(map(mean_score, shuffled)), axis=0)
