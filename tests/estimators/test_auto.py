@@ -263,3 +263,12 @@ def test_bad_input_is_named():
 def test_the_example_of_the_manual_holds():
     page = (Path(__file__).parents[2] / "docs" / "auto.md").read_text(encoding="utf-8")
     exec(page.split("```python")[1].split("```")[0], {})
+
+
+def test_an_outlier_that_a_like_column_contradicts_is_not_extrapolated():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(1, 2, (200, 1)) + 0.02 * rng.normal(size=(200, 2))
+    model = AutoMKLRegressor().fit(X, X.sum(axis=1))
+    with pytest.warns(UserWarning, match="far outside"):
+        misprint, extreme = model.predict(np.array([[1.5, 9], [9, 9]]))
+    assert misprint == pytest.approx(3, abs=0.1) and extreme > 6

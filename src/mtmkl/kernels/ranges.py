@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 # How far a value may lie outside the training range, in widths of that range.
@@ -17,6 +18,7 @@ REACH = 1
 # Where large values are to be expected: in a column that is mostly zeros, such as a rare word's
 # counts, and in one whose trend the model may extrapolate.
 LONG_REACH = 10
+_SAME_QUANTITY, _RANKED_ROWS = 0.9, 500  # a rank correlation, and the rows that show it
 _SHOWN = 6
 
 
@@ -69,6 +71,22 @@ class Ranges:
         values = values.astype(np.result_type(values.dtype, np.float32))
         values[rows, columns] = np.nan
         return values
+
+
+def without_contradicted(ranges: Ranges, values: Any, train: Any) -> Any:
+    """An outlier is an error, and no extreme sample, if a column that follows its own is usual."""
+    rows, columns = ranges.outliers(values)
+    if not len(rows) or sparse.issparse(values) or sparse.issparse(train):
+        return values
+    ranks = pd.DataFrame(train[:: 1 + len(train) // _RANKED_ROWS]).rank()
+    ranks = np.nan_to_num((ranks - ranks.mean()) / ranks.std() / np.sqrt(len(ranks) - 1))
+    distinct, at = np.unique(columns, return_inverse=True)
+    go_together = (abs(ranks[:, distinct].T @ ranks) > _SAME_QUANTITY)[at]
+    is_usual = (values[rows] >= ranges.low) & (values[rows] <= ranges.high)
+    is_error = (go_together & is_usual).any(axis=1)
+    values = values.astype(np.result_type(values.dtype, np.float32))
+    values[rows[is_error], columns[is_error]] = np.nan
+    return values
 
 
 def warn_of_outliers(

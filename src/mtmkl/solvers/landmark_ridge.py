@@ -50,6 +50,12 @@ class Whitening:
         inverse = lapack.dtrtri(factor[:rank, :rank], lower=True)[0] if rank else np.zeros((0, 0))
         return cls(pivots[:rank] - 1, np.tril(inverse).astype(np.float32), len(kernel))
 
+    def private_variances(self) -> np.ndarray:
+        """For each landmark, the part of its own kernel value that the others cannot tell."""
+        found = np.zeros(self.count, np.float32)
+        found[self.kept] = 1 / np.einsum("ij,ij->j", self.inverse, self.inverse)
+        return found
+
     def coefficients(self, weights: np.ndarray) -> np.ndarray:
         """From weights (kept, k) on the features to those (landmarks, k) on the kernel."""
         found = np.zeros((self.count, weights.shape[1]), np.float32)

@@ -13,6 +13,7 @@ from mtmkl.io.records import Importance, SampleMap, load_fits
 from mtmkl.kernels.blocks import some_rows
 from mtmkl.kernels.views import eligible
 from mtmkl.methods.assessment import assess
+from mtmkl.methods.auto.bank import WeightedBank
 from mtmkl.methods.auto.importance import importance
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.method import Search
@@ -44,7 +45,11 @@ def map_samples(run: Experiment, model: Path, out: Path) -> None:
     assert isinstance(scorer, KernelModel)
     rows = subsample_rows(run.everything.task.signs(run.data.labels), MAPPED_SAMPLES, 0)
     rows = some_rows(rows, MAPPED_SAMPLES)
-    (block,) = scorer.kernels.blocks(run.everything.samples(rows).views)
+    kernels = scorer.kernels
+    if run.data.covariates and isinstance(kernels, WeightedBank):  # they would outweigh the views
+        is_view = ~np.isin(kernels.names, run.data.covariates)[kernels.bank.view_of]
+        kernels = replace(kernels, weights=kernels.weights * is_view) if is_view.any() else kernels
+    (block,) = kernels.blocks(run.everything.samples(rows).views)
     block = block.astype(float) - block.mean(axis=0)
     squares, axes = eigh(block @ block.T, subset_by_index=[len(rows) - 2, len(rows) - 1])
     points = axes * np.sign(axes[0] + 1e-12) * squares.clip(0) ** 0.25

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from mtmkl.kernels.kernels import weighted_sum
+from mtmkl.kernels.ranges import without_contradicted
 from mtmkl.kernels.views import Table, View
 from mtmkl.methods.auto.embeddings import (
     Embedding,
@@ -217,7 +218,8 @@ class Bank:
         for family in self.families:
             if family.view == at and isinstance(family.embedding, Selected):
                 ranges = ranges.extrapolating(family.embedding.columns)
-        return replace(view, values=ranges.masked(view.compacted().values))
+        values = ranges.masked(view.compacted().values)
+        return replace(view, values=without_contradicted(train.ranges, values, train.values))
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
         """Each kernel in turn, (rows, n), between these samples and the training ones."""

@@ -53,7 +53,7 @@ class Basis:
     rows: np.ndarray
     """Which training samples are the landmarks."""
     own_kernel: np.ndarray
-    """Among the landmarks. In it, a missing view counts as noise."""
+    """The landmarks' own rows of the kernel."""
     whitening: Whitening
     penalties: list[float]
     primal: Sequence[SparseFeatures] = ()
@@ -81,7 +81,10 @@ class Basis:
         penalties = falling_penalties(least, most)
         is_exact = len(rows) == len(training.y)
         primal = [] if is_exact else sparse_features(kernels, training.views, training.y.shape[1])
-        return cls(kernels, rows, own_kernel, Whitening.of(own_kernel), penalties, primal)
+        # No new sample is as near to a landmark as it is itself, so its row must not be either.
+        whitening, others = Whitening.of(own_kernel), 1 - len(rows) / len(training.y)
+        own_kernel[np.diag_indices(len(rows))] -= others * whitening.private_variances()
+        return cls(kernels, rows, own_kernel, whitening, penalties, primal)
 
     def block_maker(self, training: TrainingSet) -> Make:
         """From some training rows to their block, on the training set's device."""
