@@ -72,7 +72,7 @@ def test_many_rows_take_landmarks_by_themselves_and_no_square_array(monkeypatch)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert model.landmarks_ == 200
-    assert peak < 30_000**2 / 2  # a sixteenth of one float32 kernel
+    assert peak < 30_000**2 / 2  # an eighth of one float32 kernel
     assert model.view_shares_["noise"] < 0.02
     saved = pickle.dumps(model)
     assert len(saved) < X.nbytes / 4
