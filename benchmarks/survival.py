@@ -2,6 +2,7 @@
 
     python benchmarks/survival.py sets FOLDER [NAME ...]   the sets of Burk et al., on their folds
     python benchmarks/survival.py omics FOLDER             brca/, nki/ and vdx/, with covariates
+    python benchmarks/survival.py intervals                how often the 95% interval holds
 
 A set is NAME.csv, with `time` and `status`, and NAME.test_rows.csv with a column for each fold.
 """
@@ -24,7 +25,7 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 from threadpoolctl import threadpool_limits
 
-from mtmkl import AutoMKLSurvival
+from mtmkl import AutoMKLSurvival, cross_evaluate
 
 MOST_FOR_COX = 6000  # samples; beyond them scikit-survival is slow, and Cox's figure is Burk's
 
@@ -106,7 +107,27 @@ def omics(folder: Path) -> None:
     print(pd.DataFrame(rows).T.round(3).to_string())
 
 
+def intervals(count: int = 100) -> None:
+    """The truth is the score, on 3,000 new samples, of the model of all 150."""
+    print("| Signal | Events | The interval holds | Beats chance |\n|--:|--:|--:|--:|")
+    for strength, follow_up in (0, 2), (0.8, 2), (0.8, 0.1):
+        found = []
+        for seed in range(count):
+            rng = np.random.default_rng(seed)
+            X = rng.normal(size=(3150, 8))
+            event = rng.exponential(np.exp(-strength * X[:, 0]))
+            censoring = rng.exponential(follow_up, len(X))
+            y = Surv.from_arrays(event < censoring, np.minimum(event, censoring))
+            truth = AutoMKLSurvival().fit(X[:150], y[:150]).score(X[150:], y[150:])
+            said = cross_evaluate(AutoMKLSurvival(), X[:150], y[:150])
+            found.append([y["event"].mean(), said.low <= truth <= said.high, said.beats_chance])
+        print(f"| {strength} |", *(f"{own:.0%} |" for own in np.mean(found, axis=0)), flush=True)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        {"sets": sets, "omics": omics}[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])
+        if sys.argv[1] == "intervals":
+            intervals()
+        else:
+            {"sets": sets, "omics": omics}[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])
