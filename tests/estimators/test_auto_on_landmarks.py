@@ -157,5 +157,13 @@ def test_the_landmarks_own_rows_are_like_those_of_new_samples(monkeypatch):
         return AutoMKLClassifier(landmarks=150).fit(X[:390], y[:390]).score(X[390:], y[390:])
 
     corrected = accuracy()
-    monkeypatch.setattr(Whitening, "private_variances", lambda self: 0)
+    monkeypatch.setattr(Whitening, "private_variances", lambda *_: 0)
     assert corrected > accuracy() + 0.01
+
+
+def test_a_landmark_that_the_others_span_has_no_private_variance():
+    points = np.random.default_rng(0).normal(size=(30, 5)) / 2
+    points[1:, 0] = 0
+    kernel = points @ points.T
+    found = Whitening.of(kernel).private_variances(kernel)
+    np.testing.assert_allclose(found, np.r_[points[0, 0] ** 2, np.zeros(29)], atol=1e-3)

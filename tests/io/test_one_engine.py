@@ -11,10 +11,14 @@ from table_runs import TARGETS, VIEWS, methods_of, patients
 import mtmkl
 from mtmkl.io.records import Labels, Split, load_fits
 from mtmkl.methods import registry
-from mtmkl.task_specs import TASKS
 
-CASES = [(task, name) for task in TASKS for name in [*methods_of(task), "neighbours"]]
-SAVED = [(task, row.name) for row in registry.METHODS for task in row.tasks if row.can_be_saved]
+CASES = [(task, name) for task in TARGETS for name in [*methods_of(task), "neighbours"]]
+SAVED = [
+    (task, row.name)
+    for row in registry.METHODS
+    for task in TARGETS
+    if task in row.tasks and row.can_be_saved
+]
 
 
 def in_python(run, name, **more):

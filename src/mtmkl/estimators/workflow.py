@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from mtmkl.datasets.join.frames import row_ids
+from mtmkl.errors import InputError
 from mtmkl.estimators.inputs import Data, ViewEstimator, Views
 from mtmkl.estimators.targets import checked_targets, read_classes
 from mtmkl.evaluation.near_duplicates import grouped_labels
@@ -20,7 +21,7 @@ from mtmkl.launch.config import load_config
 from mtmkl.methods import registry
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.method import select
-from mtmkl.task_specs import MULTICLASS, MULTILABEL, REGRESSION
+from mtmkl.task_specs import MULTICLASS, MULTILABEL, REGRESSION, SURVIVAL
 
 
 @dataclass(repr=False, eq=False)
@@ -108,6 +109,8 @@ class WorkflowMethod(ViewEstimator):
     def _targets(
         self, y: ArrayLike, count: int, estimators: Mapping[str, object]
     ) -> tuple[str, np.ndarray]:
+        if self.task == SURVIVAL:
+            raise InputError("For survival, use AutoMKLSurvival.")
         tasks = registry.row(self.method, self.task, estimators).tasks
         values = checked_targets(self, y, count, allow_missing=True)
         is_continuous = values.dtype.kind == "f" and (np.nan_to_num(values) % 1).any()

@@ -50,10 +50,15 @@ class Whitening:
         inverse = lapack.dtrtri(factor[:rank, :rank], lower=True)[0] if rank else np.zeros((0, 0))
         return cls(pivots[:rank] - 1, np.tril(inverse).astype(np.float32), len(kernel))
 
-    def private_variances(self) -> np.ndarray:
+    def private_variances(self, kernel: np.ndarray) -> np.ndarray:
         """For each landmark, the part of its own kernel value that the others cannot tell."""
+        precisions = np.einsum("ij,ij->j", self.inverse, self.inverse)
+        # A redundant landmark tells those that it is a mixture of.
+        mixtures = (
+            np.delete(kernel, self.kept, axis=0)[:, self.kept] @ self.inverse.T @ self.inverse
+        )
         found = np.zeros(self.count, np.float32)
-        found[self.kept] = 1 / np.einsum("ij,ij->j", self.inverse, self.inverse)
+        found[self.kept] = 1 / (precisions + (mixtures**2).sum(axis=0) / _REDUNDANT)
         return found
 
     def coefficients(self, weights: np.ndarray) -> np.ndarray:

@@ -83,7 +83,7 @@ class Basis:
         primal = [] if is_exact else sparse_features(kernels, training.views, training.y.shape[1])
         # No new sample is as near to a landmark as it is itself, so its row must not be either.
         whitening, others = Whitening.of(own_kernel), 1 - len(rows) / len(training.y)
-        own_kernel[np.diag_indices(len(rows))] -= others * whitening.private_variances()
+        own_kernel[np.diag_indices(len(rows))] -= others * whitening.private_variances(own_kernel)
         return cls(kernels, rows, own_kernel, whitening, penalties, primal)
 
     def block_maker(self, training: TrainingSet) -> Make:
