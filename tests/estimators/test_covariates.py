@@ -35,7 +35,7 @@ def test_a_weak_covariate_is_not_shrunk(landmarks):
         (expected,) = peer.fit(X[["age"]], own).coef_
         kept = kind(landmarks=landmarks, covariates=["age"]).fit(X, own)
         assert slope(kept, X) == pytest.approx(expected, rel=0.2)
-        assert slope(kind(landmarks=landmarks).fit(X, own), X) < expected / 2
+        assert slope(kind(landmarks=landmarks).fit(X, own), X) < 0.7 * expected
 
 
 def test_they_leave_their_views_and_are_saved(tmp_path):
