@@ -121,6 +121,6 @@ def test_selected_columns_start_lower_as_far_as_the_same_samples_weight_them():
     bank, problem = kernel_weights.bank_of(training), kernel_weights.problem_of(training)
     packed = pack(bank.training_blocks(), len(bank.kinds))
     for overlap, ratio in ((1, np.exp(-3)), (0, 1)):
-        centre = kernel_weights.prior_of(bank, packed, problem, overlap).centre
+        centre = kernel_weights.prior_of(bank, packed, problem, training.task, overlap).centre
         start = dict(zip(bank.kinds, centre.kernels, strict=True))
         assert start["selected standard linear"] / start["standard linear"] == pytest.approx(ratio)

@@ -120,6 +120,11 @@ class ReadOptions:
 DETECT = ReadOptions()
 
 
+def holds_covariates(view: str) -> bool:
+    """Those of a second table have its name in front."""
+    return view.rpartition(" ")[2] == COVARIATES
+
+
 def flag(name: str) -> str:
     """The command-line spelling of an option."""
     return "--" + name.replace("_", "-")

@@ -14,7 +14,7 @@ from mtmkl.datasets.dataset import Dataset
 from mtmkl.datasets.encoding import same_levels
 from mtmkl.datasets.files import kind_of
 from mtmkl.datasets.load.loader import TABLE_SUFFIXES, Loader
-from mtmkl.datasets.options import NO_ORDER
+from mtmkl.datasets.options import NO_ORDER, holds_covariates
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.datasets.wording import some
 from mtmkl.errors import InputError
@@ -60,7 +60,7 @@ def evaluate_model(
     images = [root / name for name in dataset.names] if root else []
     with warnings.catch_warnings(record=True) as told:
         warnings.simplefilter("always", UserWarning)
-        tables = _tables(model, dataset, data, loader)
+        tables = _tables(model, dataset, data, labels, loader)
         batches = list(score_batches(model, images, tables, threads))
     cautions = [
         *(problem.message for problem in dataset.problems if problem.severity == "warning"),
@@ -137,9 +137,14 @@ def _truth(model: Model, dataset: Dataset) -> np.ndarray:
     return model.task.aligned(given, model.classes).astype(dataset.labels.dtype)
 
 
-def _tables(model: Model, dataset: Dataset, data: Path, loader: Loader) -> Tables:
+def _tables(
+    model: Model, dataset: Dataset, data: Path, labels: Path | None, loader: Loader
+) -> Tables:
     """The model's views, read as `predict` reads them."""
     files = list(map(Path, loader.options.features))
+    if labels and kind_of(labels) in TABLE_SUFFIXES and any(map(holds_covariates, model.tables)):
+        is_read = dataset.image_root is None and labels.resolve().parent == data.resolve()
+        files += [] if is_read else [labels]
     if dataset.image_root is not None:
         return read_tables(model, files, loader) if files else {}
     return {

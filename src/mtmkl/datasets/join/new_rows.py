@@ -16,7 +16,7 @@ from mtmkl.datasets.join.keys import find_keys, group_repeated_ids, name_samples
 from mtmkl.datasets.load.arrays import ARRAY_SUFFIXES
 from mtmkl.datasets.load.loader import Loader
 from mtmkl.datasets.matching import shortened
-from mtmkl.datasets.options import DETECT, ReadOptions
+from mtmkl.datasets.options import DETECT, ReadOptions, holds_covariates
 from mtmkl.datasets.roles.arrays import ID_ARRAYS, add_column, arrays_by_part, leaf, take
 from mtmkl.datasets.roles.columns import counters, find_roles
 from mtmkl.datasets.roles.files import data_files, load_files, names_and_parts
@@ -74,6 +74,9 @@ def _tables(files: list[Path], wanted: Wanted, loader: Loader) -> list[Table]:
             tables += _arrays(Table(path, name=name, subset=part, content="new"), wanted, options)
     titles = {own.partition("=")[0] for own in chain(*wanted.values()) if isinstance(own, str)}
     loaded = load_files(files, "new", loader, len(files) == 1, but=arrays)
+    for table in loaded if any(map(holds_covariates, wanted)) else ():
+        if not titles.isdisjoint(table.names):  # A label file may hold them.
+            table.content = "new"
     loaded = [table for table in loaded if table.content == "new" and table.is_wanted]
     widths = set(map(len, wanted.values()))
     for table in orient_all(loaded, options, titles):
@@ -116,7 +119,8 @@ def _holders(
 ) -> list[Table]:
     """The tables that hold a view: by their own names, or else by those of their columns."""
     namesakes = [table for table in tables if table.name == view]
-    others = [table for table in tables if table.name not in wanted or len(tables) == 1]
+    is_anywhere = len(tables) == 1 or holds_covariates(view)
+    others = [table for table in tables if table.name not in wanted or is_anywhere]
     holders = [own for own in namesakes or others if _add_view(own, view, wanted, dates, options)]
     if namesakes and not holders:
         raise namesakes[0].error(f"it lacks the {len(wanted[view])} columns of {view!r}.")
