@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from mtmkl.datasets.inspection import inspect_dataset
+from mtmkl.datasets.join.new_rows import read_unlabelled
 from mtmkl.datasets.options import ReadOptions
 from mtmkl.datasets.reading import read_dataset
 from mtmkl.datasets.record import as_yaml
@@ -113,3 +114,27 @@ def test_images_have_survival_and_covariates_too(tmp_path):
     rows = IDS.get_indexer([name.removesuffix(".png") for name in found.names])
     assert_array_equal(found.labels, SIGNED[rows])
     assert_array_equal(found.views["covariates"][:, 0], X["age"].iloc[rows])
+
+
+@pytest.mark.parametrize("file", ["clinical", "labels"])
+def test_covariates_are_found_at_prediction_in_a_file_with_other_columns(file, tmp_path):
+    rng, ids = np.random.default_rng(0), pd.Index([f"s{at}" for at in range(20)], name="id")
+    tables = {file: ["label", "age", "bmi"], "rna": ["a", "b"]}
+    for name, columns in tables.items():
+        values = pd.DataFrame(rng.normal(size=(20, len(columns))), ids, columns)
+        values.to_csv(tmp_path / f"{name}.csv")
+    views = {"covariates": ["age"], "rna": ["a", "b"]} | (
+        {file: ["bmi"]} if file == "clinical" else {}
+    )
+    found = read_unlabelled([tmp_path], views)
+    assert found.keys() == views.keys()
+    assert found["covariates"]["age"].tolist() == pytest.approx(
+        pd.read_csv(tmp_path / f"{file}.csv")["age"].tolist()
+    )
+
+
+def test_numbered_features_in_rows_are_found_at_prediction(tmp_path):
+    values = np.random.default_rng(0).normal(size=(3, 10))
+    pd.DataFrame(values, [1, 2, 3]).add_prefix("s").to_csv(tmp_path / "modules.csv")
+    found = read_unlabelled([tmp_path], {"modules": ["1", "2", "3"]})["modules"]
+    np.testing.assert_allclose(found, values.T)

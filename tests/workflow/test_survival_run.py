@@ -12,7 +12,6 @@ from runs import MTMKL
 from sksurv.metrics import concordance_index_censored
 
 import mtmkl
-from mtmkl.datasets.join.new_rows import read_unlabelled
 from mtmkl.launch import WORKFLOW_ROOT
 
 PAGE = (WORKFLOW_ROOT / "docs" / "survival.md").read_text()
@@ -68,20 +67,3 @@ def test_a_comparison_on_landmarks(names, tmp_path):
     command("mtmkl run study --covariates AGE --preset compare -- --config landmarks=100 splits=1")
     found = json.loads((tmp_path / "results" / "compare" / "findings.json").read_text())
     assert (found["task"], found["landmarks"], found["beats_chance"]) == ("survival", 100, True)
-
-
-@pytest.mark.parametrize("file", ["clinical", "labels"])
-def test_covariates_are_found_at_prediction_in_a_file_with_other_columns(file, tmp_path):
-    rng, ids = np.random.default_rng(0), pd.Index([f"s{at}" for at in range(20)], name="id")
-    tables = {file: ["label", "age", "bmi"], "rna": ["a", "b"]}
-    for name, columns in tables.items():
-        values = pd.DataFrame(rng.normal(size=(20, len(columns))), ids, columns)
-        values.to_csv(tmp_path / f"{name}.csv")
-    views = {"covariates": ["age"], "rna": ["a", "b"]} | (
-        {file: ["bmi"]} if file == "clinical" else {}
-    )
-    found = read_unlabelled([tmp_path], views)
-    assert found.keys() == views.keys()
-    assert found["covariates"]["age"].tolist() == pytest.approx(
-        pd.read_csv(tmp_path / f"{file}.csv")["age"].tolist()
-    )

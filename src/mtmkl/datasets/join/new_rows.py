@@ -142,7 +142,9 @@ def _add_view(table: Table, view: str, wanted: Wanted, dates: Dates, options: Re
         like = list(map(str, like))
         column_of = dict(zip(like, table.rest, strict=True))
     elif isinstance(like[0], str):
-        column_of = table.by_title()
+        named = (at for at, name in enumerate(table.names) if name)
+        # A column that is called 2 comes before a second column without a name.
+        column_of = table.by_title() | table.by_title(named)
         short = shortened(column_of, options.id_pattern)  # A kernel's columns are ids.
         column_of = dict(zip(short, column_of.values(), strict=True)) | column_of
         absent = [name for name in like if not source_column(name, column_of)]

@@ -88,6 +88,8 @@ def _has_samples_in_columns(
         return False
     own = [ids for ids in possible_ids(table, options) if not counts_up(ids)]
     if features:
+        if set(table[0]) <= set(features) and set(header).isdisjoint(features):
+            return True  # also if the features are just numbered
         in_rows = max((overlap(features, ids) for ids in own), default=0)
         return in_rows > 0.5 >= overlap(features, header, pattern)
     if any(overlap(ids, theirs, pattern) > 0.5 for ids in own for theirs in others):
