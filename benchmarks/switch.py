@@ -103,6 +103,9 @@ def plot(table: pd.DataFrame, path: str) -> None:
                 own = table[(table["kind"] == kind) & (table["method"] == name)]
                 axes.plot(own["rows"], own["accuracy"], line, label=f"{kind}, {name}", **look)
         axes.axvline(10_000, **style.DOTTED)
+        ticks = sorted(set(table["rows"]) - {10_001})
+        axes.set_xticks(ticks, map("{:,}".format, ticks))
+        axes.minorticks_off()
         axes.set_ylabel("Balanced accuracy (%)")
         style.legend_beside(axes)
         style.save_figure(figure, Path(path))
