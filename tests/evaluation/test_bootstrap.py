@@ -50,3 +50,10 @@ def test_intervals_of_a_gain_cover_the_truth_about_as_often_as_they_say():
 def test_holm_by_hand():
     assert_allclose(holm([0.01, 0.04, np.nan, 0.03, 0.005]), [0.03, 0.06, np.nan, 0.06, 0.02])
     assert_allclose(holm([0.7, 0.6]), [1, 1])
+
+
+def test_resampled_sums_over_several_blocks_of_rows():
+    rng = np.random.default_rng(0)
+    values, counts = rng.normal(size=(9000, 2)), bootstrap.draw_counts(np.arange(9000), 3, rng)
+    expected = [values.repeat(column, axis=0).sum(axis=0) for column in counts.T]
+    assert_allclose(bootstrap.resampled_sums(values, counts).T, expected)

@@ -5,7 +5,10 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mtmkl.jit import compiled
+
 COVERAGE = 0.95
+_ROWS_AT_ONCE = 4096
 
 
 def draw_counts(groups: np.ndarray, resamples: int, rng: np.random.Generator) -> np.ndarray:
@@ -26,28 +29,48 @@ def resampled_ap(y: np.ndarray, scores: np.ndarray, counts: np.ndarray, method: 
 
     NaN where a resample has no positive.
     """
-    order = np.flatnonzero(y)[np.argsort(-scores[y != 0], kind="stable")]
-    ranked, positives = -scores[order], np.flatnonzero(y[order] == 1)
-    # Precision peaks only where a run of equal scores with a positive in it ends.
-    ends = np.unique(np.searchsorted(ranked, ranked[positives], side="right"))
-    seen = _running_totals(counts[order], ends)
-    hits = _running_totals(counts[order[positives]], np.searchsorted(positives, ends))
-    precision = hits / np.maximum(seen, 1)
-    interpolated = np.maximum.accumulate(precision[::-1])[::-1]
-
-    total = hits[-1]
-    if method == "voc2010":
-        ap = (np.diff(hits, axis=0, prepend=0) * interpolated).sum(axis=0) / np.maximum(total, 1)
-    else:
-        firsts = np.array([(10 * hits < tenths * total).sum(axis=0) for tenths in range(11)])
-        ap = np.take_along_axis(interpolated, firsts, axis=0).mean(axis=0)
-    return np.where(total > 0, ap, np.nan)
+    order = np.flatnonzero(y)[np.argsort(scores[y != 0])]
+    return _resampled_ap(order, y == 1, scores.astype(float), counts, method != "voc2010")
 
 
-def _running_totals(rows: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The sum of ``rows[:end]`` for each of the rising ``ends``."""
-    pieces = np.split(rows, ends)[:-1]
-    return np.cumsum([piece.sum(axis=0, dtype=np.int32) for piece in pieces], axis=0)
+@compiled
+def _resampled_ap(
+    order: np.ndarray,
+    is_positive: np.ndarray,
+    scores: np.ndarray,
+    counts: np.ndarray,
+    in_tenths: bool,
+) -> np.ndarray:
+    """From the lowest score up, since the interpolated precision is the best at any lower one."""
+    seen, total = np.zeros(counts.shape[1], np.int32), np.zeros(counts.shape[1], np.int32)
+    for sample in order:
+        seen += counts[sample]
+        if is_positive[sample]:
+            total += counts[sample]
+    hits, best, area = total.copy(), np.zeros(len(total)), np.zeros(len(total))
+    tied_seen, tied_hits, tied_score = seen.copy(), total.copy(), np.nan
+    for sample in order:
+        if scores[sample] != tied_score:  # equal scores share one precision
+            tied_score = scores[sample]
+            for at in range(len(total)):
+                tied_seen[at], tied_hits[at] = seen[at], hits[at]
+        seen -= counts[sample]
+        if is_positive[sample]:
+            for at, count in enumerate(counts[sample]):
+                best[at] = max(best[at], tied_hits[at] / max(tied_seen[at], 1))
+                above, below = 10 * hits[at] / total[at], 10 * (hits[at] - count) / total[at]
+                if in_tenths:
+                    above, below = np.floor(above), np.floor(below)
+                area[at] += best[at] * (above - below)
+                hits[at] -= count
+    return (area + best) / 11 if in_tenths else area / 10
+
+
+def resampled_sums(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """From (samples, k) to (k, resamples). As floats, all the counts might not fit in memory."""
+    parts = (slice(first, first + _ROWS_AT_ONCE) for first in range(0, len(counts), _ROWS_AT_ONCE))
+    total = np.zeros((values.shape[1], counts.shape[1]))
+    return sum((values[rows].T @ counts[rows].astype(float) for rows in parts), total)
 
 
 def mean_of_splits(resampled: ArrayLike) -> np.ndarray:

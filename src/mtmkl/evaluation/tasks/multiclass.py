@@ -10,6 +10,7 @@ from scipy.special import log_softmax, softmax
 from mtmkl.datasets import words
 from mtmkl.datasets.wording import counted
 from mtmkl.errors import InputError
+from mtmkl.evaluation.bootstrap import resampled_sums
 from mtmkl.evaluation.calibration import fit_softmax
 from mtmkl.evaluation.formatting import PERCENT, Headings, named, short_name
 from mtmkl.evaluation.metrics import Metric, mean_class_accuracy
@@ -51,9 +52,9 @@ class Multiclass(Classification):
 
     def resampled_scores(self, y: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Each class's recall."""
-        members, weights = (y == 1).T, counts.astype(float)
+        hits = resampled_sums((y == 1) & _highest(scores), counts)
         with np.errstate(invalid="ignore"):
-            return (members & _highest(scores).T) @ weights / (members @ weights)
+            return hits / resampled_sums(y == 1, counts)
 
     def chance(self, y: np.ndarray) -> np.ndarray:
         return np.array([1 / max((y == 1).any(axis=0).sum(), 1)])

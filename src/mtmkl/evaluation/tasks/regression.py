@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mtmkl.datasets.wording import some
+from mtmkl.evaluation.bootstrap import resampled_sums
 from mtmkl.evaluation.formatting import DECIMAL, WHOLE, Headings, amount, named, short_name
 from mtmkl.evaluation.metrics import Metric
 from mtmkl.evaluation.suspects import OUTLYING, robust_residuals
@@ -68,8 +69,8 @@ class Regression(Task):
 
     def resampled_scores(self, y: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """To first order: a resample that loses a few large values would divide by nearly 0."""
-        r2 = self.score_where_defined(y, scores)
-        return r2[:, None] + _influences(y, scores).T @ (counts - 1.0)
+        r2, influences = self.score_where_defined(y, scores), _influences(y, scores)
+        return (r2 - influences.sum(axis=0))[:, None] + resampled_sums(influences, counts)
 
     def chance(self, y: np.ndarray) -> np.ndarray:
         """That of always predicting the mean."""

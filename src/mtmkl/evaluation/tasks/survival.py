@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit, xlogy
 
 from mtmkl.evaluation import survival
+from mtmkl.evaluation.bootstrap import resampled_sums
 from mtmkl.evaluation.formatting import DECIMAL, WHOLE, Headings, amount
 from mtmkl.evaluation.metrics import Metric
 from mtmkl.evaluation.tasks.base import (
@@ -95,7 +96,7 @@ class Survival(Task):
         (value,) = self.score(y, scores)
         concordant, comparable = survival.concordant_pairs(y[:, 0], scores[:, 0])
         influences = 2 * (concordant - value * comparable) / (comparable.sum() or 1)
-        return value + influences[None] @ (counts - 1.0)
+        return value - influences.sum() + resampled_sums(influences[:, None], counts)
 
     def chance(self, y: np.ndarray) -> np.ndarray:
         return np.full(1, 0.5)
