@@ -25,7 +25,7 @@ from mtmkl import AutoMKLClassifier
 from mtmkl.evaluation.tasks import Multiclass
 from mtmkl.kernels.views import Vectors
 from mtmkl.methods.auto.method import Auto
-from mtmkl.methods.registry import landmark_count
+from mtmkl.methods.registry import exact_samples, landmark_count
 from mtmkl.methods.training import Settings, TrainingSet
 from mtmkl.report.figures import style
 
@@ -77,7 +77,8 @@ class OnChiSquare:
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> None:
         signs = np.where(y[:, None] == np.unique(y), 1, -1)
-        settings = Settings(landmarks=landmark_count("auto", len(y), False))
+        landmarks = landmark_count("auto", len(y), False)
+        settings = Settings(landmarks=landmarks, exact_samples=exact_samples("auto"))
         training = TrainingSet(
             [Vectors("words", X, "chi2")], signs, Multiclass(), settings=settings
         )

@@ -66,6 +66,7 @@ def test_word_counts_lose_nothing_on_few_landmarks_and_can_be_saved(make, tmp_pa
 
 def test_many_rows_take_landmarks_by_themselves_and_no_square_array(monkeypatch):
     monkeypatch.setattr(registry, "LANDMARKS", 200)
+    monkeypatch.setattr(registry, "EXACT_SAMPLES", 1000)
     X, y = made_up(31_000)
     tracemalloc.start()
     model = AutoMKLRegressor(VIEWS).fit(X[1000:], y[1000:])
@@ -157,7 +158,7 @@ def test_the_landmarks_own_rows_are_like_those_of_new_samples(monkeypatch):
         return AutoMKLClassifier(landmarks=150).fit(X[:390], y[:390]).score(X[390:], y[390:])
 
     corrected = accuracy()
-    monkeypatch.setattr(Whitening, "private_variances", lambda *_: 0)
+    monkeypatch.setattr(Whitening, "private_variances", lambda *_: np.zeros(1))
     assert corrected > accuracy() + 0.01
 
 

@@ -14,7 +14,8 @@ from mtmkl.errors import InputError
 from mtmkl.extras import resolve_device
 from mtmkl.kernels import blocks
 from mtmkl.kernels.views import Matrix, Table, Vectors
-from mtmkl.methods.auto import exact, on_device
+from mtmkl.methods import registry
+from mtmkl.methods.auto import exact, nystroem, on_device
 from mtmkl.methods.auto.bank import Bank, WeightedBank
 from mtmkl.methods.auto.primal import WithPrimal
 from mtmkl.solvers import devices
@@ -104,8 +105,16 @@ def test_a_fit_is_numpys(task, is_messy, landmarks, as_on_a_gpu):
     assert not [shape for shape in as_on_a_gpu if shape in ((100, 60), (240, 240))]
 
 
+def test_a_fit_with_an_exact_subsample_is_numpys(monkeypatch, as_on_a_gpu):
+    monkeypatch.setattr(registry, "EXACT_SAMPLES", 180)
+    monkeypatch.setattr(registry, "LANDMARKS", 8)
+    model = assert_same_fit(*problem("regression", False), VIEWS, "auto")
+    assert model._model.coefficients.shape[1] == 188
+
+
 @pytest.mark.parametrize("landmarks", [None, 60])
-def test_a_fit_on_a_sparse_view_is_numpys(landmarks):
+def test_a_fit_on_a_sparse_view_is_numpys(landmarks, monkeypatch):
+    monkeypatch.setattr(nystroem, "TOL", 1e-4)  # so that one more step changes nothing
     rng = np.random.default_rng(0)
     X = sparse.random_array((300, 120), density=0.06, format="csr", rng=rng).ceil()
     model = assert_same_fit(AutoMKLRegressor, X, X @ rng.normal(size=120), None, landmarks)

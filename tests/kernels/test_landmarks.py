@@ -31,6 +31,8 @@ def test_a_block_is_the_mixture_for_every_kind_of_view(seed):
     (ours,), (theirs,) = (kind(bank, shares, 0.3).blocks(new) for kind in (FusedBank, WeightedBank))
     assert abs(theirs).max() > 0.5
     np.testing.assert_allclose(ours, theirs, atol=2e-4)
+    ours, theirs = (kind(bank, shares, 0.3).training_block() for kind in (FusedBank, WeightedBank))
+    np.testing.assert_allclose(ours, theirs, atol=2e-4)
 
 
 def test_only_samples_with_a_column_can_be_landmarks():

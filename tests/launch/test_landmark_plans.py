@@ -10,6 +10,7 @@ from mtmkl.launch.plan import (
     as_run,
     class_blocks,
     compared,
+    measured_against,
     model_candidates,
     plan_settings,
     row_blocks,
@@ -74,6 +75,13 @@ def test_the_papers_methods_stay_exact_while_they_fit_and_then_others_stand_in()
     plan, _, config = planned(300_000, **only)
     assert plan["left_out"] == ["M_1mkl", "B_tuned"]
     assert model_candidates("multilabel", config) == ["M_auto"]
+
+
+def test_the_switch_keeps_the_exact_fit_if_memory_allows_and_no_number_is_set():
+    assert planned(11_000)[2]["exact_samples"] == 10_000
+    assert measured_against(planned(11_000, images=True)[0]) == 10_000
+    assert 0 < planned(11_000, limits=ROOMY | {"memory_gb": 2.5})[2]["exact_samples"] < 10_000
+    assert planned(11_000, landmarks=3000)[2]["exact_samples"] == 0
 
 
 def test_the_setting_overrides_the_switch():

@@ -18,7 +18,7 @@ from mtmkl.launch.fingerprints import files_fingerprint
 from mtmkl.launch.folder import PLAN_REQUEST, OutputFolder, check_place
 from mtmkl.launch.plan import CHECKED_RELATIONS, as_run, class_blocks, compared, model_candidates
 from mtmkl.launch.plan import first_stages, plan_settings, row_blocks, split_count
-from mtmkl.launch.plan import rows_of, stored_kernels, uncompared
+from mtmkl.launch.plan import measured_against, rows_of, stored_kernels, uncompared
 from mtmkl.launch.source import data_source, images_version, watched_paths
 from mtmkl.task_specs import SECTIONS, TASKS
 

@@ -4,7 +4,7 @@ DATA = {"labels": GROUPED, "tables": WORK / "tables.h5", "stores": kernel_stores
 SPLIT_DATA = DATA | {"labels": SPLIT_LABELS}
 # The keys of config.yaml that each stage depends on.
 STAGE1 = ("Cs", "tol", "kernel", "stage1_C", "average_precision", "landmarks")
-STAGE2 = (*STAGE1, "output_kernel", *SPLITTING)
+STAGE2 = (*STAGE1, "exact_samples", "output_kernel", *SPLITTING)
 
 
 rule score_stage1:

@@ -37,7 +37,7 @@ rule gather_landmarks:
     resources:
         **needs_for(Costs.landmark_vectors, "feature"),
     params:
-        **settings(samples=planned("samples"), count=planned("landmarks")),
+        **settings(samples=planned("samples"), count=lambda wildcards: measured_against(plan())),
     shell:
         step("landmark_distances.gather")
 

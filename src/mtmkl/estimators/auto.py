@@ -26,7 +26,7 @@ from mtmkl.kernels.views import Table, View
 from mtmkl.methods.auto.importance import importance
 from mtmkl.methods.auto.method import Auto
 from mtmkl.methods.experiment import score_in_batches
-from mtmkl.methods.registry import landmark_count
+from mtmkl.methods.registry import exact_samples, landmark_count
 from mtmkl.methods.training import Settings, TrainingSet
 from mtmkl.solvers.mkl import checked_sample_weight
 
@@ -58,7 +58,9 @@ class BaseAutoMKL(ViewEstimator):
         training = self._training(X, y, sample_weight, groups)
         has_missing = np.isnan(training.targets).any()
         self.landmarks_ = landmark_count(self.landmarks, len(training.y), has_missing)
-        training = replace(training, settings=Settings(landmarks=self.landmarks_, device=device))
+        exact = exact_samples(self.landmarks)
+        settings = Settings(landmarks=self.landmarks_, exact_samples=exact, device=device)
+        training = replace(training, settings=settings)
         self._model = model = Auto(second_stage=self.second_stage).fit(training, {})
         self._calibration: Any = model.calibration
         weights, names = model.kernels.named_weights(model.weights), model.kernels.names

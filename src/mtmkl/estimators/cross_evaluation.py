@@ -29,7 +29,7 @@ from mtmkl.launch.config import load_config
 from mtmkl.methods.assessment import OutOfFold, assessment_of, cross_validate, draw_folds
 from mtmkl.methods.auto.method import Auto
 from mtmkl.methods.experiment import Experiment
-from mtmkl.methods.registry import landmark_count
+from mtmkl.methods.registry import exact_samples, landmark_count
 from mtmkl.report.findings import findings
 from mtmkl.tables.model import added_value, predictions
 from mtmkl.tables.run import Run
@@ -112,6 +112,7 @@ def cross_evaluate(
     landmarks = landmark_count(reader.landmarks, len(rows), np.isnan(training.targets).any())
     own = {"landmarks": landmarks, "model": {"max_items": len(rows)}}
     config = load_config({"preset": "quick", "data": "."}) | own
+    config["exact_samples"] = exact_samples(reader.landmarks)
     run = Experiment(data, training.views, config, device)
     if isinstance(estimator, BaseAutoMKL):
         found = cross_validate(run, Auto(NAME, estimator.second_stage))

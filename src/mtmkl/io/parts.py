@@ -54,13 +54,14 @@ PARTS = {
         "mtmkl.methods.auto.primal:WithPrimal",
         "bank shares=weights products features slopes",
     ),
+    "stacked kernels": ("mtmkl.methods.auto.stacking:StackedKernels", "on_landmarks on_subsample"),
     "sparse features": (
         "mtmkl.methods.auto.primal:SparseFeatures",
         "view embedding columns factor",
     ),
     "basis": (
         "mtmkl.methods.auto.nystroem:Basis",
-        "kernels rows among=own_kernel whitening penalties primal",
+        "kernels rows among=own_kernel whitening penalties primal exact_penalty",
     ),
     "whitening": ("mtmkl.solvers.landmark_ridge:Whitening", "kept inverse count"),
     "score kernels": ("mtmkl.methods.auto.second_stage:ScoreKernels", "train_scores units"),

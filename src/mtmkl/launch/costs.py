@@ -63,6 +63,7 @@ class Costs:
         self.plan, self.config, self.task = plan, config, TASKS[plan["task"]]
         self.samples, self.classes = plan["samples"], plan["classes"]
         self.kernels, self.landmarks = len(plan["kernels"]), plan["landmarks"] or 0
+        self.measured = plans.measured_against(plan) if self.landmarks else 0
         self.shard = min(config["features"]["images_per_job"], self.samples)
         tables = [table for table in plan["tables"].values() if table["kind"] == "table"]
         self.columns = sum(table["columns"] for table in tables)
@@ -139,15 +140,15 @@ class Costs:
 
     def landmark_vectors(self, name: str) -> Cost:
         length = sum(_lengths(self.plan["features"][name]).values())
-        memory = 8 * length * (self.landmarks + self.shard)
-        return Cost(1e-8 * length * self.samples, memory, length * self.landmarks)
+        memory = 8 * length * (self.measured + self.shard)
+        return Cost(1e-8 * length * self.samples, memory, length * self.measured)
 
     def landmark_distances(self, name: str) -> Cost:
-        feature, pairs = self.plan["features"][name], self.shard * self.landmarks
+        feature, pairs = self.plan["features"][name], self.shard * self.measured
         lengths = _lengths(feature).values()
         seconds = 2 * pairs * sum(self._pair_seconds(feature, length) for length in lengths)
-        vectors = max(lengths) * (4 * self.landmarks + 20 * self.shard)
-        block = 16 * min(4e7, self.landmarks * max(lengths))
+        vectors = max(lengths) * (4 * self.measured + 20 * self.shard)
+        block = 16 * min(4e7, self.measured * max(lengths))
         return Cost(seconds, 12 * pairs + vectors + block, 4 * pairs * len(lengths))
 
     def near_duplicates(self) -> Cost:
@@ -221,7 +222,7 @@ class Costs:
         """The fit on all samples, by the costliest method that may be chosen."""
         features = self.plan["features"]
         if self.landmarks:  # it only joins the jobs below, unless its method has none
-            fit = self._finish(self.samples)
+            fit = self._finish(self.likeliest, self.samples)
             if self.likeliest.family == "paper":
                 fit = self._fit(self.likeliest, self.samples, 0, 0)
             vectors = in_turn(map(self.landmark_vectors, features))
@@ -282,8 +283,9 @@ class Costs:
         fits = []
         for train, scored, grid in map(self._split_sizes, sizes):
             # Images have their landmarks before the splits, and a fit uses only its own.
-            usable = self.landmarks * (train / self.samples if self.plan["features"] else 1)
-            fits += [self._fit(row, train, scored, grid, int(min(train, usable))) for row in rows]
+            own = self.measured * train / self.samples if self.plan["features"] else train
+            usable = int(min(own, self.landmarks))
+            fits += [self._fit(row, train, scored, grid, usable) for row in rows]
         seconds, memory, _ = in_turn(fits)
         if self.landmarks and self.task.has_class_sizes:  # it is first scored on a fold
             seconds *= 1.8
@@ -310,7 +312,7 @@ class Costs:
             return Cost(1e-6 * n * self.columns * k, 24 * n * self.columns)
         if row.family != "paper":
             rows, solve = self._rows(row, m, n + scored / 2), self._solve(row, m, n, k)
-            return in_turn([self._basis(row, m), rows, solve, self._finish(n)])
+            return in_turn([self._basis(row, m), rows, solve, self._finish(row, n)])
         width = max(m, min(120, m) * self.kernels) + (6 * k if row.ablation else 0)
         visits = 12 * grid * min(n, registry.SEARCH_SAMPLES) + (40 if row.ablation else 15) * n
         searched = 16 * width / self.kernels * k * grid * (self.kernels + k)
@@ -359,9 +361,12 @@ class Costs:
         memory = 60 * m**2 + 5e4 * m + 400 * m * k + 1e5 * self.columns
         return Cost(4e-10 * m**3 + n * m * entry, memory)
 
-    def _finish(self, n: float) -> Cost:
-        """The second stage, or the balance of exclusive classes."""
-        return Cost(n * (2e-5 + 1e-6 * self.classes), 60 * n * self.classes)
+    def _finish(self, row: MethodSpec, n: float) -> Cost:
+        """The exact fit, and the second stage or the balance of exclusive classes."""
+        size = min(self.config["exact_samples"], n)
+        exact = 2e-11 * size**3 + size**2 * self._entry_seconds(row)
+        seconds = n * (2e-5 + 1e-6 * self.classes) + exact * (row.family != "linear")
+        return Cost(seconds, 60 * n * self.classes + registry.ridge_bytes(size))
 
     def _weights_seconds(self, n: float) -> float:
         subsample = min(n, registry.WEIGHTS_SAMPLES)

@@ -59,6 +59,8 @@ class Plan(Sizes):
     """The first row of each job's images, and the row after its last."""
     landmarks: int | None
     """None if the kernels are exact."""
+    exact_samples: NotRequired[int]
+    """On landmarks, how many samples the automatic methods also fit exactly."""
     left_out: list[str]
     """The methods that were asked for, and need exact kernels."""
 
@@ -92,11 +94,16 @@ def _cut(count: int, most: int) -> list[list[int]]:
     return [[count * at // parts, count * (at + 1) // parts] for at in range(parts)]
 
 
+def measured_against(plan: Plan) -> int:
+    """On landmarks, the number of images to which the distances of all are stored."""
+    return min(max(plan["landmarks"] or 0, plan.get("exact_samples", 0)), plan["samples"])
+
+
 def as_run(plan: Plan, config: Config) -> Config:
     """The settings as the plan applies them: a number of landmarks, and the methods that run."""
     task, left_out = TASKS[plan["task"]], plan["left_out"]
     if not plan["landmarks"]:
-        return {**config, "landmarks": None}
+        return {**config, "landmarks": None, "exact_samples": 0}
     methods = [name for name in task.settings(config)["methods"] if name not in left_out]
     if not any(row.can_be_saved and not row.is_baseline for row in rows_of(methods, config)):
         methods += task.automatic
@@ -107,6 +114,7 @@ def as_run(plan: Plan, config: Config) -> Config:
     wanted, own = config["model"]["method"], config["estimators"]
     return task.with_settings(config, methods=methods) | {
         "landmarks": plan["landmarks"],
+        "exact_samples": plan.get("exact_samples", 0),
         "estimators": {name: own[name] for name in own if name not in left_out},
         "model": config["model"] | {"method": None if wanted in left_out else wanted},
     }

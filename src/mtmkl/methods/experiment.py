@@ -77,7 +77,10 @@ class Experiment:
         data, config = self.data, self.config
         task = task_named(data.task, config["average_precision"])
         settings = replace(
-            settings_of(config, data.task), landmarks=self.landmarks, device=self.device
+            settings_of(config, data.task),
+            landmarks=self.landmarks,
+            exact_samples=config.get("exact_samples", 0),
+            device=self.device,
         )
         groups = data.held_out_groups
         return TrainingSet(

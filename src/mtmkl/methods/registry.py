@@ -4,6 +4,7 @@ It loads no numpy, so that the Snakefile and the command line start quickly.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -16,7 +17,7 @@ from mtmkl.task_specs import MULTICLASS, MULTILABEL, TASKS
 TUNING_SAMPLES = 3000  # ridge regression takes cubic time, so the tuned search uses a subsample
 WEIGHTS_SAMPLES = 1600  # the automatic method learns its kernel weights on at most so many
 
-EXACT_SAMPLES = 10_000  # beyond them landmarks are as good, and much faster
+EXACT_SAMPLES = 10_000  # an exact fit on so many takes about half a minute, and it is cubic
 LANDMARKS = 3000
 SEARCH_SAMPLES = 10_000  # on landmarks, the subsample that searches for C and checks relations use
 
@@ -34,6 +35,13 @@ def usual_landmarks(has_missing: bool) -> int:
     return LANDMARKS // 2 if has_missing else LANDMARKS
 
 
+def exact_samples(wanted: object, memory: float | None = None) -> int:
+    """On how many samples ``landmarks=wanted`` fits exactly, if there are more beside landmarks."""
+    if not (isinstance(wanted, str) and wanted == "auto"):
+        return 0
+    return bisect(range(1, EXACT_SAMPLES + 1), memory or memory_bytes(), key=ridge_bytes)
+
+
 def landmark_count(
     wanted: object, samples: int, has_missing: bool, memory: float | None = None
 ) -> int | None:
@@ -44,8 +52,7 @@ def landmark_count(
     if wanted is None:
         return None
     if isinstance(wanted, str) and wanted == "auto":
-        fits = ridge_bytes(samples) < (memory or memory_bytes())
-        is_small = samples <= LANDMARKS or (samples <= EXACT_SAMPLES and fits)
+        is_small = samples <= max(LANDMARKS, exact_samples(wanted, memory))
         return None if is_small else usual_landmarks(has_missing)
     if not isinstance(wanted, Integral) or int(wanted) < 2:
         raise InputError(

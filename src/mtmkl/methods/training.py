@@ -38,6 +38,8 @@ class Settings:
     """Kernels larger than this are read again for each pass, by the methods that can."""
     landmarks: int | None = None
     """How many training samples the others are measured against; None for exact kernels."""
+    exact_samples: int = 0
+    """On landmarks, the automatic method also fits so many samples exactly."""
     device: str = "cpu"
 
 

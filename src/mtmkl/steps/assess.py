@@ -15,6 +15,7 @@ from mtmkl.kernels.views import eligible
 from mtmkl.methods.assessment import assess
 from mtmkl.methods.auto.bank import WeightedBank
 from mtmkl.methods.auto.importance import importance
+from mtmkl.methods.auto.stacking import StackedKernels
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.method import Search
 from mtmkl.methods.model import KernelModel
@@ -46,6 +47,7 @@ def map_samples(run: Experiment, model: Path, out: Path) -> None:
     rows = subsample_rows(run.everything.task.signs(run.data.labels), MAPPED_SAMPLES, 0)
     rows = some_rows(rows, MAPPED_SAMPLES)
     kernels = scorer.kernels
+    kernels = kernels.on_landmarks if isinstance(kernels, StackedKernels) else kernels
     if run.data.covariates and isinstance(kernels, WeightedBank):  # they would outweigh the views
         is_view = ~np.isin(kernels.names, run.data.covariates)[kernels.bank.view_of]
         kernels = replace(kernels, weights=kernels.weights * is_view) if is_view.any() else kernels

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -84,8 +85,7 @@ def expected_plan(config: Config) -> Plan:
 def plan_that_fits(sizes: Sizes, config: Config, folder: Path) -> tuple[Plan, Estimate]:
     """The first of the choices for ``landmarks`` that is within the limits, or else the last."""
     exact = make_plan(sizes, config)
-    for count in _landmark_choices(exact, config):
-        plan = _on_landmarks(exact, config, count) if count else exact
+    for plan in _plans_to_try(exact, config):
         if not (estimate := _estimate(plan, config, folder)).obstacles:
             break
     return plan, estimate
@@ -97,7 +97,7 @@ def _estimate(plan: Plan, config: Config, folder: Path) -> Estimate:
     minutes = sum(job.job_seconds for job in jobs) / 60
     memory = max(job.job_megabytes for job in jobs) / 1000
     disk = sum(job.disk for job in jobs) / 1e9
-    memory_limit = config["limits"]["memory_gb"] or memory_bytes() / 1e9
+    memory_limit = _memory_limit(config) / 1e9
     disk_limit = config["limits"]["disk_gb"] or _disk_bytes(folder.absolute()) / 1e9
     obstacles = []
     if memory > memory_limit:
@@ -124,10 +124,24 @@ def _disk_bytes(folder: Path) -> int:
     return shutil.disk_usage(existing).free + sum(f.stat().st_size for f in folder.rglob("*.h5"))
 
 
+def _plans_to_try(exact: Plan, config: Config) -> Iterator[Plan]:
+    """Before the landmarks are halved, the exact fit beside them is halved, and then given up."""
+    subsample = registry.exact_samples(config["landmarks"], _memory_limit(config))
+    for count in _landmark_choices(exact, config):
+        if not count:
+            yield exact
+            continue
+        plan = _on_landmarks(exact, config, count)
+        yield from (plan | {"exact_samples": size} for size in (subsample, subsample // 2, 0))
+
+
+def _memory_limit(config: Config) -> float:
+    return 1e9 * (config["limits"]["memory_gb"] or 0) or memory_bytes()
+
+
 def _landmark_choices(exact: Plan, config: Config) -> list[int | None]:
     wanted, samples, has_missing = config["landmarks"], exact["samples"], exact["has_missing"]
-    memory = 1e9 * (config["limits"]["memory_gb"] or 0)
-    first = registry.landmark_count(wanted, samples, has_missing, memory)
+    first = registry.landmark_count(wanted, samples, has_missing, _memory_limit(config))
     if wanted != "auto":
         return [first]
     # The images' landmarks are drawn once for all splits, and a fit uses only its own.

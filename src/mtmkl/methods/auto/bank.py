@@ -175,7 +175,10 @@ class Bank:
 
     def on(self, rows: np.ndarray) -> "Bank":
         """The same kernels among some of the training samples, centred and scaled for those."""
-        views = tuple(view[rows] for view in self.views)
+        return self.among([view[rows] for view in self.views])
+
+    def among(self, views: Sequence[View]) -> "Bank":
+        """The same kernels among other samples."""
         families = (
             replace(
                 Family.learn(old.view, views[old.view], old.kind, old.shapes, old.embedding),
@@ -183,7 +186,7 @@ class Bank:
             )
             for old in self.families
         )
-        return Bank(views, tuple(families))
+        return Bank(tuple(views), tuple(families))
 
     def of_views(self, positions: np.ndarray) -> "Bank":
         """The kernels of the views at these rising positions."""

@@ -10,6 +10,7 @@ from mtmkl.evaluation.splitting import rows_for_a_link
 from mtmkl.methods.auto.bank import WeightedBank
 from mtmkl.methods.auto.covariates import with_fixed_effects, with_offsets
 from mtmkl.methods.auto.duplicates import without_duplicates
+from mtmkl.methods.auto.fused import FusedBank
 from mtmkl.methods.auto.kernel_weights import bank_of, learn_bank_weights
 from mtmkl.methods.auto.on_device import on_device
 from mtmkl.methods.auto.reweighting import reweighted
@@ -19,7 +20,9 @@ from mtmkl.solvers.devices import CPU, Array, device_of
 from mtmkl.solvers.held_out import RidgeFit, fit_held_out, held_out_bytes
 from mtmkl.solvers.losses import fit_link
 
-_FLOAT32_CONDITION = 1e5
+_LARGE = 2000  # samples, from which compiled kernels and a float32 inverse save seconds
+# Samples over the penalty. At the second, float32 moves the scores by under 1% of their error.
+_FLOAT32_CONDITION, _FLOAT32_CONDITION_IF_LARGE = 1e5, 2e6
 _LEAST_SLOPE = 0.1
 _FINE_STEPS_UP_TO = 2000  # samples; with more the penalty matters less, and each one costs more
 _FINE_STEP, _COARSE_STEP = np.log(4), np.log(32)
@@ -35,14 +38,16 @@ class Fitted(NamedTuple):
 
     @property
     def is_low_rank(self) -> bool:
-        return self.model.coefficients.shape[-1] < len(self.held_out)
+        """Whether some of the model rests on fewer samples than it was fitted to."""
+        return len(self.model.kernels.bank.views[0]) < len(self.held_out)  # type: ignore[attr-defined]
 
 
 def fit_exact(training: TrainingSet, is_linear: bool) -> Fitted:
     training = with_offsets(without_duplicates(training))
     bank = bank_of(training, is_linear)
     weights = with_fixed_effects(bank, learn_bank_weights(bank, training, is_linear), training)
-    kernel = WeightedBank(bank, weights.kernels, weights.products)
+    kind = FusedBank if len(training.y) > _LARGE else WeightedBank
+    kernel = kind(bank, weights.kernels, weights.products)
     with (device := training.device).in_use():
         fit = fit_task(on_device(kernel, device).training_block(), weights.penalty, training)
     return Fitted(kernel.model(fit), fit.scores, training)
@@ -63,6 +68,13 @@ def check_device_memory(training: TrainingSet) -> None:
 def fit_task(
     kernel: Array, penalty: float, training: TrainingSet, coarse_grid: bool = False
 ) -> RidgeFit:
+    fit = ridge_fit(kernel, penalty, training, coarse_grid)
+    return balanced(fit, training) if training.task.is_exclusive else fit
+
+
+def ridge_fit(
+    kernel: Array, penalty: float, training: TrainingSet, coarse_grid: bool = False
+) -> RidgeFit:
     targets, task = training.targets, training.task
     if not task.has_classes and targets.shape[1] > 1:
         # One target without noise pulls the shared penalty far below what the others need.
@@ -77,20 +89,20 @@ def fit_task(
         fit = _ridge_on(kernel, penalty / weights, training, targets)
         return fit, targets - fit.coefficients.T * (penalty / weights)[:, None]
 
-    fit = reweighted(training, solve)
-    return balanced(fit, training) if task.is_exclusive else fit
+    return reweighted(training, solve)
 
 
 def _ridge_on(
     kernel: Array, penalties: np.ndarray, training: TrainingSet, targets: np.ndarray
 ) -> RidgeFit:
-    is_ill_conditioned = len(kernel) / penalties.min() > _FLOAT32_CONDITION
-    dtype = device_of(kernel).xp.float64 if is_ill_conditioned else None
+    bound = _FLOAT32_CONDITION_IF_LARGE if len(kernel) > _LARGE else _FLOAT32_CONDITION
+    float64 = device_of(kernel).xp.float64
+    dtype = float64 if len(kernel) / penalties.min() > bound else kernel.dtype
     while np.isfinite(penalties).all():
         try:
             return fit_held_out(kernel, penalties, targets, training.group_numbers, dtype)
-        except np.linalg.LinAlgError:  # a user's kernel may be indefinite
-            penalties = 4 * penalties
+        except np.linalg.LinAlgError:  # by rounding, or since a user's kernel is indefinite
+            dtype, penalties = float64, penalties * (4 if dtype == float64 else 1)
     raise np.linalg.LinAlgError("No penalty makes the kernel positive definite.")
 
 

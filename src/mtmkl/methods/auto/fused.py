@@ -1,7 +1,4 @@
-"""Kernels against a few of the training samples, the landmarks, so that no array is n × n.
-
-A block costs so many entries that a bank's mixture is made here in one compiled pass a family.
-"""
+"""A bank's mixture in one compiled pass a family, for blocks with very many entries."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,19 +23,32 @@ f32 = np.float32
 
 @dataclass(frozen=True, eq=False)
 class FusedBank(WeightedBank):
-    """Gives the `blocks` of `WeightedBank`, for a bank whose samples are the landmarks."""
+    """Gives the blocks of `WeightedBank`, in float32."""
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
+        yield self._mixed(views, self.bank.prepared, self.products)
+
+    def training_block(self) -> np.ndarray:
+        total = self._mixed(self.bank.views, lambda _, view: view, 0)
+        for family, weights in self.weighted_families():
+            absent = np.flatnonzero(~family.present)
+            total[absent, absent] += weights @ (family.scales > 0)
+        _add_square(total, f32(self.products))
+        return total
+
+    def _mixed(
+        self, views: Sequence[View], prepared: Callable[[int, View], View], products: float
+    ) -> np.ndarray:
         total, terms = np.zeros((len(views[0]), len(self.bank.views[0])), f32), self._terms
         parts = [slice(first, first + ROWS_A_TASK) for first in range(0, len(total), ROWS_A_TASK)]
 
         def fill(_: int, rows: slice, stop: Event) -> None:
             if not stop.is_set():
-                own = [self.bank.prepared(at, view[rows]) for at, view in enumerate(views)]
-                _fill(total[rows], terms, own, self.products)
+                own = [prepared(at, view[rows]) for at, view in enumerate(views)]
+                _fill(total[rows], terms, own, products)
 
         map_in_threads(fill, parts, blas_threads() if len(parts) > 1 else 1)
-        yield total
+        return total
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_terms"}

@@ -5,6 +5,7 @@ docs/auto.md has the formulas. A back end, `exact` or `nystroem`, fits the first
 
 from dataclasses import replace
 
+from mtmkl.kernels.views import eligible
 from mtmkl.methods.auto.exact import Fitted, check_device_memory, fit_exact
 from mtmkl.methods.auto.nystroem import fit_nystroem
 from mtmkl.methods.auto.recalibration import recalibrated
@@ -24,9 +25,11 @@ class Auto(Method):
         self.second_stage, self.is_linear = second_stage, is_linear
 
     def fit(self, training: TrainingSet, choice: Choice) -> KernelModel:
-        if not training.settings.landmarks:
+        settings, can_be_exact = training.settings, eligible(training.views).all()
+        is_small = can_be_exact and len(training.y) <= settings.exact_samples
+        back_end = fit_nystroem if settings.landmarks and not is_small else fit_exact
+        if back_end is fit_exact:
             check_device_memory(training)
-        back_end = fit_nystroem if training.settings.landmarks else fit_exact
         key = "first stage of auto", self.is_linear
         return self.finish(training.memo.get(key, lambda: back_end(training, self.is_linear)))
 

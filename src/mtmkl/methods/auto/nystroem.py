@@ -20,6 +20,8 @@ from mtmkl.methods.auto.fused import FusedBank
 from mtmkl.methods.auto.on_device import on_device
 from mtmkl.methods.auto.primal import SparseFeatures, WithPrimal, side_by_side, sparse_features
 from mtmkl.methods.auto.reweighting import reweighted
+from mtmkl.methods.auto.stacking import LEAST_GAIN, with_exact_fit
+from mtmkl.methods.model import KernelModel
 from mtmkl.methods.training import TrainingSet
 from mtmkl.solvers.devices import CPU, Array, Device
 from mtmkl.solvers.held_out import RidgeFit
@@ -57,6 +59,8 @@ class Basis:
     whitening: Whitening
     penalties: list[float]
     primal: Sequence[SparseFeatures] = ()
+    exact_penalty: float | None = None
+    """For an exact fit beside the landmarks; None if they miss too little for it to gain."""
 
     @classmethod
     def learn(cls, training: TrainingSet, is_linear: bool) -> "Basis":
@@ -83,8 +87,10 @@ class Basis:
         primal = [] if is_exact else sparse_features(kernels, training.views, training.y.shape[1])
         # No new sample is as near to a landmark as it is itself, so its row must not be either.
         whitening, others = Whitening.of(own_kernel), 1 - len(rows) / len(training.y)
-        own_kernel[np.diag_indices(len(rows))] -= others * whitening.private_variances(own_kernel)
-        return cls(kernels, rows, own_kernel, whitening, penalties, primal)
+        missed = whitening.private_variances(own_kernel)
+        own_kernel[np.diag_indices(len(rows))] -= others * missed
+        exact_penalty = weights.penalty if missed.mean() > LEAST_GAIN * weights.penalty else None
+        return cls(kernels, rows, own_kernel, whitening, penalties, primal, exact_penalty)
 
     def block_maker(self, training: TrainingSet) -> Make:
         """From some training rows to their block, on the training set's device."""
@@ -120,11 +126,14 @@ class Basis:
         return solve(TOL, primal, rescaled=training.task.has_classes, device=training.device)
 
     def fitted(self, fit: RidgeFit, training: TrainingSet) -> Fitted:
+        kernels = self.kernels
+        if self.primal:
+            kernels, fit = WithPrimal.of(kernels, self.primal, fit)
+        stacked, fit = with_exact_fit(kernels, fit, self.exact_penalty, training)
         if training.task.is_exclusive:
             fit = balanced(fit, training)
-        if self.primal:
-            return Fitted(WithPrimal.model_of(self.kernels, self.primal, fit), fit.scores, training)
-        return Fitted(self.kernels.model(fit), fit.scores, training)
+        model = KernelModel(stacked, np.ones(1), fit.coefficients, fit.intercepts)
+        return Fitted(model, fit.scores, training)
 
 
 def landmark_order(training: TrainingSet) -> np.ndarray:

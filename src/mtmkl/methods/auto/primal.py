@@ -1,7 +1,7 @@
 """Sparse views with more columns than landmarks can span. Their linear kernels stay exact."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +10,6 @@ from mtmkl.kernels.views import Table, View
 from mtmkl.methods.auto.bank import Bank, WeightedBank
 from mtmkl.methods.auto.embeddings import Scaled
 from mtmkl.methods.auto.fused import FusedBank
-from mtmkl.methods.model import KernelModel
 from mtmkl.solvers.held_out import RidgeFit
 
 _SPANNED = 1 / 3  # columns a landmark; of fewer, the landmarks miss next to nothing
@@ -73,15 +72,15 @@ class WithPrimal(FusedBank):
     """(features, targets)"""
 
     @classmethod
-    def model_of(
+    def of(
         cls, kernels: FusedBank, features: Sequence[SparseFeatures], fit: RidgeFit
-    ) -> KernelModel:
+    ) -> tuple["WithPrimal", RidgeFit]:
         """From coefficients of the landmarks and then of the features."""
         of_landmarks, slopes = np.hsplit(fit.coefficients, [len(kernels.bank.views[0])])
         units = abs(slopes).max(axis=1).astype(float) + 1e-300
         own = (slopes.T / units).astype(np.float32)
         whole = cls(kernels.bank, kernels.weights, kernels.products, features, own)
-        return replace(whole.model(fit), coefficients=np.c_[of_landmarks, np.diag(units)])
+        return whole, fit._replace(coefficients=np.c_[of_landmarks, np.diag(units)])
 
     def blocks(self, views: Sequence[View]) -> Iterator[np.ndarray]:
         for block in super().blocks(views):
