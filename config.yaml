@@ -177,7 +177,8 @@ regression:
 
 # Measure the samples against only this many of them, so that time and disk grow as their number
 # (docs/limits.md). Methods that need exact kernels are then left out. null is exact. auto is exact
-# unless that does not fit the limits, or an automatic method meets more than 10,000 samples.
+# unless that does not fit the limits, or an automatic method meets more than 10,000 samples;
+# that method then keeps an exact fit on so many beside the landmarks.
 landmarks: auto
 # Where the automatic method and `linear` do their matrix work: cpu; cuda, which needs the `gpu`
 # extra, and for which a cluster's jobs ask for a GPU; or auto, a GPU if there is one (docs/gpu.md).

@@ -197,6 +197,7 @@ class AutoMKLClassifier(ViewClassifier, BaseAutoMKL):
     landmarks : "auto", int or None
         Measure the samples against only this many of them, so that time grows as their number.
         None is exact. "auto" is exact up to 10,000 samples, if the memory holds their kernel.
+        With more, it averages the fit on landmarks with an exact one on so many.
     covariates : list of columns, optional
         Such as age and stage. Their linear effects are always in the model, and are not shrunk.
         They leave their views for one of their own, "covariates".

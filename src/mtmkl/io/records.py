@@ -207,6 +207,8 @@ class Assessment(Record):
     """As `scores`, with near-duplicates held out one by one; only if the splits may cut them."""
     landmarks: int | None = None
     """The most that any fit of the run had; None if its kernels were exact."""
+    exact_samples: int = 0
+    """On landmarks, the most that the automatic method also fitted exactly."""
     left_out: list[str] = field(default_factory=list)
     """The methods that were asked for, and need exact kernels."""
     protocol: str | None = None

@@ -61,6 +61,7 @@ def assess(run: Experiment, names: list[str], searches: Mapping[str, list[Search
         far=far,
         clusters=data.clusters,
         landmarks=run.landmarks,
+        exact_samples=run.everything.settings.exact_samples if run.landmarks else 0,
         thresholds=task.thresholds(data.labels[found.tested], found.predictions[found.tested]),
     )
 

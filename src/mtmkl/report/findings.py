@@ -44,6 +44,7 @@ def findings(run: Run, **more: object) -> Findings:
         "suspects": len(suspects(run)),
         "near_duplicates": _near_duplicates(run),
         "landmarks": run.assessment and run.assessment.landmarks,
+        "exact_samples": run.assessment.exact_samples if run.assessment else 0,
         "left_out": run.assessment.left_out if run.assessment else [],
         "items": len(run.data.samples),
         "groups": None if run.data.groups is None else len(np.unique(run.data.groups)),

@@ -88,6 +88,11 @@ def _model(found: Findings, data: Mapping[str, Any], features: Mapping[str, Any]
             f"Kernels were approximated through {found['landmarks']:,} landmarks "
             "(Williams and Seeger, 2001)."
         )
+    if found["exact_samples"]:
+        sentences.append(
+            f"The automatic method also fitted up to {found['exact_samples']:,} samples exactly, "
+            "and weighted the two fits by their held-out errors."
+        )
     return sentences
 
 
