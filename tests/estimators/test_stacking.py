@@ -1,6 +1,7 @@
 """Beyond the switch, the automatic estimators average the landmarks' fit with an exact one."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from mtmkl.kernels.views import Table
 from mtmkl.methods import registry
 from mtmkl.methods.auto import kernel_weights, learnt_kernels
 from mtmkl.methods.auto.nystroem import Basis, ridge_targets
+from mtmkl.methods.auto.stacking import _least_squares_mix
 from mtmkl.methods.training import Settings, TrainingSet
 
 SWITCH, LANDMARKS, NEW = 350, 25, slice(-1000, None)
@@ -73,6 +75,25 @@ def test_an_exact_fit_that_adds_nothing_is_not_kept():
     X, _ = ripples(5000)
     y = X[:, 0] + np.random.default_rng(1).normal(0, 0.3, len(X))
     assert AutoMKLRegressor().fit(X, y)._model.coefficients.shape == (1, LANDMARKS)
+
+
+def test_scores_earn_no_weight_by_being_better_calibrated():
+    rng = np.random.default_rng(0)
+    signal, blur, noise = rng.normal(size=(3, 5000, 1))
+    mix = partial(_least_squares_mix, is_shared=False, targets=signal + noise, costs=np.ones(5000))
+    (weights, gain), _ = mix(0.3 * signal + 1, signal + 0.3 * blur)
+    assert weights == gain == 0
+    # Two equally good, independent estimates deserve the same weight.
+    (weights, gain), _ = mix(signal + blur, signal + rng.normal(size=signal.shape))
+    assert weights == pytest.approx(0.5, abs=0.05) and gain == pytest.approx(1 / 9, abs=0.03)
+
+
+def test_few_groups_with_missing_labels_need_no_exact_fit():
+    X, y = ripples(1000)
+    labels = np.where(np.arange(1000)[:, None] % 7 == [0, 1], np.nan, np.c_[y > 0.3, y < -0.3])
+    for count in (10, 500):
+        model = AutoMKLClassifier().fit(X, labels, groups=np.arange(1000) % count)
+        assert (model._model.coefficients.shape[1] > LANDMARKS) == (count == 500)
 
 
 def test_a_target_that_the_subsample_lacks_keeps_its_own_fit():

@@ -60,7 +60,7 @@ class Basis:
     penalties: list[float]
     primal: Sequence[SparseFeatures] = ()
     exact_penalty: float | None = None
-    """For an exact fit beside the landmarks; None if they miss too little for it to gain."""
+    """For an exact fit beside the landmarks; None if it has nothing to gain."""
 
     @classmethod
     def learn(cls, training: TrainingSet, is_linear: bool) -> "Basis":
@@ -89,7 +89,8 @@ class Basis:
         whitening, others = Whitening.of(own_kernel), 1 - len(rows) / len(training.y)
         missed = whitening.private_variances(own_kernel)
         own_kernel[np.diag_indices(len(rows))] -= others * missed
-        exact_penalty = weights.penalty if missed.mean() > LEAST_GAIN * weights.penalty else None
+        can_gain = missed.mean() > LEAST_GAIN * weights.penalty and not _repeats(training, count)
+        exact_penalty = weights.penalty if can_gain else None
         return cls(kernels, rows, own_kernel, whitening, penalties, primal, exact_penalty)
 
     def block_maker(self, training: TrainingSet) -> Make:
@@ -166,6 +167,12 @@ def ridge_targets(training: TrainingSet, first_scores: np.ndarray | float = 0) -
         return found
     power = _REPETITION * (1 - min((training.settings.landmarks or np.inf) / len(groups), 1))
     return replace(found, emphasis=_against_repetition(training.y, groups, power))
+
+
+def _repeats(training: TrainingSet, landmarks: int) -> bool:
+    """Whether a few groups repeat their labels, which only the fit on landmarks weighs down."""
+    has_few_groups = training.group_numbers.max() < landmarks
+    return has_few_groups and ridge_targets(training).emphasis is not None
 
 
 def _against_repetition(signs: np.ndarray, groups: np.ndarray, power: float) -> np.ndarray:

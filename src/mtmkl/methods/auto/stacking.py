@@ -23,6 +23,7 @@ from mtmkl.solvers.scoring import float32_units
 
 LEAST_GAIN = 0.005  # of the held-out squared error; less is not worth the slower predictions
 _CLEAR_Z = 2  # standard errors; a target that few of the subsample have keeps its own fit
+_TINY = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,20 +86,25 @@ def with_exact_fit(
 def _least_squares_mix(
     first: np.ndarray, second: np.ndarray, is_shared: bool, targets: np.ndarray, costs: np.ndarray
 ) -> tuple[tuple[np.ndarray, float], np.ndarray]:
-    """Each column's weight for the second scores, the fraction of error saved, and the mixture."""
+    """Each column's weight for the second scores, the fraction of error saved, and the mixture.
+
+    The targets are regressed on both, so that neither wins just by being better calibrated.
+    """
     # Otherwise one row with a wild value would decide.
     first, second = np.clip([first, second], np.fmin.reduce(targets), np.fmax.reduce(targets))
-    roots = np.sqrt(costs)[:, None] * ~np.isnan(targets)
-    errors, steps = np.nan_to_num(roots * [targets - first, second - first]) / float32_units(
-        targets
-    )
-    products = np.array([errors * steps, steps**2, errors**2])
-    if is_shared:
-        products = products.sum(axis=2, keepdims=True)
-    agreements, lengths, totals = products.sum(axis=1)
-    is_clear = agreements > _CLEAR_Z * np.linalg.norm(products[0], axis=0)
-    weights = is_clear * np.minimum(agreements / (lengths + 1e-300), 1)
-    gains = weights * (2 * agreements - weights * lengths) / (totals + 1e-300)
-    return (np.broadcast_to(weights, first.shape[1]), gains.mean()), first + weights * (
-        second - first
-    )
+    costs = costs[:, None] * ~np.isnan(targets)
+    values = np.nan_to_num([first, second, targets]) / float32_units(targets)
+    values -= (costs * values).sum(axis=1, keepdims=True) / (costs.sum(axis=0) + _TINY)
+    values *= np.sqrt(costs)
+    values = values.reshape(3, -1, 1) if is_shared else values
+
+    # By Frisch and Waugh: what the first scores leave of the targets, on what they leave of these.
+    slopes = (values[0] * values[1:]).sum(axis=1) / ((values[0] ** 2).sum(axis=0) + _TINY)
+    news, errors = values[1:] - slopes[:, None] * values[0]
+    agreements = (news * errors).sum(axis=0)
+    is_clear = agreements > _CLEAR_Z * np.linalg.norm(news * errors, axis=0)
+    of_second = is_clear * agreements / ((news**2).sum(axis=0) + _TINY)
+    of_first = np.maximum(slopes[1] - of_second * slopes[0], 0)
+    weights = np.broadcast_to(of_second / (of_first + of_second + _TINY), first.shape[1])
+    gains = of_second * agreements / ((errors**2).sum(axis=0) + _TINY)
+    return (weights, gains.mean()), first + weights * (second - first)
