@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtmkl.jit import compiled
+from mtmkl.kernels.blocks import row_slices
 
 COVERAGE = 0.95
-_ROWS_AT_ONCE = 4096
 
 
 def draw_counts(groups: np.ndarray, resamples: int, rng: np.random.Generator) -> np.ndarray:
@@ -68,7 +68,7 @@ def _resampled_ap(
 
 def resampled_sums(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """From (samples, k) to (k, resamples). As floats, all the counts might not fit in memory."""
-    parts = (slice(first, first + _ROWS_AT_ONCE) for first in range(0, len(counts), _ROWS_AT_ONCE))
+    parts = row_slices(range(len(counts)))
     total = np.zeros((values.shape[1], counts.shape[1]))
     return sum((values[rows].T @ counts[rows].astype(float) for rows in parts), total)
 

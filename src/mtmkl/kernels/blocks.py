@@ -15,7 +15,7 @@ Make = Callable[[slice], np.ndarray]
 
 
 def recomputed(make: Make, rows: range) -> Blocks:
-    return lambda: ((some, make(some)) for some in _slices(rows))
+    return lambda: ((some, make(some)) for some in row_slices(rows))
 
 
 @contextmanager
@@ -62,5 +62,5 @@ def some_rows(rows: np.ndarray | int, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 
-def _slices(rows: range) -> Iterator[slice]:
+def row_slices(rows: range) -> Iterator[slice]:
     return (slice(first, min(first + ROWS_AT_ONCE, rows.stop)) for first in rows[::ROWS_AT_ONCE])

@@ -63,7 +63,7 @@ class Costs:
         self.plan, self.config, self.task = plan, config, TASKS[plan["task"]]
         self.samples, self.classes = plan["samples"], plan["classes"]
         self.kernels, self.landmarks = len(plan["kernels"]), plan["landmarks"] or 0
-        self.measured = plans.measured_against(plan) if self.landmarks else 0
+        self.measured = plans.measured_against(plan)
         self.shard = min(config["features"]["images_per_job"], self.samples)
         tables = [table for table in plan["tables"].values() if table["kind"] == "table"]
         self.columns = sum(table["columns"] for table in tables)

@@ -1,7 +1,7 @@
 """A fit on landmarks, averaged with an exact fit on a subsample.
 
 Landmarks see every row, but blur what is finer than their spacing, and more rows do not mend that.
-An exact fit has the detail. So with both, the rows beyond the switch can only add to the model.
+An exact fit has the detail. With both, a model keeps it beyond the switch.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from mtmkl.kernels.blocks import ROWS_AT_ONCE, some_rows
+from mtmkl.kernels.blocks import row_slices, some_rows
 from mtmkl.kernels.views import View, eligible
 from mtmkl.methods.auto.bank import Bank
 from mtmkl.methods.auto.exact import ridge_fit
@@ -73,8 +73,8 @@ def with_exact_fit(
     unseen = np.flatnonzero(~np.isin(groups, groups[rows]))
     with device.in_use():
         coefficients = device.put((exact.coefficients.T / units).astype(np.float32))
-        for first in range(0, len(unseen), ROWS_AT_ONCE):
-            some = unseen[first : first + ROWS_AT_ONCE]
+        for part in row_slices(range(len(unseen))):
+            some = unseen[part]
             (block,) = kernel.blocks(training.samples(some).views)
             scores[some] = device.get(block @ coefficients) * units + exact.intercepts
     parts = fit.times(1 - weights), exact._replace(scores=scores).times(weights)
