@@ -7,11 +7,13 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import euclidean_distances
+from threadpoolctl import threadpool_limits
 
 import mtmkl
 from mtmkl import AutoMKLClassifier, AutoMKLRegressor
 from mtmkl.methods.auto import learnt_kernels, metric
 from mtmkl.methods.auto.metric import Likelihood, Term
+from mtmkl.threads import blas_threads
 
 
 def negative_log_likelihood(likelihood, z):
@@ -70,6 +72,25 @@ def test_a_metric_is_learnt_and_stored(landmarks, monkeypatch, tmp_path):
     plain = AutoMKLRegressor(landmarks=landmarks).fit(X[:500], y[:500])
     errors = [np.std(own.predict(X[500:]) - y[500:]) for own in (model, plain)]
     assert errors[0] < min(0.1, errors[1] / 2)
+
+
+def test_views_learn_the_same_metrics_in_threads_each_with_one_of_blas(monkeypatch):
+    (X, y), gradient, seen = unequal_columns(500), Likelihood.gradient, set()
+
+    def watched(*arguments):
+        seen.add(blas_threads())
+        return gradient(*arguments)
+
+    def predictions(views, threads):
+        with threadpool_limits(threads):
+            model = AutoMKLRegressor(views).fit(X[:400], y[:400])
+            assert blas_threads() == threads
+        return model.predict(X[400:])
+
+    monkeypatch.setattr(Likelihood, "gradient", watched)
+    for views in ({"first": [0, 1], "second": [2, 3]}, None):
+        assert_allclose(predictions(views, 2), predictions(views, 1), atol=0.01)
+    assert seen == {1}
 
 
 def test_weak_labels_among_columns_of_noise_are_not_overfitted():

@@ -58,7 +58,8 @@ def problem_with(kind, groups, rng):
 
 @pytest.mark.parametrize("groups", GROUPS.values(), ids=list(GROUPS))
 @pytest.mark.parametrize("kind", ["multiclass", "multilabel", "regression"])
-def test_the_gradient_is_that_of_finite_differences(kind, groups):
+def test_the_gradient_is_that_of_finite_differences(kind, groups, monkeypatch):
+    monkeypatch.setattr("mtmkl.solvers.held_out._PANEL", 10)
     kernels, problem = problem_with(kind, groups, np.random.default_rng(2))
     packed, logs = pack(kernels, 3), np.log([0.5, 0.3, 0.2, 0.4, 0.3])
 

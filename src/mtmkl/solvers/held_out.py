@@ -14,6 +14,7 @@ from mtmkl.solvers.scoring import float32_units
 
 RIDGE_C = 5.0
 """For a kernel of unit variance. The penalty is 1 / 2C."""
+_PANEL = 256  # rows; enough for a matrix product to run at full speed
 
 
 class RidgeFit(NamedTuple):
@@ -65,14 +66,22 @@ class HeldOut:
         return solved
 
     def gradient(self, slopes: np.ndarray) -> np.ndarray:
-        """A loss's derivative in A, (n, n) and not symmetric, from its slopes in the scores."""
-        pulls = self._solve_within(slopes.astype(self.G.dtype))
-        moved = pulls @ self.coefficients.T
+        """From a loss's slopes in the scores, M + Mᵀ, where M is its derivative in A.
+
+        Only the lower triangle is right, which saves nearly half of the product.
+        """
+        G, pulls = self.G, self._solve_within(slopes.astype(self.G.dtype))
+        moved, found = np.empty_like(G), np.zeros_like(G)
         for group in self.members:
             within = pulls[group] @ self.residuals[group].mT
-            rows = self.G[group]
-            moved[group] -= within * rows if group.shape[1] == 1 else within @ rows
-        return self.G @ moved
+            within = within + within.mT
+            moved[group] = within * G[group] if group.shape[1] == 1 else within @ G[group]
+        pair = G @ pulls, self.coefficients
+        left, right = np.hstack(pair), np.hstack(pair[::-1])
+        for first in range(0, len(G), _PANEL):
+            rows, columns = slice(first, first + _PANEL), slice(first + _PANEL)
+            found[rows, columns] = left[rows] @ right[columns].T - G[rows] @ moved[:, columns]
+        return found
 
 
 def members_by_size(groups: np.ndarray) -> list[np.ndarray]:

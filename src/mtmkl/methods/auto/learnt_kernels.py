@@ -1,15 +1,17 @@
 """The bank's kernels on a learnt metric, for each table that has the samples to learn one."""
 
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 
-from mtmkl.kernels.views import Table
+from mtmkl.kernels.views import Table, View
 from mtmkl.methods.auto.bank import LEARNT, Bank, Family
 from mtmkl.methods.auto.embeddings import Embedding, PiecewiseLinear, Projected, Scaled, Selected
 from mtmkl.methods.auto.metric import Likelihood, Term, learn_metric
 from mtmkl.methods.auto.objective import independent_share
 from mtmkl.methods.training import TrainingSet
+from mtmkl.threads import blas_threads, map_in_threads
 
 FEWEST_SAMPLES, SAMPLES_A_COLUMN, _MOST_COLUMNS = 400, 10, 400
 # The held-out loss of the samples that chose a metric is too low by about this many nats for each
@@ -26,12 +28,13 @@ _REPLACED = ("selected robust", "selected piecewise")
 
 
 def with_learnt_kernels(bank: Bank, training: TrainingSet) -> Bank:
-    families: list[Family] = []
-    for at, view in enumerate(bank.views):
+    def families_of(at: int, view: View, _: Event) -> list[Family]:
         own = {family.kind: family for family in bank.families if family.view == at}
         learnt = _learn(own, view, training) if isinstance(view, Table) else []
-        families += [own[kind] for kind in own if not (learnt and kind in _REPLACED)] + learnt
-    return replace(bank, families=tuple(families))
+        return [own[kind] for kind in own if not (learnt and kind in _REPLACED)] + learnt
+
+    by_view = map_in_threads(families_of, bank.views, blas_threads())
+    return replace(bank, families=tuple(family for own in by_view for family in own))
 
 
 def _learn(families: dict[str, Family], view: Table, training: TrainingSet) -> list[Family]:

@@ -14,6 +14,7 @@ import numpy as np
 
 from mtmkl.methods.auto.objective import LEAST_PENALTY
 from mtmkl.solvers.held_out import Inverse
+from mtmkl.threads import one_blas_thread
 
 STEPS = 80
 BLOCK_ROWS, _BLOCK_FRACTION = 500, 0.1  # a block has the larger of the two
@@ -121,6 +122,7 @@ class Likelihood:
         return found
 
 
+@one_blas_thread()
 def learn_metric(likelihood: Likelihood) -> Metric:
     """Adam on the evidence lower bound of independent Gaussians, with antithetic draws."""
     rng, n, start = np.random.default_rng(0), len(likelihood.targets), likelihood.start()

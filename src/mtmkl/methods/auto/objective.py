@@ -19,6 +19,7 @@ from scipy.special import softmax
 
 from mtmkl.solvers.held_out import HeldOut, Inverse, members_by_size, patterns
 from mtmkl.solvers.losses import Loss
+from mtmkl.threads import one_blas_thread
 
 LEAST_PENALTY = 3e-4
 """Beside a kernel of unit variance. Below it float32 cannot invert."""
@@ -90,7 +91,7 @@ class HeldOutProblem:
         ]
 
     def loss_and_gradient(self, system: np.ndarray) -> tuple[float, np.ndarray]:
-        """From the lower triangle of kernel + penalties."""
+        """From the lower triangle of kernel + penalties, and in the entries of that triangle."""
         scores, remaining, fits = np.zeros(self.targets.shape), self.targets - self.offsets, []
         for samples, columns, members in self.parts:
             whole = len(samples) == len(system)
@@ -103,6 +104,7 @@ class HeldOutProblem:
         for (samples, columns, _), fit in zip(self.parts, fits, strict=True):
             place: Any = ... if len(samples) == len(system) else np.ix_(samples, samples)
             gradient[place] += fit.gradient(slopes[np.ix_(samples, columns)])
+        gradient[np.diag_indices(len(system))] /= 2
         return loss, gradient
 
 
@@ -138,8 +140,6 @@ def objective(
     loss, gradient = problem.loss_and_gradient(system)
 
     by_penalty = gradient.diagonal() @ (1 / problem.sample_weight)
-    gradient = gradient + gradient.T
-    gradient[diagonal] /= 2
     by_entry = pack([gradient], 1)[0]
     scaled = by_entry * mixed
     by_beta = packed @ (by_entry + 2 * products * scaled)
@@ -148,6 +148,7 @@ def objective(
     return loss, np.r_[by_logs, penalty * by_penalty, products * by_products]
 
 
+@one_blas_thread()
 def learn_weights(
     packed: np.ndarray, problem: HeldOutProblem, prior: Prior, floor: float = LEAST_PENALTY
 ) -> Weights:
