@@ -180,7 +180,7 @@ HEURISTICS: dict[str, tuple[tuple[Suite, ...], dict[str, Any]]] = {
     "residual screening": (WIDE, {"selection._ROUNDS": 0}),
     "pair screening": (WIDE, {"selection._MOST_PRODUCTS": 0}),
     "selected columns": (WIDE, {"kernel_weights.relevance": lambda X, *_: np.zeros(X.shape[1])}),
-    "learnt metric": (TABLES, {"learnt_kernels.FEWEST_SAMPLES": np.inf}),
+    "learnt metric": (TABLES, {"learnt_kernels.METRIC_SAMPLES": np.inf}),
     "products": (TABLES, {"kernel_weights.PRODUCTS": 0}),
     "piecewise linear": (TABLES, without_geometries("piecewise", "selected piecewise")),
     "counts": (TABLES, without_geometries("counts")),

@@ -24,7 +24,7 @@ def small_switch(monkeypatch):
     monkeypatch.setattr(registry, "EXACT_SAMPLES", SWITCH)
     monkeypatch.setattr(registry, "LANDMARKS", LANDMARKS)
     # Neither is at stake here, and both are slow.
-    monkeypatch.setattr(learnt_kernels, "FEWEST_SAMPLES", np.inf)
+    monkeypatch.setattr(learnt_kernels, "METRIC_SAMPLES", np.inf)
     monkeypatch.setattr(kernel_weights, "SUBSAMPLE_BYTES", 4e6)
 
 

@@ -68,7 +68,7 @@ def test_a_metric_is_learnt_and_stored(landmarks, monkeypatch, tmp_path):
     model = AutoMKLRegressor(landmarks=landmarks).fit(X[:500], y[:500])
     model.save(tmp_path / "model.h5")
     assert_allclose(mtmkl.load(tmp_path / "model.h5").predict(X), model.predict(X), atol=1e-4)
-    monkeypatch.setattr(learnt_kernels, "FEWEST_SAMPLES", np.inf)
+    monkeypatch.setattr(learnt_kernels, "METRIC_SAMPLES", np.inf)
     plain = AutoMKLRegressor(landmarks=landmarks).fit(X[:500], y[:500])
     errors = [np.std(own.predict(X[500:]) - y[500:]) for own in (model, plain)]
     assert errors[0] < min(0.1, errors[1] / 2)

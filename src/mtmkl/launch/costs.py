@@ -370,7 +370,8 @@ class Costs:
 
     def _weights_seconds(self, n: float) -> float:
         subsample = min(n, registry.WEIGHTS_SAMPLES)
-        metrics = min(self.kernels, self.columns / 2) * (n >= 400) * max(n / 5000, 1) ** 2
+        tables = min(self.kernels, self.columns / 2) * (n >= registry.METRIC_SAMPLES)
+        metrics = tables * max(n / 5000, 1) ** 2
         return metrics + subsample**2 * (1.5e-9 * subsample + 2e-7 * self.kernels)
 
     def _entry_seconds(self, row: MethodSpec) -> float:

@@ -17,6 +17,7 @@ from mtmkl.task_specs import MULTICLASS, MULTILABEL, TASKS
 TUNING_SAMPLES = 3000  # ridge regression takes cubic time, so the tuned search uses a subsample
 WEIGHTS_SAMPLES = 1600  # the automatic method learns its kernel weights on at most so many
 
+METRIC_SAMPLES = 400  # and a metric on at least so many
 EXACT_SAMPLES = 10_000  # an exact fit on so many takes about half a minute, and it is cubic
 LANDMARKS = 3000
 SEARCH_SAMPLES = 10_000  # on landmarks, the subsample that searches for C and checks relations use

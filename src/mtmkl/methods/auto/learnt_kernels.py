@@ -10,10 +10,11 @@ from mtmkl.methods.auto.bank import LEARNT, Bank, Family
 from mtmkl.methods.auto.embeddings import Embedding, PiecewiseLinear, Projected, Scaled, Selected
 from mtmkl.methods.auto.metric import Likelihood, Term, learn_metric
 from mtmkl.methods.auto.objective import independent_share
+from mtmkl.methods.registry import METRIC_SAMPLES
 from mtmkl.methods.training import TrainingSet
 from mtmkl.threads import blas_threads, map_in_threads
 
-FEWEST_SAMPLES, SAMPLES_A_COLUMN, _MOST_COLUMNS = 400, 10, 400
+SAMPLES_A_COLUMN, _MOST_COLUMNS = 10, 400
 # The held-out loss of the samples that chose a metric is too low by about this many nats for each
 # of its parameters.
 OPTIMISM = 2.0
@@ -48,7 +49,7 @@ def _learn(families: dict[str, Family], view: Table, training: TrainingSet) -> l
     used = robust.embedding.factors > 0
     if used.sum() > most:
         used = np.isin(np.arange(len(used)), selected.columns)
-    if len(rows) < FEWEST_SAMPLES or not 1 < used.sum() <= most:
+    if len(rows) < METRIC_SAMPLES or not 1 < used.sum() <= most:
         return []
 
     scaled, binned = (
