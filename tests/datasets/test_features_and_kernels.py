@@ -151,6 +151,15 @@ def test_bad_arrays_are_refused_by_name(tmp_path, arrays, message):
         read(tmp_path / "a.npz")
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("row", [0, 5])
+def test_infinity_in_a_table_gets_its_error_and_no_warning(tmp_path, row):
+    counts = np.where(np.arange(12) == row, np.inf, np.arange(12) % 4)
+    FRAME.assign(colour_1=counts).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(InputError, match="holds infinity"):
+        read(tmp_path / "t.csv")
+
+
 def test_a_huge_array_is_refused_before_it_is_made(tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file.create_dataset("X", (limits.MAX_ARRAY_BYTES, 2), dtype="f4", chunks=(4, 2))

@@ -206,7 +206,9 @@ def counters(table: Table) -> list[int]:
 
     def counts(column: int) -> bool:
         cells = table.columns[column]
-        if cells.dtype == object or cells[0] % 1 or cells[0] == cells[1] or (cells % 1).any():
+        if cells.dtype == object or cells[0] == cells[1] or not float(cells[0]).is_integer():
+            return False
+        if not np.isfinite(cells).all() or (cells % 1).any():
             return False
         is_dense = len(cells) >= FEWEST_WITH_GAPS and np.ptp(cells) <= MEAN_GAP * len(cells)
         if (column in named or is_dense) and (np.diff(cells) > 0).all():
