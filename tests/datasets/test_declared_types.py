@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from label_files import labels_of, read, write
@@ -10,6 +11,7 @@ from numpy.testing import assert_array_equal
 from pyarrow.parquet import write_table
 
 from mtmkl.datasets.join.new_rows import read_unlabelled
+from mtmkl.datasets.record import as_yaml
 from mtmkl.errors import InputError
 
 X = np.random.default_rng(0).random((24, 2)).round(2)
@@ -55,6 +57,17 @@ def test_a_range_leaves_the_columns_their_numbers(tmp_path):
     dataset = read(file, label_columns="3:")
     assert dataset.classes == ["0", "1", "2"]
     assert_array_equal(dataset.views["x"], X)
+
+
+@pytest.mark.parametrize("width", [2, 150])
+def test_a_range_without_a_role_is_no_column_of_the_reading(tmp_path, width):
+    values = np.random.default_rng(0).random((24, width))
+    frame = pd.DataFrame(values).add_prefix("x").assign(label=PETS["pet"][1])
+    frame.to_parquet(file := tmp_path / "x.parquet")
+    reading = read(file).reading
+    assert set(reading["files"]["x.parquet"]["columns"]) <= set(frame)
+    again = read(file, reading=write(tmp_path / "reading.yaml", as_yaml(reading)))
+    assert_array_equal(again.views["x"], values)
 
 
 @pytest.mark.parametrize("word", ["nan", "NA", "null", "none"])

@@ -131,7 +131,8 @@ def stated_columns(table: Table) -> dict[int, dict[str, str]]:
     if table.content != "new" and (absent := [own for own in listed if own not in column_of]):
         cure = "If you changed its layout, delete its columns there."
         raise table.error(f"it has no column {some(absent)}, which --reading names. {cure}")
-    return {at: own for title, at in column_of.items() if (own := listed.get(title, others))}
+    unlisted = {at: others for at in column_of.values() if others and at != table.index}
+    return unlisted | {at: own for title, at in column_of.items() if (own := listed.get(title))}
 
 
 def record(tables: list[Table], options: ReadOptions) -> dict[str, Any]:
@@ -163,6 +164,8 @@ def _entry(table: Table) -> dict[str, Any]:
     role_of |= {table.ids: "id", table.group: "group"}
     columns = {}
     for title, at in table.by_title().items():
+        if at == table.index and at not in role_of and at not in table.settled:
+            continue  # to its user, pandas' index is no column
         kind = ID if at == table.ids else table.types.get(at) or table.typed(at).type
         columns[title] = role_of.get(at, "unused"), kind
     ((usual, count),) = Counter(columns.values()).most_common(1)
