@@ -154,7 +154,8 @@ class Costs:
     def near_duplicates(self) -> Cost:
         samples = self.samples
         if self.landmarks and (self.plan["features"] or samples > registry.EXACT_SAMPLES):
-            return Cost(1e-4 * samples, 3000 * samples + self.table_bytes)
+            block = 2e4 * self.measured * bool(self.plan["features"])  # of stored distances
+            return Cost(1e-4 * samples, 3000 * samples + block + self.table_bytes)
         memory = 40 * min(samples**2, 2**23) + 8000 * samples + self.table_bytes
         return Cost(1e-8 * self.kernels * samples**2, memory)
 
