@@ -98,6 +98,6 @@ def test_a_given_split_that_cuts_a_group_or_lacks_a_class_is_refused():
     labels, given = np.resize([1, -1], (20, 1)), np.repeat([0, 2], 10)
     with pytest.raises(InputError, match="group '3' lies on two sides"):
         carve_validation(labels, given, default_rng(0), groups=np.arange(20) // 3)
-    labels[10:] = -1
-    with pytest.raises(InputError, match="the test part"):
+    given[:5], labels[:5] = 1, -1
+    with pytest.raises(InputError, match="the validation part"):
         carve_validation(labels, given, default_rng(0))

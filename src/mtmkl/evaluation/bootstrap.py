@@ -81,6 +81,8 @@ def mean_of_splits(resampled: ArrayLike) -> np.ndarray:
 
 def interval(estimate: float, resampled: np.ndarray) -> tuple[float, float]:
     """The percentile interval, moved to the estimate: repeated samples bias interpolated AP up."""
+    if np.isnan(estimate):
+        return np.nan, np.nan
     errors = resampled - np.nanmean(resampled)
     low, high = estimate + np.nanquantile(errors, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
     return float(low), float(high)
@@ -88,5 +90,7 @@ def interval(estimate: float, resampled: np.ndarray) -> tuple[float, float]:
 
 def p_value(estimate: float, resampled: np.ndarray) -> float:
     """The two-sided probability of an estimate this far from 0, were the truth 0."""
+    if np.isnan(estimate):
+        return np.nan
     errors = resampled[~np.isnan(resampled)] - np.nanmean(resampled)
     return float((1 + (abs(errors) >= abs(estimate)).sum()) / (1 + len(errors)))

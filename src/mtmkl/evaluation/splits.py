@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from mtmkl.datasets.parts import TRAIN, VALIDATION
 from mtmkl.errors import InputError
 
-PART_NAMES = ("training", "validation", "test")
 # Units of each sign that each part needs. Training needs two, so that one is left over when
 # cross-validation holds the other out.
 FEWEST_UNITS = (2, 1, 1)
@@ -82,9 +81,9 @@ def carve_validation(
     if not (parts == VALIDATION).any():
         training = parts == TRAIN
         parts[training] = random_split(labels[training], rng, CARVED, groups[training])
-    for part, name in enumerate(PART_NAMES):
+    for part, name in (TRAIN, "training"), (VALIDATION, "validation"):
         units = _Units.of(labels[parts == part], groups[parts == part], rng)
-        units.require(FEWEST_UNITS[part], f"the {name} part of the given split")
+        units.require(FEWEST_UNITS[part], f"the {name} part of the split")
     return parts
 
 

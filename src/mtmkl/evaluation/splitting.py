@@ -5,6 +5,7 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -86,6 +87,7 @@ def _in_three_parts(
     signs, groups = task.signs(data.labels), _groups(data)
     if data.parts is not None:
         parts = carve_validation(signs, data.parts, part_rng, groups)
+        _check_test_part(task.signs(data.labels[parts == TEST]), data.classes)
     elif rules.stable_splits:
         parts = stable_split(signs, _hashes(data, number, rules), rules.fractions, groups)
     else:
@@ -93,6 +95,15 @@ def _in_three_parts(
     groups = None if groups is None else groups[parts == TRAIN]
     folds = task.folds(data.labels[parts == TRAIN], rules.folds, fold_rng, groups)
     return Split(number, parts, folds)
+
+
+def _check_test_part(signs: np.ndarray, classes: list[str]) -> None:
+    """No sample may move there: it would be earlier than those that train, or not the user's."""
+    can_test = np.logical_and((signs > 0).any(axis=0), (signs < 0).any(axis=0))
+    if not can_test.any():
+        raise RareClassError(0, "does not vary in the test part, so nothing can be tested.")
+    if untested := list(compress(classes, ~can_test)):
+        logger.warning("Mean scores leave out what does not vary in the test part: %s", untested)
 
 
 def _groups(data: Labels) -> np.ndarray | None:

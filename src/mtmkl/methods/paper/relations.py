@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from mtmkl.evaluation.bootstrap import draw_counts, resampled_ap
+from mtmkl.evaluation.bootstrap import draw_counts
 from mtmkl.io.records import Fit, RelationCheck, ScaleSweep, Split, Stage1
 from mtmkl.methods.experiment import Experiment
 from mtmkl.methods.method import Search, validation_scores
@@ -38,7 +38,8 @@ def sweep_scales(
         best_C = cv_scores.reshape(len(classes), len(scales), len(Cs)).argmax(axis=2)
         best, together = best_C.T + len(Cs) * np.arange(len(scales))[:, None], side_by_side(fits)
         chosen = [together.only(by_class * len(classes) + classes) for by_class in best]
-        mean_ap.append(training.task.score_candidates(y, score_each(chosen, views)).mean(axis=0))
+        aps = [training.task.score_where_defined(y, own) for own in score_each(chosen, views)]
+        mean_ap.append(np.nanmean(aps, axis=1))
     return ScaleSweep(split.number, SWEPT_METHODS, np.array(scales), np.array(mean_ap))
 
 
@@ -75,10 +76,9 @@ def check_relations(
 
     def test_ap(model: KernelModel, target: int, given: np.ndarray) -> np.ndarray:
         """The AP itself, and then that of each resample."""
-        y, scores = run.data.labels[split.test, target], model.score_blocks(test, given)
-        itself = training.task.score(y[:, None], scores)
-        resampled = resampled_ap(y, scores[:, 0], counts, run.config["average_precision"])
-        return np.append(itself, resampled)
+        y, scores = run.data.labels[split.test, target, None], model.score_blocks(test, given)
+        itself = training.task.score_where_defined(y, scores)
+        return np.append(itself, training.task.resampled_scores(y, scores, counts))
 
     @cache
     def with_all_sources(target: int) -> tuple[KernelModel, np.ndarray]:
