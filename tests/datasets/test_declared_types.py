@@ -70,6 +70,16 @@ def test_a_range_without_a_role_is_no_column_of_the_reading(tmp_path, width):
     assert_array_equal(again.views["x"], values)
 
 
+def test_a_column_whose_entry_is_emptied_is_detected_again(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).random((24, 150))).add_prefix("x")
+    frame.assign(label=PETS["pet"][1]).to_parquet(file := tmp_path / "x.parquet")
+    reading = read(file).reading
+    reading["files"]["x.parquet"]["columns"]["label"] = {}
+    again = read(file, reading=write(tmp_path / "reading.yaml", as_yaml(reading)))
+    assert again.classes == ["cat", "dog"]
+    assert_array_equal(again.views["x"], frame)
+
+
 @pytest.mark.parametrize("word", ["nan", "NA", "null", "none"])
 @pytest.mark.parametrize("kind", ["arff", "parquet"])
 @pytest.mark.parametrize("other", ["dog", "yes"])

@@ -131,8 +131,11 @@ def stated_columns(table: Table) -> dict[int, dict[str, str]]:
     if table.content != "new" and (absent := [own for own in listed if own not in column_of]):
         cure = "If you changed its layout, delete its columns there."
         raise table.error(f"it has no column {some(absent)}, which --reading names. {cure}")
-    unlisted = {at: others for at in column_of.values() if others and at != table.index}
-    return unlisted | {at: own for title, at in column_of.items() if (own := listed.get(title))}
+    return {
+        at: own
+        for title, at in column_of.items()
+        if (own := listed.get(title, None if at == table.index else others))
+    }
 
 
 def record(tables: list[Table], options: ReadOptions) -> dict[str, Any]:
